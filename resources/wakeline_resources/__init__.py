@@ -1,0 +1,10 @@
+"""Sample data, icons and page templates."""
+
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+
+SAMPLE = _HERE / "samples" / "new-york-harbor.parquet"
+SAMPLE_CREDIT = "AIS from NOAA MarineCadastre, through Sandia National Laboratories' Tracktable"
+ICON = _HERE / "icons" / "wakeline.svg"
+TEMPLATES = _HERE / "templates"
