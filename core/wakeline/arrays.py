@@ -1,0 +1,36 @@
+"""Array types, and index arithmetic for many sequences stored end to end."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def offsets_of(counts: Ints) -> Ints:
+    """Where each sequence starts, and where the last one ends."""
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets
+
+
+def rows_of(first: Ints, counts: Ints) -> Ints:
+    """The ranges `first[i] : first[i] + counts[i]`, one after another."""
+    offsets = offsets_of(counts)
+    rows: Ints = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], counts)
+    return rows
+
+
+def owners_of(offsets: Ints) -> Ints:
+    """For each element, the number of its sequence."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def runs_of(keys: NDArray[Any]) -> Ints:
+    """The offsets of the runs of equal keys."""
+    if not len(keys):
+        return np.zeros(1, np.int64)
+    return np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))

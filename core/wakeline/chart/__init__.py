@@ -1,0 +1,1 @@
+"""What every map needs, on screen or in a file."""

@@ -1,0 +1,1 @@
+"""From a `Result` or a `Fleet` to files."""

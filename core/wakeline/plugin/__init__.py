@@ -1,0 +1,37 @@
+"""All that a plugin needs from the host. `docs/plugins.md` is the guide."""
+
+from wakeline.plugin.context import Context
+from wakeline.plugin.contract import CONTRACT, Algorithm, Batch, Exporter, Reader, hook
+from wakeline.plugin.model import Model
+from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.plugin.parameters import (
+    ColumnName,
+    Lines,
+    Parameters,
+    Polygons,
+    SavedModel,
+    parameter,
+)
+from wakeline.plugin.result import Result
+
+__all__ = [
+    "CONTRACT",
+    "Algorithm",
+    "Batch",
+    "Chart",
+    "ColumnName",
+    "Context",
+    "Exporter",
+    "Lines",
+    "Model",
+    "Parameters",
+    "Polygons",
+    "RasterLayer",
+    "Reader",
+    "Result",
+    "SavedModel",
+    "Table",
+    "VectorLayer",
+    "hook",
+    "parameter",
+]

@@ -1,0 +1,52 @@
+"""Checking that what a plugin returned keeps the contract, before any view relies on it."""
+
+import json
+import math
+import re
+
+import polars as pl
+
+from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.plugin.result import Result
+from wakeline.tracks.fleet import Fleet
+
+
+def check_result(result: object, fleet: Fleet) -> Result:
+    """The result itself, or a `TypeError` or `ValueError` that says what is wrong with it."""
+    if not isinstance(result, Result):
+        raise TypeError(f"it returned {type(result).__name__} in place of a Result")
+    for outputs, kinds in (
+        (result.tables, Table),
+        (result.layers, VectorLayer | RasterLayer),
+        (result.charts, Chart),
+    ):
+        if not all(isinstance(output, kinds) for output in outputs):
+            raise TypeError("its tables, layers or charts hold something of another kind")
+        if len({output.name for output in outputs}) < len(outputs):
+            raise ValueError("two of its tables, layers or charts have one name")
+    for name, value in result.metrics.items():
+        if not math.isfinite(value):
+            raise ValueError(f"its metric '{name}' is {value}")
+    for name in result.files:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ValueError(f"'{name}' is not a plain file name")
+    json.dumps(dict(result.parameters), allow_nan=False)
+
+    _need(result.clusters, "clusters", "cluster", "name")
+    _need(result.fix_values, "fix_values", "track", "time")
+    _need(result.trips, "trips", "trip")
+    if result.trips is not None:
+        if not result.trips["trip"].sort().equals(fleet.trips["trip"].sort()):
+            raise ValueError("its trips table must have one row for every trip")
+        if "cluster" in result.trips.columns:
+            _need(result.trips, "trips", "nearest_cluster")
+            if not (result.trips["nearest_cluster"] >= 0).fill_null(False).all():
+                raise ValueError("every trip needs a nearest_cluster")
+    if result.vectors is not None and result.vectors.shape[:-1] != (fleet.trips.height,):
+        raise ValueError("its vectors must have one row for every trip")
+    return result
+
+
+def _need(table: pl.DataFrame | None, name: str, *columns: str) -> None:
+    if table is not None and (missing := set(columns) - set(table.columns)):
+        raise ValueError(f"its {name} table lacks the column '{min(missing)}'")

@@ -1,0 +1,100 @@
+"""What the host lends a running algorithm."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, TypeVar
+
+from wakeline.errors import WakelineError
+from wakeline.progress import Progress, silent, within
+from wakeline.tracks.fleet import Fleet
+
+Plot = Callable[[str, float, float], None]
+Chunk = TypeVar("Chunk")
+T = TypeVar("T")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Context:
+    def __init__(
+        self,
+        seed: int = 0,
+        device: str = "auto",
+        progress: Progress = silent,
+        plot: Plot | None = None,
+    ) -> None:
+        self.seed = seed
+        self.warnings: list[str] = []
+        self.seconds: dict[str, float] = {}
+        self._device = device
+        self._progress = progress
+        self._plot = plot
+        self._text = ""
+        self._reached = 0.0
+
+    @cached_property
+    def device(self) -> str:
+        """The torch device to use. Asking imports torch."""
+        import torch
+
+        present = {
+            "cuda": torch.cuda.is_available(),
+            "mps": torch.backends.mps.is_available(),
+            "cpu": True,
+        }
+        if self._device == "auto":
+            return next(name for name, there in present.items() if there)
+        if not present.get(self._device.partition(":")[0]):
+            raise WakelineError(f"This machine has no device '{self._device}'. Use cpu or auto.")
+        return self._device
+
+    def progress(self, fraction: float, text: str = "") -> None:
+        """Say how far the run, or the present stage, has come. Raises `Cancelled` on cancel."""
+        self._text = text or self._text
+        self._reached = max(self._reached, fraction)
+        self._progress(self._reached, self._text)
+
+    def warn(self, text: str) -> None:
+        """Tell the user something that they should know when they read the result."""
+        self.warnings.append(text)
+
+    def plot(self, series: str, x: float, y: float) -> None:
+        """Add a point to a live curve."""
+        if self._plot:
+            self._plot(series, x, y)
+
+    @contextmanager
+    def stage(self, text: str, start: float, end: float) -> Iterator[None]:
+        """A timed step, whose progress from 0 to 1 fills the range from `start` to `end`."""
+        outer, began = self._progress, time.perf_counter()
+        self._progress, self._reached = within(outer, start, end), 0.0
+        try:
+            self.progress(0, text)
+            yield
+        finally:
+            self._progress, self._reached = outer, end
+            self.seconds[text] = self.seconds.get(text, 0) + time.perf_counter() - began
+
+    def threads(self, function: Callable[[Chunk], T], chunks: Sequence[Chunk]) -> list[T]:
+        """`function` of each chunk, in order, on this machine's cores. Kernels must be `nogil`."""
+        start, answers = self._reached, []
+        pool = ThreadPoolExecutor(CORES)
+        try:
+            for answer in pool.map(function, chunks) if len(chunks) > 1 else map(function, chunks):
+                answers.append(answer)
+                # More work may follow within the stage, so one call takes half of what is left.
+                self.progress(start + (1 - start) * len(answers) / len(chunks) / 2)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return answers
+
+    def map_parts(self, function: Callable[..., T], fleet: Fleet, **shared: Any) -> list[T]:
+        """`function(tracks, **shared)` for each part, in order.
+
+        The function, what it shares and what it returns must be picklable.
+        """
+        return self.threads(lambda part: function(part.load(), **shared), fleet.parts)

@@ -1,0 +1,102 @@
+"""The tables, layers and charts of a result. They are data: the host draws and exports them.
+
+A row with the `SPAN` columns refers to that stretch of a track, and a row with `cluster` to that
+cluster. That links the views.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from wakeline.arrays import Floats
+from wakeline.tracks.model import SPAN
+
+Role = Literal["main", "alert", "area", "density", "muted"]
+ChartKind = Literal["line", "scatter", "bar", "heatmap", "rose"]
+
+
+def has_spans(rows: pl.DataFrame) -> bool:
+    return set(SPAN) <= set(rows.columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    name: str
+    """The name of its file or GeoPackage layer: lower-case letters, digits, `_` and `-`."""
+    title: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]*", self.name):
+            raise ValueError(f"'{self.name}' cannot be a file's name")
+
+    def _need(self, rows: pl.DataFrame, *columns: str | None) -> None:
+        for column in columns:
+            if column is not None and column not in rows.columns:
+                raise ValueError(f"'{self.name}' lacks the column '{column}'")
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Output):
+    rows: pl.DataFrame
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class VectorLayer(Output):
+    """Features that are spans, or have a `geometry` column of WKB in WGS84.
+
+    `role` says what they mean, and the host picks the look: `main` is bold and in its cluster's
+    colour, `alert` stands out, `area` is a tint, `density` is shaded by `value`, `muted` recedes.
+    """
+
+    features: pl.DataFrame
+    role: Role = "main"
+    value: str | None = None
+    """The column that sets a line's weight or a density's shade."""
+    label: str | None = None
+    """The column that describes a feature under the pointer."""
+    visible: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._need(
+            self.features, self.value, self.label, None if has_spans(self.features) else "geometry"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RasterLayer(Output):
+    """A grid of longitude and latitude, with row 0 in the north. NaN is no value."""
+
+    values: Floats
+    bounds: tuple[float, float, float, float]
+    """West, south, east, north."""
+    visible: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Chart(Output):
+    """Columns of `rows`, plotted. A chart by `cluster` shows the selected cluster on screen.
+
+    A heat map colours the cell at `x`, `y` by `value`. A rose has bearings in `x`.
+    """
+
+    kind: ChartKind
+    rows: pl.DataFrame
+    x: str
+    y: str
+    x_title: str = ""
+    y_title: str = ""
+    series: str | None = None
+    low: str | None = None
+    high: str | None = None
+    """With `low`, a band around a line."""
+    value: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._need(self.rows, self.x, self.y, self.series, self.low, self.high, self.value)
+        if self.kind == "heatmap" and self.value is None:
+            raise ValueError(f"the heat map '{self.name}' needs a value column")

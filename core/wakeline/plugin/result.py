@@ -1,0 +1,88 @@
+"""`Result`: all that a run found, as plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats
+from wakeline.errors import WakelineError
+from wakeline.plugin.model import Model
+from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.progress import Progress, silent
+from wakeline.tracks.fleet import Fleet
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """How a result came about."""
+
+    algorithm: str = ""
+    title: str = ""
+    seed: int = 0
+    versions: Mapping[str, str] = field(default_factory=dict)
+    inputs: Sequence[Mapping[str, str]] = ()
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A plugin fills in what it has. The host adds `record` and `fleet`."""
+
+    summary: str = ""
+    """The finding, in a few plain sentences."""
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The values that the run chose itself. The host adds the rest."""
+    trips: pl.DataFrame | None = None
+    """`trip` and the plugin's columns, for every trip. The host adds the fleet's columns.
+
+    A clustering gives `cluster`, which is -1 for a trip in none, and `nearest_cluster`.
+    """
+    clusters: pl.DataFrame | None = None
+    """The legend: `cluster` and `name`. Clusters with one `group` number share a colour."""
+    tables: Sequence[Table] = ()
+    layers: Sequence[VectorLayer | RasterLayer] = ()
+    charts: Sequence[Chart] = ()
+    fix_values: pl.DataFrame | None = None
+    """`track`, `time` and numeric columns, for the time-series view."""
+    vectors: Floats | None = None
+    """A row for each trip of the fleet, near those of the trips that are like it."""
+    model: Model | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    record: RunRecord = field(default_factory=RunRecord)
+    fleet: Fleet | None = None
+
+    def table(self, name: str) -> pl.DataFrame:
+        return {table.name: table.rows for table in self.tables}[name]
+
+    def similar_trips(self, trip: int | str, n: int = 10) -> pl.DataFrame:
+        """The `n` trips whose vectors are nearest to this trip's, with a `distance` column."""
+        if self.vectors is None:
+            raise WakelineError("This result has no trip vectors to compare.")
+        trips = self.source().trips
+        row = trips["trip"].index_of(trip)
+        if row is None:
+            raise WakelineError(f"There is no trip {trip}.")
+        distance = np.linalg.norm(self.vectors - self.vectors[row], axis=1)
+        others = trips.with_columns(distance=distance).filter(pl.col("trip") != trip)
+        return others.sort("distance", maintain_order=True).head(n)
+
+    def source(self) -> Fleet:
+        """The fleet that the spans refer to."""
+        if self.fleet is None:
+            raise WakelineError("This result has no fleet. Get results from wakeline.run.")
+        return self.fleet
+
+    def export(self, folder: str | Path, progress: Progress = silent) -> list[Path]:
+        """Write the map, the tables and the report into `folder`, and list the files."""
+        from wakeline.export.folder import export  # the exporters stand above the result
+
+        return export(self, Path(folder), progress)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.record.algorithm or 'no run'}: {self.summary}>"

@@ -1,0 +1,94 @@
+"""`wakeline.run`: one algorithm on one fleet."""
+
+import platform
+import time
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+import polars as pl
+
+from wakeline.errors import WakelineError
+from wakeline.plugin.conformance import check_result
+from wakeline.plugin.context import Context, Plot
+from wakeline.plugin.contract import Algorithm, resolve
+from wakeline.plugin.parameters import Parameters, describe, validated
+from wakeline.plugin.registry import Registry, installed
+from wakeline.plugin.result import Result, RunRecord
+from wakeline.progress import Progress, silent
+from wakeline.tracks.fleet import Fleet
+
+_WORDS = {"lon": "positions", "lat": "positions", "sog": "speeds", "cog": "courses"}
+
+
+def run(
+    algorithm: str,
+    fleet: Fleet,
+    /,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    progress: Progress = silent,
+    plot: Plot | None = None,
+    registry: Registry | None = None,
+    **parameters: Any,
+) -> Result:
+    """Run an algorithm. Whatever goes wrong in the plugin comes back as a `WakelineError`."""
+    registry = registry or installed()
+    chosen = registry.algorithm(algorithm)
+    params = validated(chosen.parameters, parameters)
+    _check_needs(chosen, params, fleet)
+    if seed < 0:
+        raise WakelineError("The seed must be 0 or more.")
+    context = Context(seed, device, progress, plot)
+    began = time.perf_counter()
+    try:
+        result = check_result(resolve(chosen.run)(fleet, params, context), fleet)
+    except WakelineError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise WakelineError(
+            f"The plugin '{chosen.id}' failed: {type(error).__name__}: {error}"
+        ) from error
+
+    seconds = {**context.seconds, "run": time.perf_counter() - began}
+    versions = {name: version(name) for name in ("wakeline", "polars", "numpy", "numba")}
+    origin = next(plugin.origin for plugin in registry.plugins if chosen in plugin.offers)
+    record = RunRecord(
+        algorithm=chosen.id,
+        title=chosen.title,
+        seed=seed,
+        versions={**versions, "python": platform.python_version(), "plugin": origin},
+        inputs=[{"file": s.path.name, "sha256": s.sha256} for s in fleet.report.sources],
+        seconds={stage: round(spent, 4) for stage, spent in seconds.items()},
+        warnings=context.warnings,
+    )
+    return replace(
+        result,
+        trips=None if result.trips is None else _with_fleet_columns(result.trips, fleet),
+        parameters={**params.model_dump(mode="json"), **result.parameters},
+        metrics={name: v if isinstance(v, int) else float(v) for name, v in result.metrics.items()},
+        record=record,
+        fleet=fleet,
+    )
+
+
+def _check_needs(algorithm: Algorithm, params: Parameters, fleet: Fleet) -> None:
+    for column in algorithm.needs:
+        if column not in fleet.columns:
+            what = _WORDS.get(column, f"a {column} column")
+            raise WakelineError(f"{algorithm.title} needs {what}, and this data has none.")
+    for about in describe(algorithm.parameters):
+        name = getattr(params, about.name)
+        if about.kind == "column" and name is not None and name not in fleet.trips.columns:
+            raise WakelineError(
+                f"The trips have no column '{name}'. Choose from: {', '.join(fleet.trips.columns)}."
+            )
+
+
+def _with_fleet_columns(own: pl.DataFrame, fleet: Fleet) -> pl.DataFrame:
+    """Who and when, then the plugin's findings, then the rest."""
+    clashing = {name: f"file_{name}" for name in own.columns if name != "trip"}
+    theirs = fleet.trips.rename(clashing, strict=False)
+    joined = theirs.join(own, on="trip", how="left", maintain_order="left")
+    return joined.select(list(dict.fromkeys(["trip", "vessel", *own.columns, *theirs.columns])))

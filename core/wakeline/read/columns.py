@@ -1,0 +1,137 @@
+"""Recognising what each column of a table holds, from its header."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from wakeline.errors import WakelineError
+from wakeline.read.options import DateOrder
+
+# Each field's usual names, best first, as `_key` spells them.
+_NAMES = {
+    "vessel": "mmsi sourcemmsi mmsinumber mmsino vesselmmsi userid ssvid vessel vesselid shipid "
+    "targetid target trackid objectid ship craft",
+    "trip": "trip tripid tripno tripnumber voyage voyageid trajid trajectoryid trajectory",
+    "time": "timestamp basedatetime datetime time aispostimestamp positiontimestamp msgtimestamp "
+    "positiontime msgtime dateandtime unixtime epoch ts t",
+    "date": "date day",
+    "lon": "lon longitude long lng longitudedegrees x",
+    "lat": "lat latitude latitudedegrees y",
+    "sog": "sog speedoverground speed groundspeed",
+    "cog": "cog courseoverground course",
+    "heading": "heading trueheading hdg",
+    "draught": "draught draft",
+    "status": "navigationalstatus navigationstatus navstatus navstat status",
+    "name": "vesselname shipname name",
+    "imo": "imo imonumber imono",
+    "ship_type": "shiptype vesseltype aistype shipandcargotype",
+    "length": "length loa shiplength vessellength",
+    "mobile": "typeofmobile",
+    "label": "label",
+}
+FIELDS = tuple(_NAMES)
+MMSI_NAMES = re.compile("mmsi|ssvid", re.I)
+
+_UNIT_WORDS = (
+    "utc|gmt|local|lt|deg|degrees|dd|wgs84|kn|kt|kts|knots?|mps|ms|m s|m/s|kmh|kph|km h|km/h|mph|"
+    "m|s|meters|metres"
+)
+_UNIT = re.compile(rf"[(\[].*|[ ]({_UNIT_WORDS})( ?x10)?$")
+_SPEED_UNITS = {
+    "km/h": r"km ?/?h|kph",
+    "mph": r"mph|mi/h",
+    "m/s": r"\bm ?/?s|mps",
+    "kn": r"\bk(n|t|ts|nots?)(\b|x10)",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A publisher, known by some of its columns, and what its files leave unsaid."""
+
+    name: str
+    marks: frozenset[str]
+    date_order: DateOrder | None = None
+
+
+_LAYOUTS = (
+    Layout("NOAA MarineCadastre", frozenset({"mmsi", "basedatetime", "sog"})),
+    Layout("Danish Maritime Authority", frozenset({"timestamp", "typeofmobile"}), "dmy"),
+)
+
+
+def _words(header: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header[:200])
+    return " ".join(spaced.lower().replace("_", " ").split())
+
+
+def _key(header: str) -> str:
+    """A header without its letter case, spacing, punctuation and unit."""
+    return re.sub(r"[\W_]", "", _UNIT.sub("", _words(header)))
+
+
+def unit_of(header: str) -> str:
+    """What a header says after the name, such as `(km/h)` or `utc`."""
+    unit = _UNIT.search(_words(header))
+    return unit[0].strip() if unit else ""
+
+
+def speed_unit_of(header: str) -> str | None:
+    unit = unit_of(header)
+    return next((name for name, form in _SPEED_UNITS.items() if re.search(form, unit)), None)
+
+
+def layout_of(header: Sequence[str]) -> Layout | None:
+    keys = set(map(_key, header))
+    return next((layout for layout in _LAYOUTS if layout.marks <= keys), None)
+
+
+def recognise(header: Sequence[str], chosen: Mapping[str, str | int]) -> dict[str, int]:
+    """Each field's column, counted from 0. The user's choices that fit this header come first."""
+    keys = [_key(name) for name in header]
+    spelt = [name.strip().casefold() for name in header]
+    found: dict[str, int] = {}
+    for field, choice in chosen.items():
+        wanted = str(choice).strip().casefold()
+        if wanted in spelt:
+            found[field] = spelt.index(wanted)
+        elif wanted.isdecimal() and 1 <= int(wanted) <= len(header):
+            found[field] = int(wanted) - 1
+    for field, names in _NAMES.items():
+        free = [n for name in names.split() for n, key in enumerate(keys) if key == name]
+        free = [n for n in free if n not in found.values()]
+        if free and field not in chosen:
+            # Of "Time (local)" and "Time (UTC)", the second needs no question.
+            twins = [n for n in free if keys[n] == keys[free[0]]]
+            found[field] = max(twins, key=lambda n: "utc" in spelt[n])
+    if "time" not in found and "time" not in chosen and "date" in found:
+        found["time"] = found.pop("date")
+    if "vessel" not in found and "vessel" not in chosen:
+        stand_ins = [
+            found.get("imo"),
+            found.get("name"),
+            keys.index("id") if "id" in keys else None,
+        ]
+        if (column := next((n for n in stand_ins if n is not None), None)) is not None:
+            found["vessel"] = column
+    return {field: found[field] for field in FIELDS if field in found}
+
+
+def require(header: Sequence[str], found: Mapping[str, int], chosen: Mapping[str, object]) -> None:
+    """Refuse a table that holds no tracks, naming what is missing."""
+    listed = ", ".join(name.strip()[:30] for name in header[:12]) + (
+        " …" if len(header) > 12 else ""
+    )
+    for field, choice in chosen.items():
+        if field not in FIELDS:
+            raise WakelineError(f"'{field}' is no field. Use one of: {', '.join(FIELDS)}.")
+        if field not in found:
+            raise WakelineError(f"it has no column '{choice}'. Its columns are: {listed}.")
+    is_speed_log = "sog" in found and "lon" not in found and "lat" not in found
+    needed = {"time": "time"} | ({} if is_speed_log else {"lon": "longitude", "lat": "latitude"})
+    for field, word in needed.items():
+        if field not in found:
+            raise WakelineError(
+                f"no {word} column was recognised among: {listed}. "
+                f"Name it with --column {field}=NAME_OR_NUMBER."
+            )

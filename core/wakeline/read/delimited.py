@@ -1,0 +1,156 @@
+"""Delimited text, plain or gzipped, a block at a time."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+from charset_normalizer import from_bytes
+
+from wakeline.errors import WakelineError
+from wakeline.plugin.contract import Batch
+from wakeline.read.columns import recognise
+from wakeline.read.options import ReadOptions
+from wakeline.read.table import batches
+from wakeline.tracks.filters import Filter
+
+BLOCK_CHARS = 8_000_000
+LONGEST_LINE = 100_000
+MOST_COLUMNS = 1000
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    names: list[str]
+
+
+def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as raw:
+            encoding = options.encoding or _encoding(
+                raw.read(BLOCK_CHARS) + raw.readline(LONGEST_LINE)
+            )
+            raw.seek(0)
+            yield from _read_text(io.TextIOWrapper(raw, encoding, errors="replace"), options, keep)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise WakelineError("the archive is damaged or cut short. Fetch it again.") from error
+    except csv.Error as error:
+        raise WakelineError("a quotation mark is never closed. Remove it.") from error
+
+
+def _encoding(start: bytes) -> str:
+    best = from_bytes(start).best()
+    if best is None:
+        raise WakelineError("it is not a text file. Save it as CSV, or give its --encoding.")
+    return "utf-8" if best.encoding == "ascii" else best.encoding
+
+
+def _read_text(text: IO[str], options: ReadOptions, keep: Filter) -> Iterator[Batch]:
+    blocks = _blocks(text)
+    lines = next(blocks, "").lstrip("\ufeff").lstrip("\n").split("\n", _TITLE_LINES)
+    if not any(line.strip() for line in lines):
+        raise WakelineError("the file is empty.")
+    header = _find_header(lines[:_TITLE_LINES], options)
+    cut_short = 0
+
+    def tables() -> Iterator[pl.DataFrame]:
+        nonlocal cut_short
+        for block in chain(["\n".join(lines[header.line + 1 :])], blocks):
+            whole, _, last = block.rpartition("\n")
+            if whole and last.strip() and _is_cut_short(last, whole.rpartition("\n")[2], header):
+                block, cut_short = whole, 1
+            if block.strip():
+                yield _parse(block, header)
+
+    for batch in batches(header.names, tables(), "delimited text", options, keep):
+        yield replace(batch, dropped={**batch.dropped, "last line cut short": cut_short})
+        cut_short = 0
+
+
+def _blocks(text: IO[str]) -> Iterator[str]:
+    while block := text.read(BLOCK_CHARS):
+        block += text.readline(LONGEST_LINE)
+        if len(block) - block.rfind("\n") > LONGEST_LINE:
+            raise WakelineError(
+                f"it has a line of over {LONGEST_LINE:,} characters, so is no table."
+            )
+        yield block
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:LONGEST_LINE]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _find_header(lines: list[str], options: ReadOptions) -> _Header:
+    """The line and the separator that name the most fields. Titles above it are passed over."""
+    named = {field: c for field, c in options.columns.items() if not str(c).isdecimal()}
+    candidates = [
+        _Header(n, separator, _split(line, separator))
+        for n, line in enumerate(lines)
+        for separator in _SEPARATORS
+        if separator in line and line.count(separator) < MOST_COLUMNS
+    ]
+    if not candidates:
+        raise WakelineError(
+            "it has no table of columns parted by commas, semicolons, tabs or bars "
+            f"(at most {MOST_COLUMNS:,}). Save it as CSV."
+        )
+    best = max(candidates, key=lambda c: len(recognise(c.names, named)))
+    if recognise(best.names, named):
+        return best
+    widest = max(candidates, key=lambda c: (c.separator != "," and len(c.names) > 2, len(c.names)))
+    if len(named) == len(options.columns):
+        return widest
+    return _Header(
+        widest.line - 1, widest.separator, [str(n + 1) for n in range(len(widest.names))]
+    )
+
+
+def _is_cut_short(last: str, previous: str, header: _Header) -> bool:
+    """Whether a last line with no line end has fewer fields than the others."""
+    usual = min(len(header.names), len(_split(previous, header.separator)))
+    return len(_split(last, header.separator)) < usual
+
+
+def _parse(block: str, header: _Header) -> pl.DataFrame:
+    """The rows that are not blank, as text."""
+    schema = {str(n): pl.String for n in range(len(header.names))}
+    table = _parse_regular(block, header.separator, schema)
+    if table is None:
+        rows = csv.reader(io.StringIO(block), delimiter=header.separator, skipinitialspace=True)
+        padded = [(row + [""] * len(schema))[: len(schema)] for row in rows]
+        table = pl.DataFrame(padded, schema, orient="row")
+    first = table.to_series().str.strip_chars()
+    if first.has_nulls() or (first == "").any():
+        table = table.filter(pl.any_horizontal(pl.all().str.strip_chars() != ""))
+    return table
+
+
+def _parse_regular(
+    block: str, separator: str, schema: dict[str, type[pl.String]]
+) -> pl.DataFrame | None:
+    """Polars' quick parser, or None where odd quotation marks would make it misread."""
+    quoted = '"' in block
+    if quoted and f'{separator} "' in block:
+        return None
+    try:
+        table = pl.read_csv(
+            (separator.join(schema) + "\n" + block).encode(),
+            separator=separator,
+            schema=schema,
+            quote_char='"' if quoted else None,
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return None if quoted and table.height < block.count("\n") else table

@@ -1,0 +1,143 @@
+"""Times as people and programs write them, to UTC."""
+
+import polars as pl
+
+from wakeline.errors import WakelineError
+from wakeline.read.options import DateOrder
+from wakeline.read.values import number, text
+from wakeline.tracks.model import TIME
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH_NUMBERS = {name: n for n, name in enumerate(_MONTHS, 1)}
+
+_STAMP = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ]+(?<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
+    r"[-/., ]+(?<c>\d{1,4})(?:[t_, ]+|\. | - | at )"
+    r"(?<hour>\d{1,2})[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
+    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<utc>z|utc|gmt)?"
+    r" ?(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?)?(?: utc)?$"
+)
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d):?(\d\d)"
+_COMMON_FORMS = ("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S")
+_EXCEL_1970 = 25569
+
+
+class AmbiguousDatesError(WakelineError):
+    """Nothing so far says whether the day or the month comes first."""
+
+
+class Clock:
+    """Reads one file's times, batch by batch, and remembers the date order that they show."""
+
+    def __init__(self, date_order: DateOrder | None, timezone: str | None) -> None:
+        self.date_order = date_order
+        self._timezone = timezone or "UTC"
+
+    def read(self, column: pl.Series) -> pl.Series:
+        """UTC times, null where a value is no time."""
+        if isinstance(column.dtype, pl.Datetime):
+            zoned = column if column.dtype.time_zone else self._zoned(column)
+            return zoned.dt.convert_time_zone("UTC").cast(TIME)
+        if column.dtype == pl.String and (common := self._common(column)) is not None:
+            return common
+        said = column.unique().drop_nulls()
+        spelt = text(said).str.to_lowercase().str.replace_all(r"\s+", " ")
+        times = self._stamps(spelt.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6"))
+        times = times.fill_null(self._counts(number(spelt)))
+        return column.replace_strict(said, times, default=None, return_dtype=TIME)
+
+    def _zoned(self, local: pl.Series) -> pl.Series:
+        # The hour that a clock change repeats or skips has no one UTC time.
+        zoned = local.dt.replace_time_zone(self._timezone, ambiguous="null", non_existent="null")
+        return zoned.dt.convert_time_zone("UTC")
+
+    def _common(self, column: pl.Series) -> pl.Series | None:
+        """The quick way, for a column written wholly in one of the commonest forms."""
+        if not column.head(1).str.contains(r"^\d{4}-").all():
+            return None
+        for form in _COMMON_FORMS:
+            if not column.head(20).str.to_datetime(form, strict=False).has_nulls():
+                times = column.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+                if times.null_count() == column.null_count():
+                    is_utc = form.endswith("Z")
+                    return times.dt.replace_time_zone("UTC") if is_utc else self._zoned(times)
+        return None
+
+    def _counts(self, values: pl.Series) -> pl.Series:
+        """Unix time in seconds down to nanoseconds, or a spreadsheet's count of days."""
+        value = pl.col("value")
+        micros = pl.coalesce(
+            pl.when(value.is_between(1e8 * unit, 7e9 * unit)).then(value * (1e6 / unit))
+            for unit in (1, 1e3, 1e6, 1e9)
+        )
+        plausible = value.is_between(32874, 73050)  # 1990 to 2100
+        has_clock = (value % 1 != 0).any() & (plausible.mean() > 0.9)
+        days = pl.when(plausible & has_clock).then(((value - _EXCEL_1970) * 86400).round() * 1e6)
+        both = values.to_frame("value").select(
+            unix=micros.round().cast(pl.Int64).cast(TIME),
+            local=days.cast(pl.Int64).cast(pl.Datetime("us")),
+        )
+        return both["unix"].fill_null(self._zoned(both["local"]))
+
+    def _stamps(self, spelt: pl.Series) -> pl.Series:
+        parts = spelt.str.extract_groups(_STAMP).struct.unnest().with_columns(spelt=spelt)
+        a, b, c = (_whole(name) for name in "abc")
+        year_first = pl.col("a").str.len_bytes().eq(4) & a.is_not_null()
+        self._settle_order(parts.filter(~year_first, a.is_not_null(), b.is_not_null()))
+
+        named_month = pl.coalesce(
+            pl.col(name).str.head(3).replace_strict(_MONTH_NUMBERS, default=None) for name in "ab"
+        )
+        month_first = a.is_null() | (b.is_not_null() & ~year_first & (self.date_order == "mdy"))
+        year = pl.when(year_first).then(a).otherwise(c)
+        year = (
+            pl.when(year < 70).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+        )
+        month = pl.coalesce(named_month, pl.when(month_first).then(a).otherwise(b))
+        day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
+        hour = (
+            pl.when(pl.col("half").is_null())
+            .then(_whole("hour"))
+            .otherwise(_whole("hour") % 12 + 12 * (pl.col("half") == "p"))
+        )
+        plain = pl.format(
+            "{}-{}-{} {}:{}:{}", year, month, day, hour, "minute", pl.col("second").fill_null("00")
+        )
+        micros = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False)
+        local = plain.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+        local += pl.duration(microseconds=micros.fill_null(0))
+        ahead = _whole("zone_hours").fill_null(0) * 60 + _whole("zone_minutes").fill_null(0)
+        ahead *= pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+        read = parts.select(
+            local=local,
+            utc=(local - pl.duration(minutes=ahead)).dt.replace_time_zone("UTC"),
+            has_zone=pl.col("utc").is_not_null() | pl.col("sign").is_not_null(),
+        )
+        return read["utc"].zip_with(read["has_zone"], self._zoned(read["local"]))
+
+    def _settle_order(self, dates: pl.DataFrame) -> None:
+        """Take the order from dates such as 13/04, and refuse those that contradict it."""
+        a, b = _whole("a"), _whole("b")
+        proofs: dict[DateOrder, pl.Series] = {
+            "dmy": dates.filter(a.is_between(13, 31), b.is_between(1, 12))["spelt"],
+            "mdy": dates.filter(b.is_between(13, 31), a.is_between(1, 12))["spelt"],
+        }
+        for order, proof in proofs.items():
+            if len(proof) and self.date_order not in (None, order):
+                raise WakelineError(
+                    f"the date '{proof.sort()[0]}' does not fit the order {self.date_order} of "
+                    "its other dates or of --date-order. Write all dates in one order."
+                )
+            if len(proof):
+                self.date_order = order
+        doubtful = dates.filter(a != b, a.is_between(1, 12), b.is_between(1, 12))["spelt"]
+        if self.date_order is None and len(doubtful):
+            raise AmbiguousDatesError(
+                f"in dates such as '{doubtful.sort()[0]}' either the day or the month could come "
+                "first. Say which with --date-order dmy or --date-order mdy."
+            )
+
+
+def _whole(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Int64, strict=False)

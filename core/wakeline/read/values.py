@@ -1,0 +1,76 @@
+"""Numbers, positions and names as people write them."""
+
+import polars as pl
+
+from wakeline.errors import WakelineError
+
+_BLANKS = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "-"]
+_NUMBER = r"\d+(?:\.\d+)?"
+_ANGLE = (
+    rf"^(?<before>[NSEW+-]?)\s*(?<degrees>{_NUMBER})\s*(?:[°º˚D:\s-]\s*"
+    rf"(?:(?<minutes>{_NUMBER})\s*(?:['′’:\s-]\s*(?:(?<seconds>{_NUMBER})\s*(?:[\"″”]|'')?)?)?)?)?"
+    r"\s*(?<after>[NSEW]?)$"
+)
+
+
+def text(column: pl.Series) -> pl.Series:
+    """Trimmed text, with the usual spellings of "nothing" as null."""
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    trimmed = pl.col("value").cast(pl.String).str.strip_chars()
+    cleaned = pl.when(~trimmed.is_in(_BLANKS)).then(trimmed)
+    return column.to_frame("value").select(cleaned).to_series()
+
+
+def category(column: pl.Series) -> pl.Series:
+    return text(column).cast(pl.Categorical)
+
+
+def number(column: pl.Series) -> pl.Series:
+    """Floats, with a decimal point or a decimal comma; anything else is null."""
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64).fill_nan(None)
+    column = column.cast(pl.String)
+    values = column.cast(pl.Float64, strict=False)
+    if values.null_count() > column.null_count():
+        values = (
+            _plain(column).str.replace(r"\s*(°|kn|kts?|knots)$", "").cast(pl.Float64, strict=False)
+        )
+    return values.fill_nan(None)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars().str.replace_many([",", "−"], [".", "-"])
+
+
+def degrees(column: pl.Series) -> pl.Series:
+    """Decimal degrees, also from degrees, minutes and seconds with a hemisphere."""
+    values = number(column)
+    if values.null_count() == column.null_count() or column.dtype.is_numeric():
+        return values
+    odd = (values.is_null() & column.is_not_null()).arg_true()
+    parts = _plain(column.gather(odd).cast(pl.String)).str.to_uppercase().str.extract_groups(_ANGLE)
+    whole, minutes, seconds = (
+        pl.col(n).cast(pl.Float64) for n in ("degrees", "minutes", "seconds")
+    )
+    minutes, seconds = minutes.fill_null(0), seconds.fill_null(0)
+    negative = pl.col("before").is_in(["S", "W", "-"]) | pl.col("after").is_in(["S", "W"])
+    angle = (whole + minutes / 60 + seconds / 3600) * pl.when(negative).then(-1).otherwise(1)
+    read = parts.struct.unnest().select(pl.when(minutes < 60, seconds < 60).then(angle))
+    return values.scatter(odd, read.to_series())
+
+
+def identifier(column: pl.Series, is_mmsi: bool = False) -> pl.Series:
+    """Ids as text. Spreadsheets add `.0` and thousands marks, and drop an MMSI's leading zeros."""
+    said = column.unique().drop_nulls()
+    ids = text(said).str.replace(r"^(\d+)[.,]0{1,2}$", "$1")
+    if len(rounded := ids.filter(ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"))):
+        raise WakelineError(
+            f"a spreadsheet has rounded its ids to forms such as {rounded[0]}, so vessels cannot "
+            "be told apart. Save it again with that column formatted as text."
+        )
+    if is_mmsi:
+        grouped = ids.str.contains(r"^\d{1,3}([\s.,'’]\d{3})+$")
+        ids = ids.str.replace_all(r"\D", "").zip_with(grouped, ids)
+        ids = ids.str.zfill(9).zip_with(ids.str.contains(r"^\d+$"), ids)
+    return column.replace_strict(said, ids.cast(pl.Categorical), default=None).cast(pl.Categorical)

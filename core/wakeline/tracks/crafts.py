@@ -1,0 +1,116 @@
+"""Which physical craft each fix belongs to: this finds spikes, and ships that share an MMSI.
+
+Fixes that a craft could have sailed between form a *chain*. Within a spell of unbroken
+reception, a very short chain beside a longer one is a spike. The other chains are joined
+into crafts.
+"""
+
+import numpy as np
+from numba import njit
+
+from wakeline.arrays import Floats, Ints
+from wakeline.tracks.geodesy import KNOT_MS
+
+SPIKE = -1
+DUPLICATE = -2
+
+_TOP_SPEED_MS = 80 * KNOT_MS  # well above the fastest ferries
+_SLACK_M = 300.0  # for position noise, and clocks that tick in whole seconds
+_SPELL_GAP_S = 1800.0
+_FIRM = 3  # fixes that make a chain more than a spike
+_RECENT = 16  # chains or crafts that a fix is tried against
+
+
+def tell_crafts(groups: Ints, seconds: Floats, points: Floats) -> Ints:
+    """For each fix its craft's number within its group, or `SPIKE` or `DUPLICATE`.
+
+    `groups` are offsets, and each group is in time order.
+    """
+    work = np.zeros((5, len(seconds)), np.int32)
+    craft = np.empty(len(seconds), np.int32)
+    _tell_crafts(groups, seconds, points, work[0], work[1], work[2], work[3], work[4], craft)
+    return craft
+
+
+@njit(cache=True, nogil=True)
+def _nearest(
+    fix: int, low: int, high: int, last: Ints, size: Ints, seconds: Floats, points: Floats
+) -> int:
+    """Among the candidates `low` to `high`, the one whose last fix best leads to `fix`, or -1."""
+    best, best_cost = -1, np.inf
+    for n in range(high - 1, low - 1, -1):
+        if n < high - _RECENT and n != low:
+            continue
+        tail = last[n]
+        dx = points[fix, 0] - points[tail, 0]
+        dy = points[fix, 1] - points[tail, 1]
+        dz = points[fix, 2] - points[tail, 2]
+        step_m = (dx * dx + dy * dy + dz * dz) ** 0.5
+        elapsed = seconds[fix] - seconds[tail]
+        if elapsed >= 0 and step_m <= _SLACK_M + _TOP_SPEED_MS * elapsed:
+            cost = step_m if size[n] >= _FIRM else 10 * step_m
+            if cost < best_cost:
+                best, best_cost = n, cost
+    return best
+
+
+@njit(cache=True, nogil=True)
+def _tell_crafts(
+    groups: Ints,
+    seconds: Floats,
+    points: Floats,
+    chain_last: Ints,
+    chain_size: Ints,
+    chain_craft: Ints,
+    craft_last: Ints,
+    craft_size: Ints,
+    craft: Ints,
+) -> None:
+    chains = crafts = np.int64(0)
+    for group in range(len(groups) - 1):
+        first_craft = crafts
+        start, stop = groups[group], groups[group + 1]
+        while start < stop:
+            first_chain, longest, end = chains, 0, start
+            while end < stop and (end == start or seconds[end] - seconds[end - 1] <= _SPELL_GAP_S):
+                n = _nearest(end, first_chain, chains, chain_last, chain_size, seconds, points)
+                if n < 0:
+                    n, chains = chains, chains + 1
+                    chain_craft[n] = -1
+                if chain_size[n] and seconds[end] == seconds[chain_last[n]]:
+                    craft[end] = DUPLICATE
+                else:
+                    craft[end], chain_last[n] = n, end
+                    chain_size[n] += 1
+                    longest = max(longest, chain_size[n])
+                end += 1
+
+            for fix in range(start, end):
+                n = craft[fix]
+                if n < 0:
+                    continue
+                if _is_stray(chain_size[n], longest):
+                    craft[fix] = SPIKE
+                    continue
+                if chain_craft[n] < 0:
+                    c = _nearest(fix, first_craft, crafts, craft_last, craft_size, seconds, points)
+                    if c < 0:
+                        c, crafts = crafts, crafts + 1
+                    chain_craft[n], craft_last[c] = c, chain_last[n]
+                    craft_size[c] += chain_size[n]
+                craft[fix] = chain_craft[n]
+            start = end
+
+        # A spike that was alone in its spell has become a tiny craft.
+        largest = 0
+        for c in range(first_craft, crafts):
+            largest = max(largest, craft_size[c])
+        for fix in range(groups[group], stop):
+            if craft[fix] >= 0:
+                stray = _is_stray(craft_size[craft[fix]], largest)
+                craft[fix] = SPIKE if stray else craft[fix] - first_craft
+
+
+@njit(cache=True, nogil=True)
+def _is_stray(size: int, largest: int) -> bool:
+    return size < _FIRM and size < largest

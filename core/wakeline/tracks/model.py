@@ -1,0 +1,124 @@
+"""`Tracks`: an immutable table of fixes, with the tracks and trips that they form."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+from wakeline.tracks.geodesy import to_space
+
+TIME = pl.Datetime("us", "UTC")
+
+FIX_SCHEMA = pl.Schema(
+    {
+        "track": pl.Int64(),
+        "time": TIME,
+        "lon": pl.Float64(),
+        "lat": pl.Float64(),
+        "sog": pl.Float64(),
+        "cog": pl.Float64(),
+        "heading": pl.Float32(),
+        "draught": pl.Float32(),
+        "status": pl.Categorical(),
+    }
+)
+PARTICULARS = ("name", "imo", "ship_type", "length")
+SPAN = ("track", "start", "end")
+"""The columns by which a row of any table refers to a stretch of a track, ends included."""
+
+TRIP_COLUMNS = (
+    "trip",
+    "vessel",
+    "name",
+    "ship_type",
+    *SPAN,
+    "fixes",
+    "length_nm",
+    "duration_min",
+    "speed_kn",
+    "start_lon",
+    "start_lat",
+    "end_lon",
+    "end_lat",
+)
+
+TripIds = Iterable[int] | Iterable[str] | pl.Series
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """The fixes of some vessels.
+
+    `fixes` follows `FIX_SCHEMA`, sorted by track and time; tracks are numbered in vessel order.
+    `tracks` has a row for each physical craft: `track`, `vessel` and the `PARTICULARS`.
+    `trips` has `TRIP_COLUMNS` and then the file's own attributes, in the order of the fixes.
+    """
+
+    fixes: pl.DataFrame
+    tracks: pl.DataFrame
+    trips: pl.DataFrame
+
+    @staticmethod
+    def concat(pieces: Sequence["Tracks"]) -> "Tracks":
+        """Join pieces that hold ascending, separate ranges of tracks."""
+        return Tracks(
+            pl.concat([piece.fixes for piece in pieces]),
+            pl.concat([piece.tracks for piece in pieces]),
+            pl.concat([piece.trips for piece in pieces]),
+        )
+
+    def column(self, name: str) -> Floats:
+        """A numeric column of the fixes, with NaN where it has no value."""
+        return self.fixes[name].to_numpy()
+
+    def seconds(self) -> Floats:
+        """Each fix's time, in seconds since 1970."""
+        return self.fixes["time"].to_physical().to_numpy() / 1e6
+
+    def points(self) -> Floats:
+        """Each fix as a point in space, in metres."""
+        return to_space(self.column("lon"), self.column("lat"))
+
+    def rows(self, spans: pl.DataFrame) -> tuple[Ints, Ints]:
+        """For each span, its first row in `fixes` and its number of rows."""
+        track = self.fixes["track"].to_numpy()
+        time = self.fixes["time"].to_physical().to_numpy()
+        wanted = spans["track"].to_numpy()
+        low, high = np.searchsorted(track, wanted), np.searchsorted(track, wanted, side="right")
+        first = _bisect(time, spans["start"].cast(TIME).to_physical().to_numpy(), low, high)
+        stop = _bisect(time, spans["end"].cast(TIME).to_physical().to_numpy() + 1, first, high)
+        return first, stop - first
+
+    def gather(self, spans: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+        """The spans' fixes end to end, and the offsets that part them."""
+        first, counts = self.rows(spans)
+        return self.fixes[rows_of(first, counts)], offsets_of(counts)
+
+    def take(self, trip_ids: TripIds) -> "Tracks":
+        """Only these trips, in their order here, and their fixes."""
+        ids = trip_ids if isinstance(trip_ids, pl.Series) else pl.Series(list(trip_ids))
+        wanted = ids.cast(self.trips["trip"].dtype).implode()
+        trips = self.trips.filter(pl.col("trip").is_in(wanted))
+        tracks = self.tracks.filter(pl.col("track").is_in(trips["track"].implode()))
+        return Tracks(self.gather(trips)[0], tracks, trips)
+
+    def between(self, first_track: int, last_track: int) -> "Tracks":
+        """A range of whole tracks, sharing this one's memory."""
+
+        def cut(table: pl.DataFrame) -> pl.DataFrame:
+            start, stop = np.searchsorted(table["track"].to_numpy(), [first_track, last_track + 1])
+            return table.slice(start, stop - start)
+
+        return Tracks(cut(self.fixes), cut(self.tracks), cut(self.trips))
+
+
+def _bisect(values: Ints, wanted: Ints, low: Ints, high: Ints) -> Ints:
+    """`searchsorted` for many values at once, each within its own range of rows."""
+    while (open_ := low < high).any():
+        middle = (low + high) // 2
+        before = open_ & (values[np.minimum(middle, len(values) - 1)] < wanted)
+        low = np.where(before, middle + 1, low)
+        high = np.where(open_ & ~before, middle, high)
+    return low

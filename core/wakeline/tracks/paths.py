@@ -1,0 +1,69 @@
+"""Many stretches of track as paths through space, sampled by distance sailed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of
+from wakeline.tracks.geodesy import distance_m, to_space
+from wakeline.tracks.model import Tracks
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """Paths end to end: path `i` is rows `offsets[i]` to `offsets[i + 1]`."""
+
+    points: Floats
+    seconds: Floats
+    speed_kn: Floats
+    offsets: Ints
+
+    @staticmethod
+    def of(tracks: Tracks, spans: pl.DataFrame) -> "Paths":
+        fixes, offsets = tracks.gather(spans)
+        points = to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
+        seconds = fixes["time"].to_physical().to_numpy() / 1e6
+        return Paths(points, seconds, fixes["sog"].to_numpy(), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def keeping(self, kept: Flags) -> "Paths":
+        offsets = offsets_of(kept)[self.offsets]
+        return Paths(self.points[kept], self.seconds[kept], self.speed_kn[kept], offsets)
+
+    @cached_property
+    def sailed_m(self) -> Floats:
+        """A log reading for each row. It steps by a metre from one path to the next."""
+        legs = np.zeros(len(self.points))
+        legs[1:] = distance_m(self.points[:-1], self.points[1:])
+        legs[self.offsets[:-1]] = 1
+        return np.cumsum(legs)
+
+    @cached_property
+    def lengths_m(self) -> Floats:
+        return self.sailed_m[self.offsets[1:] - 1] - self.sailed_m[self.offsets[:-1]]
+
+    def stations(self, counts: Ints | int) -> "Paths":
+        """Each path at so many evenly spaced places, its two ends among them."""
+        if not len(self):
+            return self
+        each = np.broadcast_to(counts, len(self))
+        offsets = offsets_of(each)
+        owner = owners_of(offsets)
+        spacing = self.lengths_m / np.maximum(each - 1, 1)
+        log = self.sailed_m[self.offsets[:-1]][owner]
+        log += (np.arange(offsets[-1]) - offsets[owner]) * spacing[owner]
+        place = np.interp(log, self.sailed_m, np.arange(len(self.points)))
+        place = np.clip(place, self.offsets[owner], self.offsets[owner + 1] - 1)
+        before, after = np.floor(place).astype(np.int64), np.ceil(place).astype(np.int64)
+        part = place - before
+
+        def between(values: Floats, part: Floats) -> Floats:
+            start = values[before]
+            return start + (values[after] - start) * part
+
+        points = between(self.points, part[:, None])
+        return Paths(points, between(self.seconds, part), between(self.speed_kn, part), offsets)

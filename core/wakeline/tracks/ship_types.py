@@ -1,0 +1,38 @@
+"""AIS type codes and publishers' words, reduced to the kinds that a mariner tells apart."""
+
+import re
+
+UNKNOWN = "unknown"
+
+# Codes from 1001 up are NOAA's, used until 2017. Code 57 is a pushboat in US waters.
+_CODES = {
+    "fishing": (30, 1001, 1002),
+    "tug": (31, 32, 52, 57, 1025),
+    "sailing": (36,),
+    "pleasure": (37, 1019),
+    "high-speed": range(40, 50),
+    "pilot": (50,),
+    "passenger": (*range(60, 70), *range(1012, 1016)),
+    "cargo": (*range(70, 80), 1003, 1004, 1016),
+    "tanker": (*range(80, 90), 1017, 1024),
+    UNKNOWN: (0,),
+}
+_WORDS = {
+    UNKNOWN: r"unknown|undefined|unspecified|not available",
+    "high-speed": r"high.?speed|\bhsc\b",
+    "tanker": r"tanker|\bl[np]g\b",
+    "tug": r"\btug|\btow|push",
+    "fishing": r"fish|trawl",
+    "pilot": r"pilot",
+    "sailing": r"sail",
+    "pleasure": r"pleasure|yacht",
+    "passenger": r"passenger|ferry|cruise",
+    "cargo": r"cargo|container|bulk|carrier|reefer|ro-?ro",
+}
+
+
+def ship_type(value: str) -> str:
+    """The kind of ship that a code or a description stands for."""
+    if code := re.fullmatch(r"(\d{1,6})([.,]0*)?", value):
+        return next((kind for kind, codes in _CODES.items() if int(code[1]) in codes), "other")
+    return next((kind for kind, words in _WORDS.items() if re.search(words, value, re.I)), "other")

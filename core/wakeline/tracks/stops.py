@@ -1,0 +1,100 @@
+"""Cutting tracks into trips at gaps and stops, so that a trip runs from berth to berth.
+
+A *leg* is the step from a fix to the next. Each rule marks the legs that are part of no trip.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
+from wakeline.tracks.geodesy import KNOT_MS, distance_m
+
+_CALL_S = 30.0  # the shortest stop: a ferry's call at a pier
+_CRAWL_M = 1500.0  # more than a ship swings at anchor
+_CRAWL_SHARE = 0.25  # of the stop speed: what counts as stopped during a slow passage
+_LEAST_FIXES = 3
+_LEAST_EXTENT_M = 200.0  # less is a shift along the quay, or noise
+
+
+@dataclass(frozen=True)
+class TripRules:
+    gap_s: float = 1800.0
+    stop_kn: float = 1.5
+
+
+def split_trips(
+    track: Ints, seconds: Floats, points: Floats, sog: Floats, rules: TripRules
+) -> tuple[Ints, Ints]:
+    """Each trip's first row and number of rows. `sog` is the reported speed, or NaN."""
+    broken = (np.diff(track) != 0) | (np.diff(seconds) > rules.gap_s)
+    stopped = _stops(broken, seconds, points, rules.stop_kn * KNOT_MS)
+    stopped |= _reported_calls(broken | stopped, seconds, points, sog, rules.stop_kn)
+    first, legs = _runs(~(broken | stopped))
+    counts = legs + 1
+
+    rows = rows_of(first, counts)
+    reach = distance_m(points[rows], np.repeat(points[first], counts, axis=0))
+    extent = np.maximum.reduceat(reach, offsets_of(counts)[:-1])
+    real = (counts >= _LEAST_FIXES) & (extent >= _LEAST_EXTENT_M)
+    return first[real], counts[real]
+
+
+def _runs(marked: Flags) -> tuple[Ints, Ints]:
+    """The start and the length of each run of marked legs."""
+    runs = runs_of(marked)
+    chosen = marked[runs[:-1]]
+    return runs[:-1][chosen], np.diff(runs)[chosen]
+
+
+def _stops(broken: Flags, seconds: Floats, points: Floats, stop_ms: float) -> Flags:
+    slow = _slow_legs(broken, seconds, points, stop_ms, np.zeros_like(broken))
+    # A tow or a trawler that makes good a long way is on passage, however slowly.
+    first, legs = _runs(slow)
+    crawls = distance_m(points[first], points[first + legs]) > _CRAWL_M
+    if crawls.any():
+        rows = rows_of(first[crawls], legs[crawls])
+        still = _slow_legs(broken, seconds, points, stop_ms * _CRAWL_SHARE, np.zeros_like(broken))
+        slow[rows] = still[rows]
+    return slow
+
+
+def _reported_calls(
+    cut: Flags, seconds: Floats, points: Floats, sog: Floats, stop_kn: float
+) -> Flags:
+    """Calls so brief that one fix alone shows them, by its reported speed."""
+    calls = np.zeros_like(cut)
+    fix = np.flatnonzero((sog[1:-1] < stop_kn / 3) & ~cut[:-1] & ~cut[1:]) + 1
+    arriving_s, leaving_s = seconds[fix] - seconds[fix - 1], seconds[fix + 1] - seconds[fix]
+    # A speed that is stuck at zero, or dips between closely spaced fixes, is no call.
+    real = (np.minimum(sog[fix - 1], sog[fix + 1]) > stop_kn) & (
+        arriving_s + leaving_s > 2 * _CALL_S
+    )
+    arriving_m = distance_m(points[fix - 1], points[fix])
+    leaving_m = distance_m(points[fix], points[fix + 1])
+    slowest_ms = np.minimum(arriving_m / arriving_s, leaving_m / leaving_s)
+    real &= slowest_ms < 0.75 * np.minimum(sog[fix - 1], sog[fix + 1]) * KNOT_MS
+    calls[np.where(arriving_m < leaving_m, fix - 1, fix)[real]] = True
+    return calls
+
+
+@njit(cache=True, nogil=True)
+def _slow_legs(
+    broken: Flags, seconds: Floats, points: Floats, stop_ms: float, slow: Flags
+) -> Flags:
+    """Mark the legs of every window of `_CALL_S` or more in which the craft made little way."""
+    end = marked = 0
+    for start in range(len(broken)):
+        end = max(end, start)
+        while end < len(broken) and not broken[end] and seconds[end] - seconds[start] < _CALL_S:
+            end += 1
+        elapsed = seconds[end] - seconds[start]
+        dx = points[end, 0] - points[start, 0]
+        dy = points[end, 1] - points[start, 1]
+        dz = points[end, 2] - points[start, 2]
+        if elapsed >= _CALL_S and dx * dx + dy * dy + dz * dz < (stop_ms * elapsed) ** 2:
+            for leg in range(max(start, marked), end):
+                slow[leg] = True
+            marked = end
+    return slow
