@@ -1,0 +1,68 @@
+"""From grid trips to routes, by whichever way the parameters choose."""
+
+import numpy as np
+
+from wakeline.cluster.scores import silhouette
+from wakeline.plugin import Context
+from wakeline_plugins.gbwtc.borders import settle
+from wakeline_plugins.gbwtc.centres import Seeding
+from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.discovery import discover
+from wakeline_plugins.gbwtc.grid import GridTrips
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.update import Clustering, converge, without_small
+
+PAPER_KS = range(2, 16)
+
+_SILHOUETTE_SAMPLE = 1000
+
+
+def comparer_for(grid: GridTrips, params: RouteParameters, context: Context) -> Comparer:
+    by_density = params.k is None and params.choose_k == "density"
+    return Comparer(
+        grid, context, params.relative or by_density, by_density, params.ignore_direction
+    )
+
+
+def find_routes(comparer: Comparer, params: RouteParameters) -> Clustering:
+    if comparer.by_berths:
+        return discover(comparer, params)
+    seeding = Seeding(comparer, params, params.k or max(PAPER_KS))
+    if params.k:
+        return with_k(comparer, seeding, params.k, params)
+    tried = [with_k(comparer, seeding, k, params) for k in PAPER_KS]
+    return max(tried, key=lambda found: sample_silhouette(seeding, found) or -1)
+
+
+def with_k(comparer: Comparer, seeding: Seeding, k: int, params: RouteParameters) -> Clustering:
+    # Whoever asks for nearly as many routes as there are trips wants the small ones too.
+    least_trips = min(params.least_trips, max(1, len(comparer.grid) // (4 * k)))
+    in_sample = -(-least_trips * len(seeding.sample) // len(comparer.grid))
+    clustering = converge(comparer, seeding.centres(k, in_sample), params)
+    clustering = without_small(comparer, clustering, least_trips, params)
+    return (
+        settle(comparer, clustering)
+        if params.settle_borders and clustering.fits.any()
+        else clustering
+    )
+
+
+def sample_silhouette(seeding: Seeding, clustering: Clustering) -> float | None:
+    """Equation 1, over the seeding's sample, whose distances are at hand."""
+    cluster = clustering.cluster[seeding.sample]
+    inside = cluster >= 0
+    return silhouette(seeding.distances[np.ix_(inside, inside)], cluster[inside])
+
+
+def route_silhouette(comparer: Comparer, clustering: Clustering) -> float | None:
+    """Equation 1, over a sample of the trips on routes. A trip alone in the sample would score
+    zero whatever its route, so with many routes the sample takes some routes, not some trips."""
+    members = clustering.members(comparer, None)
+    each = (
+        max(10, _SILHOUETTE_SAMPLE // len(members))
+        if clustering.fits.sum() > _SILHOUETTE_SAMPLE
+        else None
+    )
+    order = np.random.default_rng(comparer.context.seed).permutation(len(members))
+    sample = np.concatenate([members[route][:each] for route in order])[:_SILHOUETTE_SAMPLE]
+    return silhouette(comparer.matrix(sample, sample), clustering.nearest[sample])

@@ -1,0 +1,147 @@
+"""Distances between chosen trips, on all cores, with never a matrix of all against all."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from wakeline.arrays import Floats, Ints
+from wakeline.plugin import Context
+from wakeline_plugins.gbwtc.distance import LANES, edit_distances
+from wakeline_plugins.gbwtc.grid import GridTrips
+
+_CHUNK_CELLS = 1e8  # table cells in a piece of work: some tens of milliseconds
+_DENSE_CENTRES = 4 * LANES  # with more, each trip meets only the likeliest
+_BERTH_WEIGHT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Comparer:
+    """Trips are named by their row in `grid`; `~n` is trip `n` sailed backwards."""
+
+    grid: GridTrips
+    context: Context
+    relative: bool
+    """Measure as a share of the trips' lengths, in place of a sum of cells."""
+    by_berths: bool
+    """Also keep trips apart that start or end apart, which the edit distance hardly notices."""
+    either_way: bool
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        """The run's one random order of the trips."""
+        return np.random.default_rng(self.context.seed).permutation(len(self.grid))
+
+    @cached_property
+    def cells(self) -> Ints:
+        return np.diff(self.grid.offsets)
+
+    @cached_property
+    def scale_m(self) -> Floats:
+        """The length that a trip's offsets are held against. Very short trips get some grace."""
+        lengths = self.grid.length_m
+        return lengths + max(float(np.median(lengths)) / 4, self.grid.cell_m)
+
+    @cached_property
+    def sketch(self) -> Floats:
+        """A few coordinates a trip, close for trips that are close, to find candidates by."""
+        return self.grid.outline[:, [0, 2, 5, 7]]
+
+    @cached_property
+    def _berths(self) -> Floats:
+        """The two ends' coordinates, shaped (end, axis, trip), near zero to suit float32."""
+        ends = self.grid.outline[:, [0, -1]]
+        return np.ascontiguousarray((ends - ends[0, 0]).transpose(1, 2, 0), np.float32)
+
+    def one_way(self, queries: Ints, others: Ints) -> Floats:
+        """`queries[g, :]` against `others[g, :]` for each group, on this thread."""
+        grid = self.grid
+        edits = edit_distances(grid.visits, grid.offsets, queries, others)
+        backwards = (queries < 0)[:, :, None]
+        a, b = np.where(backwards, ~queries[:, :, None], queries[:, :, None]), others[:, None, :]
+        apart = grid.region[a] != grid.region[b]
+        if not (self.relative or apart.any()):
+            return edits
+
+        cells = self.cells[a].astype(np.float32) + self.cells[b].astype(np.float32)
+        if self.by_berths or apart.any():
+            gaps_m = np.sqrt(np.maximum(*(self._end_gaps(a, b, backwards, end) for end in (0, 1))))
+            # Two planes share no cells, so trips in different regions are as far apart as their ends.
+            edits = np.where(apart, gaps_m * cells / np.float32(2 * grid.cell_m), edits)
+        if not self.relative:
+            return edits
+        offset_m = edits / cells * np.float32(grid.cell_m)
+        if self.by_berths:
+            offset_m = np.maximum(offset_m, _BERTH_WEIGHT * gaps_m)
+        root_a, root_b = (np.sqrt(self.scale_m[n], dtype=np.float32) for n in (a, b))
+        shares: Floats = offset_m / (root_a * root_b)
+        return shares
+
+    def _end_gaps(self, a: Ints, b: Ints, backwards: Ints, end: int) -> Floats:
+        berths = self._berths
+        squares: Floats = np.zeros(1, np.float32)
+        for axis in range(3):
+            squares = squares + (berths[end ^ backwards, axis, a] - berths[end, axis][b]) ** 2
+        return squares
+
+    def block(self, queries: Ints, others: Ints) -> Floats:
+        """As `one_way`, but the nearer of both directions where direction is ignored."""
+        forwards = self.one_way(queries, others)
+        return np.minimum(forwards, self.one_way(~queries, others)) if self.either_way else forwards
+
+    def among(self, trips: Ints) -> Floats:
+        """A small square matrix, on this thread."""
+        square: Floats = self.block(trips[None], trips[None])[0]
+        return square
+
+    def matrix(self, queries: Ints, others: Ints) -> Floats:
+        """Every query against every other."""
+        order = np.argsort(self.cells[others], kind="stable")
+        out = np.empty((len(queries), len(others)), np.float32)
+
+        def fill(columns: Ints) -> None:
+            out[:, columns] = self.block(queries[None], others[None, columns])[0]
+
+        self.context.threads(fill, self._chunks(order, len(queries), LANES))
+        return out
+
+    def nearest(self, trips: Ints, among: Ints, count: int) -> tuple[Ints, Floats]:
+        """For each trip its `count` nearest, as places in `among`, nearest first, and how near."""
+        count = min(count, len(among))
+        tree = self.tree(among) if len(among) > _DENSE_CENTRES else None
+        places = np.empty((len(trips), count), np.int64)
+        distances = np.empty((len(trips), count), np.float32)
+
+        def fill(rows: Ints) -> None:
+            if tree is None:
+                found = self.block(among[None], trips[None, rows])[0].T
+                likely = np.broadcast_to(np.arange(len(among)), found.shape)
+            else:
+                wanted = min(max(LANES // 2, 2 * count), len(among))
+                likely = tree.query(self.sketch[trips[rows]].reshape(len(rows), -1), wanted)[
+                    1
+                ] % len(among)
+                found = self.block(trips[rows, None], among[likely])[:, 0]
+            if count == 1:
+                best = found.argmin(axis=1)[:, None]
+            else:
+                best = np.argsort(found, axis=1, kind="stable")[:, :count]
+            places[rows] = np.take_along_axis(likely, best, axis=1)
+            distances[rows] = np.take_along_axis(found, best, axis=1)
+
+        order = np.argsort(self.cells[trips], kind="stable")
+        self.context.threads(fill, self._chunks(order, min(len(among), _DENSE_CENTRES), LANES))
+        return places, distances
+
+    def tree(self, trips: Ints) -> KDTree:
+        """The trips' sketches, followed by the reversed ones where direction is ignored."""
+        sketches = self.sketch[trips]
+        if self.either_way:
+            sketches = np.concatenate((sketches, sketches[:, ::-1]))
+        return KDTree(sketches.reshape(len(sketches), -1), balanced_tree=False)
+
+    def _chunks(self, items: Ints, pairs_each: int, unit: int) -> list[Ints]:
+        cells_each = pairs_each * max(float(self.cells.mean()), 16) ** 2
+        size = unit * max(1, round(_CHUNK_CELLS / cells_each / unit))
+        return [items[start : start + size] for start in range(0, len(items), size)]

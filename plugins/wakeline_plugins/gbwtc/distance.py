@@ -1,0 +1,116 @@
+"""The edit distance between grid trips, with cell merging (section 4.2.1, equations 6 to 10).
+
+Inserting, replacing and deleting each cost the Manhattan distance between the two cells
+compared, and a merged pair costs nothing. The kernel compares one trip with `LANES` others at
+once, which the compiler turns into vector instructions. That needs flat float32 arrays,
+unsigned indices, and conditional expressions in place of `min`.
+"""
+
+import numpy as np
+from numba import njit
+
+from wakeline.arrays import Floats, Ints
+
+LANES = 64
+FIELDS = 5
+"""A visit to a cell is: column, row, then three terms for the merging rule; see `visits_of`."""
+
+_L = np.uint64(LANES)
+_FAR = np.float32(1e30)
+
+
+def visits_of(cells: Floats, within: Floats, weight: Floats) -> Floats:
+    """The kernel's form of a sequence. `within` is each visit's mean offset from its cell's middle.
+
+    Equation 7 merges two cells that share an edge when the trips' summed distances to that edge
+    are within one cell. A visit of `weight` fixes lies `weight * (1/2 - within . step)` from the
+    edge that a unit `step` crosses, so the sum needs only the terms stored here.
+    """
+    terms = (cells, within * weight[:, None], weight[:, None] / 2)
+    return np.concatenate(terms, axis=1, dtype=np.float32)
+
+
+def edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -> Floats:
+    """Distances in cells, for groups of pairs: `queries[g, :]` against `others[g, :]`.
+
+    The answer has the shape (groups, queries in a group, others in a group). `others` should be
+    sorted by length within a group, as `LANES` of them at a time are padded to the longest. A query
+    written as `~n` is trip `n` sailed backwards.
+    """
+    longest = int(np.diff(offsets)[others].max(initial=0))
+    out = np.empty((len(queries), queries.shape[1], others.shape[1]), np.float32)
+    packed = np.zeros(longest * FIELDS * LANES, np.float32)
+    row = np.zeros((longest + 1) * LANES, np.float32)
+    ids = (np.ascontiguousarray(ids, np.int64) for ids in (queries, others))
+    _compare(visits.ravel(), offsets, *ids, packed, row, np.zeros(2 * LANES, np.float32), out)
+    return out
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _compare(
+    visits: Floats,
+    offsets: Ints,
+    queries: Ints,
+    others: Ints,
+    packed: Floats,
+    row: Floats,
+    carry: Floats,
+    out: Floats,
+) -> None:
+    for group in range(len(queries)):
+        for first in range(0, others.shape[1], LANES):
+            lanes = min(LANES, others.shape[1] - first)
+            longest = 0
+            for lane in range(lanes):
+                other = others[group, first + lane]
+                start, length = offsets[other], offsets[other + 1] - offsets[other]
+                longest = max(longest, length)
+                for n in range(length * FIELDS):
+                    packed[n * LANES + lane] = visits[start * FIELDS + n]
+            for q in range(queries.shape[1]):
+                _fill_table(visits, offsets, queries[group, q], packed, longest, row, carry)
+                for lane in range(lanes):
+                    other = others[group, first + lane]
+                    length = offsets[other + 1] - offsets[other]
+                    out[group, q, first + lane] = row[length * LANES + lane]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _fill_table(
+    visits: Floats,
+    offsets: Ints,
+    query: int,
+    packed: Floats,
+    longest: int,
+    row: Floats,
+    carry: Floats,
+) -> None:
+    """Equation 10, a row at a time. Leaves the table's last row in `row`."""
+    one, zero = np.float32(1), np.float32(0)
+    for n in range((longest + 1) * LANES):
+        row[np.uint64(n)] = _FAR
+    trip = query if query >= 0 else ~query
+    start, stop = offsets[trip], offsets[trip + 1]
+    for step in range(stop - start):
+        i = start + step if query >= 0 else stop - 1 - step
+        x, y = visits[i * FIELDS], visits[i * FIELDS + 1]
+        pull_x, pull_y = visits[i * FIELDS + 2], visits[i * FIELDS + 3]
+        allowance = one - visits[i * FIELDS + 4]
+        for lane in range(_L):
+            carry[lane] = zero if step == 0 else _FAR
+        for j in range(longest):
+            at, cell = np.uint64(j * LANES), np.uint64(j * FIELDS * LANES)
+            for lane in range(_L):
+                dx = packed[cell + lane] - x
+                dy = packed[cell + _L + lane] - y
+                cost = abs(dx) + abs(dy)
+                to_edge = (
+                    packed[cell + np.uint64(4) * _L + lane]
+                    + dx * (packed[cell + np.uint64(2) * _L + lane] - pull_x)
+                    + dy * (packed[cell + np.uint64(3) * _L + lane] - pull_y)
+                )
+                cost = zero if (cost <= one) & (to_edge <= allowance) else cost
+                above, best = row[at + _L + lane], carry[lane]
+                total = cost + (above if above < best else best)
+                row[at + _L + lane] = total
+                carry[lane] = above if above < total else total

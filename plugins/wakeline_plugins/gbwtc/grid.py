@@ -1,0 +1,183 @@
+"""Grid serialisation (section 4.1, algorithm 1): each trip becomes a sequence of cells."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wakeline import Fleet, Tracks, WakelineError
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, runs_of
+from wakeline.plugin import Context
+from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
+from wakeline.tracks.paths import Paths
+from wakeline_plugins.gbwtc.distance import visits_of
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.regions import Regions
+
+OUTLINE = 8
+
+_CELLS_A_TRIP = {"spikes": 60, "isolated": 30}
+_FILL_STEPS = 3  # places sampled in each cell between fixes
+_MOST_CELLS_ACROSS = 2**23  # beyond this, float32 cannot count cells
+_NEVER_MERGES = 1e6
+
+
+class Sequences(NamedTuple):
+    """Visits to cells, for many trips end to end."""
+
+    trip: Ints
+    cells: Floats
+    total: Floats
+    """The summed positions of each visit's fixes, in cells."""
+    fixes: Floats
+
+    def keeping(self, kept: Flags | Ints) -> "Sequences":
+        return Sequences(self.trip[kept], self.cells[kept], self.total[kept], self.fixes[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class GridTrips:
+    """Every trip of a fleet on the grid, in the fleet's order."""
+
+    cell_m: float
+    visits: Floats
+    offsets: Ints
+    fixes: Floats
+    """For each visit, the number of its fixes."""
+    region: Ints
+    length_m: Floats
+    outline: Floats
+    """Each trip at `OUTLINE` evenly spaced points in space."""
+
+    def __len__(self) -> int:
+        return len(self.length_m)
+
+
+def typical_length_m(trips: pl.DataFrame) -> float:
+    lengths = trips["length_nm"].to_numpy() * NAUTICAL_MILE_M
+    return float(np.median(lengths[lengths > 0])) if lengths.any() else NAUTICAL_MILE_M
+
+
+def choose_cell_m(trips: pl.DataFrame, params: RouteParameters) -> float:
+    """The given cell size if it makes sense for these trips, or else one from their lengths."""
+    typical_m = typical_length_m(trips)
+    sensible_m = max(1.0, float(f"{typical_m / _CELLS_A_TRIP[params.abnormal_cells]:.2g}"))
+    if params.cell_m is None:
+        return sensible_m
+    longest_m = max(typical_m, trips["length_nm"].to_numpy().max() * NAUTICAL_MILE_M)
+    too_small = params.cell_m < max(typical_m / 10_000, longest_m / _MOST_CELLS_ACROSS)
+    if too_small or params.cell_m > longest_m:
+        raise WakelineError(
+            f"Cells of {params.cell_m:,.10g} m are far too {'small' if too_small else 'large'} for "
+            f"trips of about {typical_m:,.0f} m. Leave the cell size out, or try {sensible_m:,.0f} m."
+        )
+    return params.cell_m
+
+
+def serialise(
+    fleet: Fleet, regions: Regions, cell_m: float, params: RouteParameters, context: Context
+) -> GridTrips:
+    pieces = context.map_parts(
+        _serialise_part, fleet, regions=regions, cell_m=cell_m, params=params
+    )
+    visits, counts, *rest = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
+    return GridTrips(cell_m, visits, offsets_of(counts), *rest)
+
+
+def _serialise_part(
+    tracks: Tracks, regions: Regions, cell_m: float, params: RouteParameters
+) -> tuple[Floats, Ints, Floats, Ints, Floats, Floats]:
+    paths = Paths.of(tracks, tracks.trips)
+    if params.abnormal_cells == "spikes":
+        paths = paths.keeping(~spikes(paths, cell_m))
+        steps = np.minimum(paths.lengths_m / cell_m, params.most_cells) * _FILL_STEPS
+        places = paths.stations(steps.astype(np.int64) + 2)
+    else:
+        places = paths
+    region, trip = regions.of(tracks.trips), owners_of(places.offsets)
+    plane = np.empty((len(trip), 2))
+    for r in np.unique(region):
+        inside = region[trip] == r
+        plane[inside] = to_plane(places.points[inside], regions.centres[r])
+
+    trip, cells, total, fixes = to_sequences(trip, plane / cell_m, params)
+    weight = {"mean": 1.0, "sum": fixes, "off": _NEVER_MERGES}[params.merging] + np.zeros_like(
+        fixes
+    )
+    within = 0 * cells if params.merging == "off" else total / fixes[:, None] - cells - 0.5
+    outline = paths.stations(OUTLINE).points.reshape(-1, OUTLINE, 3)
+    counts = np.bincount(trip, minlength=len(paths))
+    return visits_of(cells, within, weight), counts, fixes, region, paths.lengths_m, outline
+
+
+def to_sequences(trip: Ints, positions: Floats, params: RouteParameters) -> Sequences:
+    """Positions, measured in cells, with the redundant, abnormal and stranded cells taken out."""
+    sequences = _without_redundant(
+        Sequences(trip, np.floor(positions), positions, np.ones(len(trip)))
+    )
+    if not len(trip):
+        return sequences
+    if params.abnormal_cells == "isolated":
+        sequences = _without_redundant(sequences.keeping(~_isolated(sequences)))
+    sequences = _without_redundant(sequences.keeping(~_stranded(sequences, params.stranded_run)))
+    return sequences.keeping(_evenly(runs_of(sequences.trip), params.most_cells))
+
+
+def spikes(paths: Paths, cell_m: float) -> Flags:
+    """Fixes that a trip darts out to and back from, at several times its usual speed."""
+    spike = np.zeros(len(paths.points), bool)
+    trip = owners_of(paths.offsets)
+    leg_m = np.diff(paths.sailed_m)
+    shorter_m = np.minimum(leg_m[:-1], leg_m[1:])
+    fix = np.flatnonzero((trip[:-2] == trip[2:]) & (shorter_m > 2 * cell_m)) + 1
+    fix = fix[distance_m(paths.points[fix - 1], paths.points[fix + 1]) < shorter_m[fix - 1]]
+    out_m, out_s = leg_m[fix - 1] + leg_m[fix], paths.seconds[fix + 1] - paths.seconds[fix - 1]
+    whole_s = (
+        paths.seconds[paths.offsets[trip[fix] + 1] - 1] - paths.seconds[paths.offsets[trip[fix]]]
+    )
+    rest_m, rest_s = paths.lengths_m[trip[fix]] - out_m, whole_s - out_s
+    spike[fix] = out_m * rest_s > 4 * rest_m * out_s
+    return spike
+
+
+def _steps(sequences: Sequences, apart: int = 1) -> Floats:
+    """The Manhattan distance from each cell to a later one, or NaN across two trips."""
+    trip, cells = sequences.trip, sequences.cells
+    steps = np.abs(cells[apart:] - cells[:-apart])
+    return np.where(trip[apart:] == trip[:-apart], steps[:, 0] + steps[:, 1], np.nan)
+
+
+def _without_redundant(sequences: Sequences) -> Sequences:
+    """A cell equal to the one before joins it."""
+    first = np.flatnonzero(np.append(True, _steps(sequences) != 0)[: len(sequences.trip)])
+    total, fixes = np.add.reduceat(sequences.total, first), np.add.reduceat(sequences.fixes, first)
+    return Sequences(sequences.trip[first], sequences.cells[first], total, fixes)
+
+
+def _isolated(sequences: Sequences) -> Flags:
+    """Abnormal cells, which share an edge with neither neighbour (equation 4). Ends stay."""
+    apart = np.pad(_steps(sequences) > 1, 1)
+    isolated: Flags = apart[:-1] & apart[1:]
+    return isolated
+
+
+def _stranded(sequences: Sequences, shortest_run: int) -> Flags:
+    """All but the ends of each run that alternates between two adjacent cells."""
+    inner = np.zeros(len(sequences.trip), bool)
+    inner[1:-1] = (_steps(sequences, 2) == 0) & (_steps(sequences)[1:] == 1)
+    lengths = np.diff(runs_of(inner))
+    stranded: Flags = inner & np.repeat(lengths + 2 >= shortest_run, lengths)
+    return stranded
+
+
+def _evenly(offsets: Ints, most: int) -> Ints:
+    """The rows that thin each sequence to `most`, keeping its ends."""
+    lengths = np.diff(offsets)
+    kept = offsets_of(np.minimum(lengths, most))
+    trip = owners_of(kept)
+    stride = (lengths - 1) / np.maximum(np.diff(kept) - 1, 1)
+    rows: Ints = offsets[trip] + np.rint((np.arange(kept[-1]) - kept[trip]) * stride[trip]).astype(
+        int
+    )
+    return rows

@@ -1,0 +1,146 @@
+"""Traffic lanes: the water that several vessels use, and how far a trip strays from it.
+
+Lane cells lie in rows of latitude, each row cut into as many squares as fit. So they are true
+metres all over the Earth, and the same cells for any data.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+import shapely
+
+from wakeline import Fleet, Tracks, WakelineError
+from wakeline.arrays import Floats, Ints, owners_of, runs_of
+from wakeline.plugin import Context
+from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees
+from wakeline.tracks.model import TIME
+from wakeline.tracks.paths import Paths
+
+OTHER_VESSELS = 2
+"""Water is a lane for a trip when this many other vessels use it, or a route runs through it."""
+
+_CELLS_A_PASSAGE = 40
+_ROUND_SIZES_M = np.outer(10.0 ** np.arange(1, 5), [1, 2.5, 5]).ravel()
+_MOST_CELLS_A_TRIP = 5000
+_ROW = 2**32
+_CHUNK_PLACES = 1_000_000
+
+
+@dataclass(frozen=True)
+class LaneGrid:
+    cell_m: float
+
+    def _columns(self, row: Ints) -> Floats:
+        around = 360 * np.cos(np.radians((row + 0.5) * self.cell_m / DEGREE_M - 90)) * DEGREE_M
+        columns: Floats = np.maximum(np.rint(around / self.cell_m), 1)
+        return columns
+
+    def cells(self, points: Floats) -> Ints:
+        lon, lat = to_degrees(points)
+        row = ((lat + 90) * DEGREE_M / self.cell_m).astype(np.int64)
+        return row * _ROW + ((lon + 180) % 360 / 360 * self._columns(row)).astype(np.int64)
+
+    def squares(self, cells: Ints) -> pl.Series:
+        row, column = np.divmod(cells, _ROW)
+        width, height = 360 / self._columns(row), self.cell_m / DEGREE_M
+        west, south = column * width - 180, row * height - 90
+        boxes = shapely.box(west, south, west + width, np.minimum(south + height, 90))
+        return pl.Series(shapely.to_wkb(boxes).tolist(), dtype=pl.Binary)
+
+
+def choose_lane_grid(trips: pl.DataFrame, cell_m: float | None) -> LaneGrid:
+    """By default, a round size near a fortieth of the passage on which the middle mile is sailed."""
+    lengths = np.sort(trips["length_nm"].to_numpy()) * NAUTICAL_MILE_M
+    passage_m = max(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)], 1)
+    nearest = np.abs(np.log(_ROUND_SIZES_M * _CELLS_A_PASSAGE / passage_m)).argmin()
+    if cell_m and cell_m < passage_m / _MOST_CELLS_A_TRIP:
+        raise WakelineError(
+            f"Lane cells of {cell_m:g} m are far too small for passages of {passage_m:,.0f} m. "
+            f"Leave the lane cell size out, or try {_ROUND_SIZES_M[nearest]:,.0f} m."
+        )
+    return LaneGrid(cell_m or float(_ROUND_SIZES_M[nearest]))
+
+
+def count_traffic(
+    fleet: Fleet, grid: LaneGrid, on_route: pl.Series, context: Context
+) -> pl.DataFrame:
+    """For each `cell` that a trip touches: its `trips`, `vessels` and `route_trips`."""
+    counts = pl.concat(context.map_parts(_count_part, fleet, grid=grid, on_route=on_route))
+    return counts.group_by("cell").sum().sort("cell")  # no vessel is in two parts
+
+
+def measure_straying(
+    fleet: Fleet, grid: LaneGrid, traffic: pl.DataFrame, on_route: pl.Series, context: Context
+) -> pl.DataFrame:
+    """For each trip on no route: the share of it outside the lanes, and its longest stretch there.
+
+    A stretch is `left_lanes`, `rejoined_lanes` and `stretch_m`; they are null without one.
+    """
+    lanes = traffic.filter((pl.col("vessels") > OTHER_VESSELS) | (pl.col("route_trips") > 0))[
+        "cell"
+    ]
+    return pl.concat(
+        context.map_parts(_straying_part, fleet, grid=grid, lanes=lanes, on_route=on_route)
+    )
+
+
+def _places(tracks: Tracks, trips: pl.DataFrame, grid: LaneGrid) -> Iterator[pl.DataFrame]:
+    """The trips at every half cell, a bounded number of places at a time."""
+    cells = trips["length_nm"].to_numpy() * NAUTICAL_MILE_M / grid.cell_m
+    counts = (2 * np.minimum(cells, _MOST_CELLS_A_TRIP)).astype(np.int64) + 2
+    chunks = runs_of(np.cumsum(counts) // _CHUNK_PLACES) if len(counts) else np.zeros(2, int)
+    for start, stop in pairwise(chunks):
+        chunk = trips[start:stop]
+        paths = Paths.of(tracks, chunk)
+        places = paths.stations(counts[start:stop])
+        owner = owners_of(places.offsets)
+        yield chunk.select("trip", pl.col("vessel").cast(pl.Categorical))[owner].with_columns(
+            cell=grid.cells(places.points),
+            time=pl.Series(np.rint(places.seconds * 1e6)).cast(pl.Int64).cast(TIME),
+            step_m=(paths.lengths_m / counts[start:stop])[owner],
+        )
+
+
+def _count_part(tracks: Tracks, grid: LaneGrid, on_route: pl.Series) -> pl.DataFrame:
+    visits = pl.concat(
+        places.select("cell", "trip", "vessel").unique()
+        for places in _places(tracks, tracks.trips, grid)
+    )
+    return (
+        visits.with_columns(on_route=pl.col("trip").is_in(on_route.implode()))
+        .group_by("cell")
+        .agg(
+            trips=pl.len(),
+            vessels=pl.col("vessel").n_unique(),
+            route_trips=pl.col("on_route").sum(),
+        )
+    )
+
+
+def _straying_part(
+    tracks: Tracks, grid: LaneGrid, lanes: pl.Series, on_route: pl.Series
+) -> pl.DataFrame:
+    trips = tracks.trips.filter(~pl.col("trip").is_in(on_route.implode()))
+    return pl.concat(_straying(places, lanes) for places in _places(tracks, trips, grid))
+
+
+def _straying(places: pl.DataFrame, lanes: pl.Series) -> pl.DataFrame:
+    places = places.with_columns(outside=~pl.col("cell").is_in(lanes.implode()))
+    longest = (
+        places.with_columns(run=pl.struct("trip", "outside").rle_id())
+        .filter("outside")
+        .group_by("trip", "run")
+        .agg(
+            left_lanes=pl.col("time").min(),
+            rejoined_lanes=pl.col("time").max(),
+            stretch_m=pl.col("step_m").first() * pl.len(),
+        )
+        .sort("stretch_m", "run")
+        .unique("trip", keep="last")
+        .drop("run")
+    )
+    shares = places.group_by("trip").agg(outside_lanes=pl.col("outside").mean())
+    return shares.join(longest, on="trip", how="left")

@@ -1,0 +1,141 @@
+"""The findings as the tables, layers, chart and sentences of a `Result`."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from wakeline.plugin import Chart, Table, VectorLayer
+from wakeline.tracks.model import SPAN
+from wakeline_plugins.gbwtc.lanes import OTHER_VESSELS, LaneGrid
+from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE
+
+_LITTLE_REPEATS = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    trips: pl.DataFrame
+    """The fleet's trips, with their clusters and statuses."""
+    routes: pl.DataFrame
+    """A row for each route, with its figures and its representative trip's span."""
+    corridors: pl.DataFrame
+    speeds: pl.DataFrame
+    lane_grid: LaneGrid
+    traffic: pl.DataFrame
+
+    def count(self, status: str) -> int:
+        return int((self.trips["status"] == status).sum())
+
+    def summary(self) -> str:
+        total, routed, routes = self.trips.height, self.count(ROUTE), self.routes.height
+        share = f"{routed:,} of {_counted(total, 'trip')} ({routed / total:.0%})"
+        if not routes:
+            opening = f"No route was found: too few of the {_counted(total, 'trip')} are alike."
+        elif routed < _LITTLE_REPEATS * total:
+            opening = (
+                f"Little of this traffic repeats: only {share} follow one of "
+                f"{_counted(routes, 'route')}. The lanes show where the rest sails."
+            )
+        else:
+            opening = f"{share} follow {_counted(routes, 'route')}."
+        pairs = self.routes["reverse"].count() // 2
+        paired = f" {2 * pairs:,} of the routes pair up as a way there and back." if pairs else ""
+        return (
+            f"{opening}{paired} One-off trips in used water: {self.count(ONE_OFF):,}. "
+            f"Off-lane trips: {self.count(OFF_LANE):,}."
+        )
+
+    def _outliers(self) -> pl.DataFrame:
+        return (
+            self.trips.filter(pl.col("cluster") < 0)
+            .sort("rank")
+            .select(
+                *("rank", "score", "status", "trip", "vessel", "name", "ship_type"),
+                pl.col("route").alias("nearest_route"),
+                *("nearest_cluster", "length_nm", "outside_lanes_pct", "stretch_nm"),
+                *("left_lanes", "rejoined_lanes", *SPAN),
+            )
+        )
+
+    def tables(self) -> list[Table]:
+        routes = self.routes.join(self.corridors.select("cluster", "width_m"), on="cluster")
+        figures = ("trips", "vessels", "length_nm", "duration_min", "speed_kn", "width_m")
+        routes = routes.sort("cluster").select(
+            pl.col("name").alias("route"),
+            *figures,
+            "ship_types",
+            "cluster",
+            pl.col("group").alias("pair"),
+            pl.col("reverse").alias("reverse_cluster"),
+            pl.col("trip").alias("representative_trip"),
+            *SPAN,
+        )
+        return [
+            Table(
+                "routes",
+                "Routes",
+                routes,
+                "Length, duration and speed are the medians of the trips.",
+            ),
+            Table(
+                "outliers", "Trips on no route", self._outliers(), "The most unusual come first."
+            ),
+        ]
+
+    def layers(self) -> list[VectorLayer]:
+        about = pl.format("{}: {} trips, {} nm, {} kn", "name", "trips", "length_nm", "speed_kn")
+        routes = self.routes.with_columns(about=about)
+        corridors = self.corridors.join(
+            routes.select("cluster", "name", "about"), on="cluster"
+        ).sort("cluster")
+        lanes = self.traffic.filter(
+            (pl.col("vessels") >= OTHER_VESSELS) | (pl.col("route_trips") > 0)
+        )
+        lanes = lanes.with_columns(geometry=self.lane_grid.squares(lanes["cell"].to_numpy())).drop(
+            "cell"
+        )
+
+        who = pl.coalesce("name", "vessel")
+        outliers = self._outliers().with_columns(
+            about=pl.format("{}, trip {}: {}, score {}", who, "trip", "status", "score")
+        )
+        off_lane = outliers.filter(status=OFF_LANE)
+        stretches = off_lane.with_columns(start="left_lanes", end="rejoined_lanes")
+        return [
+            VectorLayer("lanes", "Traffic lanes", lanes, "density", value="trips"),
+            VectorLayer(
+                "corridors", "Route corridors", corridors, "area", label="about", visible=False
+            ),
+            VectorLayer(
+                "one_off", "One-off trips", outliers.filter(status=ONE_OFF), "muted", label="about"
+            ),
+            VectorLayer("off_lane", "Off-lane trips", off_lane, "alert", label="about"),
+            VectorLayer(
+                "stretches",
+                "Stretches off the lanes",
+                stretches,
+                "main",
+                label="about",
+                visible=False,
+            ),
+            VectorLayer("routes", "Routes", routes, "main", value="trips", label="about"),
+        ]
+
+    def speed_chart(self) -> Chart:
+        return Chart(
+            "route_speeds",
+            "Speed along the route: median, and 10th to 90th percentile",
+            "line",
+            self.speeds,
+            x="along_nm",
+            y="speed_kn",
+            x_title="Distance along the route (nm)",
+            y_title="Speed (kn)",
+            series="cluster",
+            low="speed_p10_kn",
+            high="speed_p90_kn",
+        )
+
+
+def _counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -1,0 +1,51 @@
+"""Keeping cells square and true over a continent: each region of trips has a plane of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats, Ints
+from wakeline.tracks.geodesy import distance_m, to_degrees, to_space
+
+_RADIUS_M = 500_000.0
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    centres: Floats
+    of_trip: pl.DataFrame
+    """`trip` and `region`."""
+
+    def of(self, trips: pl.DataFrame) -> Ints:
+        joined = trips.select("trip").join(self.of_trip, on="trip", maintain_order="left")
+        return joined["region"].to_numpy()
+
+
+def find_regions(trips: pl.DataFrame) -> Regions:
+    """Halve the trips until each group is compact, cutting where they lie thinnest.
+
+    Trips of one route have nearly the same midpoint, so a cut at a gap leaves routes whole.
+    """
+    ends = [
+        to_space(trips[f"{e}_lon"].to_numpy(), trips[f"{e}_lat"].to_numpy())
+        for e in ("start", "end")
+    ]
+    places = to_space(*to_degrees(ends[0] + ends[1]))
+    region = np.zeros(trips.height, np.int64)
+    centres: list[Floats] = []
+    pending = [np.arange(trips.height)]
+    while pending:
+        group = pending.pop()
+        low, high = places[group].min(axis=0), places[group].max(axis=0)
+        centre = to_space(*to_degrees(low + high))
+        if distance_m(places[group], centre).max() <= _RADIUS_M:
+            region[group] = len(centres)
+            centres.append(centre)
+            continue
+        along = places[group, np.argmax(high - low)]
+        order = np.argsort(along, kind="stable")
+        quarter = np.ptp(along) / 4
+        gaps = np.diff(np.clip(along[order], along.min() + quarter, along.max() - quarter))
+        pending += np.split(group[order], [np.argmax(gaps) + 1])
+    return Regions(np.array(centres), trips.select("trip", region=region))

@@ -1,0 +1,138 @@
+"""One run of GBWTC, from a fleet to a result."""
+
+import numpy as np
+import polars as pl
+
+from wakeline import Fleet, WakelineError
+from wakeline.cluster.scores import agreement
+from wakeline.cluster.summary import summarise
+from wakeline.plugin import Context, Result
+from wakeline.tracks.geodesy import distance_m
+from wakeline.tracks.model import SPAN, TRIP_COLUMNS
+from wakeline_plugins.gbwtc import lanes
+from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes, route_silhouette
+from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.corridors import survey
+from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise
+from wakeline_plugins.gbwtc.outputs import Findings
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.regions import find_regions
+from wakeline_plugins.gbwtc.routes import name_routes
+from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE, judge
+from wakeline_plugins.gbwtc.sweep import sweep
+from wakeline_plugins.gbwtc.update import Clustering
+
+_TRIP_COLUMNS = ("cluster", "nearest_cluster", "status", "route", "distance", "score", "rank")
+_STRAYING = ("outside_lanes_pct", "stretch_nm", "left_lanes", "rejoined_lanes")
+_FIT_M, _FIT_SHARE = 500.0, 0.15
+
+
+def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
+    _check(fleet, params)
+    cell_m = choose_cell_m(fleet.trips, params)
+    lane_grid = lanes.choose_lane_grid(fleet.trips, params.lane_cell_m)
+    main = 0.25 if params.sweep else 1.0
+
+    with context.stage("Laying the trips on the grid", 0, 0.15 * main):
+        regions = find_regions(fleet.trips)
+        comparer = comparer_for(serialise(fleet, regions, cell_m, params, context), params, context)
+    with context.stage("Finding the routes", 0.15 * main, 0.7 * main):
+        clustering, routes = name_routes(comparer, find_routes(comparer, params))
+    with context.stage("Describing the routes and lanes", 0.7 * main, main):
+        findings = _describe(fleet, comparer, clustering, routes, lane_grid)
+        metrics = _metrics(fleet, comparer, clustering, findings)
+
+    found = findings.routes.height
+    if params.k and found < params.k:
+        context.warn(f"Only {found} of the {params.k} routes asked for have enough distinct trips.")
+    tables, charts = findings.tables(), [findings.speed_chart()] if found else []
+    if params.sweep:
+        with context.stage("Sweeping", main, 1):
+            table, more = sweep(fleet, regions, comparer.grid, max(found, 1), params, context)
+        tables, charts = [*tables, table], charts + more
+    return Result(
+        summary=findings.summary(),
+        metrics=metrics,
+        parameters={"k": params.k or found, "cell_m": cell_m, "lane_cell_m": lane_grid.cell_m},
+        trips=findings.trips.select("trip", *_TRIP_COLUMNS, *_STRAYING).rename(
+            {"route": "nearest_route"}
+        ),
+        clusters=findings.routes.select("cluster", "name", "group"),
+        tables=tables,
+        layers=findings.layers(),
+        charts=charts,
+    )
+
+
+def _check(fleet: Fleet, params: RouteParameters) -> None:
+    if fleet.trips.is_empty():
+        raise WakelineError(
+            "There are no trips to cluster: no vessel sails 200 m in three fixes between gaps. "
+            "If the fixes are far apart in time, allow longer gaps with --gap-min."
+        )
+    if blind := fleet.trips["start_lon"].null_count():
+        raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
+    if params.k and params.k > fleet.trips.height:
+        raise WakelineError(
+            f"{params.k} routes cannot be made of {fleet.trips.height:,} trips. "
+            "Ask for fewer, or leave the number out."
+        )
+
+
+def _describe(
+    fleet: Fleet,
+    comparer: Comparer,
+    clustering: Clustering,
+    routes: pl.DataFrame,
+    grid: lanes.LaneGrid,
+) -> Findings:
+    context = comparer.context
+    on_route = fleet.trips["trip"].filter(clustering.fits)
+    traffic = lanes.count_traffic(fleet, grid, on_route, context)
+    straying = lanes.measure_straying(fleet, grid, traffic, on_route, context)
+    trips = fleet.trips.select(TRIP_COLUMNS).with_columns(
+        cluster=clustering.cluster,
+        nearest_cluster=clustering.nearest,
+        route=routes["name"].gather(clustering.nearest)
+        if clustering.fits.any()
+        else pl.lit(None, pl.String),
+        distance=clustering.distance.astype(float).round(5),
+    )
+    routes = pl.concat(
+        [routes, fleet.trips[clustering.centres].select("trip", *SPAN)], how="horizontal"
+    )
+    routes = routes.join(summarise(fleet.trips, clustering.cluster), on="cluster").sort("cluster")
+    corridors, speeds = survey(fleet, clustering.members(comparer), comparer.either_way)
+    return Findings(judge(trips, straying, grid), routes, corridors, speeds, grid, traffic)
+
+
+def _metrics(
+    fleet: Fleet, comparer: Comparer, clustering: Clustering, findings: Findings
+) -> dict[str, float]:
+    total = fleet.trips.height
+    metrics: dict[str, float] = {
+        "trips": total,
+        "routes": findings.routes.height,
+        "on_route": findings.count(ROUTE) / total,
+        "one_off": findings.count(ONE_OFF) / total,
+        "off_lane": findings.count(OFF_LANE) / total,
+    }
+    if clustering.fits.any():
+        metrics["fit"] = _fit(comparer, clustering)
+    if (silhouette := route_silhouette(comparer, clustering)) is not None:
+        metrics["silhouette"] = silhouette
+    if "label" in fleet.trips.columns:
+        metrics |= agreement(fleet.trips["label"], clustering.nearest)
+    return metrics
+
+
+def _fit(comparer: Comparer, clustering: Clustering) -> float:
+    """The share of routed trips that start and end where their route does."""
+    centres = clustering.centres[clustering.nearest[clustering.fits]]
+    ends = comparer.grid.outline[:, [0, -1]]
+    gap_m = distance_m(ends[clustering.fits], ends[centres]).max(axis=1)
+    if comparer.either_way:
+        gap_m = np.minimum(
+            gap_m, distance_m(ends[clustering.fits, ::-1], ends[centres]).max(axis=1)
+        )
+    return float((gap_m <= np.maximum(_FIT_M, _FIT_SHARE * comparer.grid.length_m[centres])).mean())

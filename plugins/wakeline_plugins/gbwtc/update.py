@@ -1,0 +1,92 @@
+"""Assigning trips and moving centres until they hold (section 4.2.2, algorithm 4)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakeline.arrays import Flags, Floats, Ints
+from wakeline.cluster.sampling import members_of
+from wakeline_plugins.gbwtc import outliers
+from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+
+MEMBERS = 128
+"""A route's centre, and whether it is really two, are judged from this many of its trips."""
+
+_MOST_ROUNDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    centres: Ints
+    nearest: Ints
+    """For each trip, a place in `centres`."""
+    distance: Floats
+    fits: Flags
+
+    @property
+    def cluster(self) -> Ints:
+        return np.where(self.fits, self.nearest, -1)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.nearest[self.fits], minlength=len(self.centres))
+
+    def members(self, comparer: Comparer, most: int | None = MEMBERS) -> list[Ints]:
+        """Each route's centre, followed by a sample of its other trips."""
+        samples = members_of(self.cluster, len(self.centres), comparer.shuffled, most)
+        pairs = zip(self.centres, samples, strict=True)
+        return [np.append(centre, sample[sample != centre])[:most] for centre, sample in pairs]
+
+
+def assign(comparer: Comparer, centres: Ints, params: RouteParameters) -> Clustering:
+    """Each trip to its nearest centre, with the outliers set aside."""
+    places, distances = comparer.nearest(np.arange(len(comparer.grid)), centres, 1)
+    nearest, distance = places[:, 0], distances[:, 0]
+    nearest[centres], distance[centres] = np.arange(len(centres)), 0
+    if params.outliers == "paper":
+        gaps = comparer.nearest(centres, centres, 2)[1][:, 1:]
+        abnormal = outliers.by_influence(nearest, distance, float(gaps.min(initial=np.inf)))
+    else:
+        ceiling = params.tolerance if comparer.by_berths else np.inf
+        abnormal = outliers.by_spread(nearest, distance, _noise(comparer, params), ceiling)
+    return Clustering(centres, nearest, distance, ~abnormal)
+
+
+def _noise(comparer: Comparer, params: RouteParameters) -> Floats:
+    """For each trip, a distance that is never abnormal, however closely the others agree."""
+    if not comparer.relative:
+        return comparer.cells.astype(float)
+    return np.maximum(params.tolerance / 2, comparer.grid.cell_m / 2 / comparer.scale_m)
+
+
+def medoid(members: Ints, distances: Floats) -> int:
+    """The member nearest to the rest. A tie leaves the first, the present centre, in place."""
+    return int(members[distances.sum(axis=1, dtype=float).argmin()])
+
+
+def converge(comparer: Comparer, centres: Ints, params: RouteParameters) -> Clustering:
+    for _ in range(_MOST_ROUNDS):
+        clustering = assign(comparer, centres, params)
+        moved = comparer.context.threads(
+            lambda members: medoid(members, comparer.among(members)), clustering.members(comparer)
+        )
+        if np.array_equal(moved, centres):
+            break
+        centres = np.array(moved)
+    return clustering
+
+
+def without_small(
+    comparer: Comparer, clustering: Clustering, least_trips: int, params: RouteParameters
+) -> Clustering:
+    """Dissolve the clusters that are too small to be routes.
+
+    Where none is left, the largest stays as every trip's nearest cluster, with no trip in it.
+    """
+    while (small := clustering.sizes < least_trips).any():
+        if small.all():
+            last = assign(comparer, clustering.centres[[clustering.sizes.argmax()]], params)
+            return Clustering(last.centres, last.nearest, last.distance, np.zeros_like(last.fits))
+        clustering = assign(comparer, clustering.centres[~small], params)
+    return clustering
