@@ -1,0 +1,3 @@
+from wakeline_app.cli.main import main
+
+main()

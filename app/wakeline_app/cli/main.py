@@ -1,0 +1,132 @@
+"""The `wakeline` command and its subcommands."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import wakeline
+from wakeline import WakelineError
+from wakeline.export.fixes import check_target, write_fixes
+from wakeline.plugin.registry import installed
+from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
+from wakeline_app.cli.run import AlgorithmCommands, run_to_folder
+from wakeline_app.cli.terminal import progress_bar, say
+
+DEMO_ALGORITHM = "gbwtc"
+DEMO_FOLDER = Path("wakeline-demo")
+BAD_INPUT = 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="wakeline")
+def cli() -> None:
+    """Wakeline: a desktop GIS for vessel tracks.
+
+    `wakeline` alone, or followed by files, opens the desktop.
+    """
+
+
+cli.add_command(
+    AlgorithmCommands(
+        "run",
+        help="Run an algorithm, and write its maps and tables.",
+        subcommand_metavar="ALGORITHM FILE... -o DIR",
+    )
+)
+
+
+@cli.command("open", params=[files_argument(required=False), *reading_options()])
+def open_files(files: Sequence[str], **values: Any) -> None:
+    """Open files in the desktop."""
+    if not _has_display():
+        raise WakelineError(
+            "There is no display to open the desktop on. "
+            "Try `wakeline demo`, or see `wakeline --help` for the commands that need none."
+        )
+    _desktop([Path(file) for file in files], take_reading_options(values))
+
+
+@cli.command()
+@click.option("-o", "--output", type=Path, metavar="DIR", help="Write files there instead.")
+def demo(output: Path | None) -> None:
+    """Find the routes in a week of New York Harbor."""
+    if output is None and _has_display():
+        _desktop([wakeline.SAMPLE], {}, DEMO_ALGORITHM)
+    else:
+        run_to_folder(DEMO_ALGORITHM, [wakeline.SAMPLE], output or DEMO_FOLDER, {})
+
+
+@cli.command(params=[files_argument(), *reading_options()])
+def info(files: Sequence[str], **values: Any) -> None:
+    """Say what files hold, and what cleaning did to them."""
+    with progress_bar() as progress:
+        fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
+    say(str(fleet.report))
+
+
+@cli.command(params=[files_argument(), *reading_options()])
+@click.option(
+    "-o", "--output", required=True, type=Path, help="A .csv, .parquet, .gpkg or .geojson file."
+)
+def convert(files: Sequence[str], output: Path, **values: Any) -> None:
+    """Write the cleaned fixes, with their trips."""
+    check_target(output, [Path(file) for file in files])
+    with progress_bar() as progress:
+        fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
+        write_fixes(fleet, output)
+    say(f"Wrote {fleet.report.rows_kept:,} of {fleet.report.rows_read:,} rows to {output}.")
+
+
+@cli.command()
+def plugins() -> None:
+    """List the plugins, and the errors of any that are broken."""
+    for plugin in installed().plugins:
+        say(f"{plugin.name} ({plugin.origin})")
+        if plugin.error:
+            say(f"  broken: {plugin.error}")
+        for offer in plugin.offers:
+            say(f"  {type(offer).__name__.lower():<10} {offer.id:<12} {offer.title}")
+
+
+def _has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY")
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, names))
+
+
+def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None = None) -> None:
+    try:
+        from wakeline_app.desktop.launch import launch
+    except ImportError as error:
+        raise WakelineError(
+            f"The desktop cannot start ({error}). Run `python start.py`, which sets up Qt's libraries."
+        ) from error
+    launch(files, reading, algorithm)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    if not given or given[0] not in (*cli.commands, "-h", "--help", "--version"):
+        if given and given[0].isalpha() and not Path(given[0]).exists():
+            _refuse(
+                f"'{given[0]}' is no command and no file. The commands are: {', '.join(cli.commands)}."
+            )
+        given.insert(0, "open")
+    try:
+        cli.main(given, "wakeline", standalone_mode=False)
+    except WakelineError as error:
+        _refuse(str(error))
+    except click.ClickException as error:
+        _refuse(error.format_message())
+    except MemoryError:
+        _refuse("There is not enough memory for this. Give fewer files at a time.")
+    except click.Abort:
+        sys.exit(130)
+
+
+def _refuse(message: str) -> None:
+    say(f"wakeline: {message}", err=True)
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,81 @@
+"""Flags: those for reading, and those that a parameter model yields."""
+
+from typing import Any
+
+import click
+
+from wakeline import WakelineError
+from wakeline.plugin.parameters import Description
+from wakeline.read.options import ReadOptions
+
+
+def files_argument(required: bool = True) -> click.Argument:
+    return click.Argument(
+        ["files"], nargs=-1, required=required, metavar="FILE..." if required else "[FILE...]"
+    )
+
+
+def reading_options() -> list[click.Option]:
+    return [
+        click.Option(
+            ["--column", "columns"],
+            multiple=True,
+            metavar="FIELD=NAME_OR_NUMBER",
+            help="Say which column holds a field.",
+        ),
+        click.Option(
+            ["--date-order"],
+            type=click.Choice(["dmy", "mdy"]),
+            help="For dates such as 01/03/2024.",
+        ),
+        click.Option(
+            ["--speed-unit"],
+            type=click.Choice(["kn", "m/s", "km/h", "mph"]),
+            help="The unit of the speeds.",
+        ),
+        click.Option(
+            ["--timezone"], metavar="ZONE", help="The zone of times that name none.  [default: UTC]"
+        ),
+        click.Option(["--encoding"], metavar="NAME", help="The text's encoding, such as cp1252."),
+        click.Option(
+            ["--gap-min"], type=float, help="A longer silence ends a trip (min).  [default: 30]"
+        ),
+        click.Option(
+            ["--stop-kn"],
+            type=float,
+            help="Half a minute below this speed ends a trip (kn).  [default: 1.5]",
+        ),
+    ]
+
+
+def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
+    """Remove the reading flags from `values`, and return the given ones for `wakeline.read`."""
+    options = {name: values.pop(name) for name in ReadOptions.model_fields}
+    columns = {}
+    for choice in options["columns"]:
+        field, equals, column = choice.partition("=")
+        if not equals:
+            raise WakelineError(
+                f"--column {choice}: write it as FIELD=NAME_OR_NUMBER, such as lat=3."
+            )
+        columns[field.strip().lower()] = column
+    return {name: value for name, value in options.items() if value is not None} | {
+        "columns": columns
+    }
+
+
+def parameter_option(about: Description) -> click.Option:
+    """A flag that is None unless given, so that the model's defaults and presets decide."""
+    flag = "--" + about.name.replace("_", "-")
+    default = "automatic" if about.default is None else about.default
+    shown = f"  [default: {default}]" if about.optional or about.default is not None else ""
+    text = about.help + (f" In {about.unit}." if about.unit else "") + shown
+    if about.kind == "bool":
+        return click.Option([f"{flag}/--no-{flag[2:]}", about.name], default=None, help=text)
+    types: dict[str, Any] = {"int": int, "float": float, "choice": click.Choice(about.choices)}
+    metavar = {"column": "COLUMN", "model": "FILE", "lines": "FILE", "polygons": "FILE"}.get(
+        about.kind
+    )
+    return click.Option(
+        [flag, about.name], type=types.get(about.kind, str), metavar=metavar, help=text
+    )

@@ -1,0 +1,88 @@
+"""`wakeline run`: a command for each algorithm, made from its description."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import wakeline
+from wakeline.export.folder import check_writable
+from wakeline.plugin.parameters import describe, validated
+from wakeline.plugin.registry import installed
+from wakeline.progress import within
+from wakeline_app.cli.options import (
+    files_argument,
+    parameter_option,
+    reading_options,
+    take_reading_options,
+)
+from wakeline_app.cli.terminal import progress_bar, show_result
+
+
+class AlgorithmCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(installed().algorithms)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        algorithm = installed().algorithm(cmd_name)
+        params: list[click.Parameter] = [
+            files_argument(),
+            click.Option(
+                ["-o", "--output"],
+                required=True,
+                type=Path,
+                metavar="DIR",
+                help="The folder to write to.",
+            ),
+            *map(parameter_option, describe(algorithm.parameters)),
+            click.Option(
+                ["--seed"],
+                default=0,
+                show_default=True,
+                help="The same seed gives the same result.",
+            ),
+            click.Option(
+                ["--device"],
+                default="auto",
+                show_default=True,
+                help="cpu, cuda or mps, for algorithms that use torch.",
+            ),
+            *reading_options(),
+        ]
+        text = f"{algorithm.title}. {algorithm.description}"
+        return click.Command(
+            cmd_name, params=params, help=text, callback=partial(_command, cmd_name)
+        )
+
+
+def _command(
+    algorithm: str, /, files: Sequence[str], output: Path, seed: int, device: str, **values: Any
+) -> None:
+    reading = take_reading_options(values)
+    parameters = {name: value for name, value in values.items() if value is not None}
+    validated(installed().algorithm(algorithm).parameters, parameters)
+    run_to_folder(algorithm, files, output, reading, seed=seed, device=device, **parameters)
+
+
+def run_to_folder(
+    algorithm: str,
+    files: Sequence[str | Path],
+    folder: Path,
+    reading: Mapping[str, Any],
+    /,
+    **settings: Any,
+) -> None:
+    check_writable(folder)
+    with progress_bar() as progress:
+        fleet = wakeline.read(files, progress=within(progress, 0, 0.25), **reading)
+        try:
+            result = wakeline.run(
+                algorithm, fleet, progress=within(progress, 0.25, 0.7), **settings
+            )
+        except wakeline.WakelineError as error:
+            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
+            raise wakeline.WakelineError(f"{files[0]}{more}: {error}") from error
+        written = result.export(folder, within(progress, 0.7, 1))
+    show_result(result, folder, written)

@@ -1,0 +1,39 @@
+"""Progress and findings in a terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from wakeline import Result
+from wakeline.progress import Progress, silent
+from wakeline.wording import cell
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import console, progress
+
+    columns = (progress.BarColumn(), progress.TextColumn("{task.description}", markup=False))
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda fraction, text: bar.update(task, completed=fraction, description=text)
+
+
+def say(text: str, err: bool = False) -> None:
+    """Print text, with any control character from a user's file made harmless."""
+    click.echo("".join(c if c.isprintable() or c == "\n" else "?" for c in text), err=err)
+
+
+def show_result(result: Result, folder: Path, written: list[Path]) -> None:
+    say(result.summary)
+    for warning in result.record.warnings:
+        say(f"Note: {warning}")
+    say(", ".join(f"{name} {cell(round(value, 3))}" for name, value in result.metrics.items()))
+    pages = [path.name for path in written if path.suffix == ".html"]
+    say(f"Wrote {len(written)} files to {folder.resolve()}. Start with {' or '.join(pages)}.")

@@ -1,0 +1,97 @@
+"""A layer's features as coordinates, whether they are spans, WKB or the cells of a raster."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+import shapely
+from numpy.typing import NDArray
+
+from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+from wakeline.plugin.outputs import RasterLayer, VectorLayer
+from wakeline.tracks.geodesy import wrap_deg
+from wakeline.tracks.model import Tracks
+
+Kind = Literal["points", "lines", "areas"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Paths or rings end to end. `feature` gives each piece's row in the layer, ascending."""
+
+    kind: Kind
+    lon: Floats
+    lat: Floats
+    offsets: Ints
+    feature: Ints
+
+
+def as_vector(layer: VectorLayer | RasterLayer) -> VectorLayer:
+    """A raster as the squares of its cells that hold a value."""
+    if isinstance(layer, VectorLayer):
+        return layer
+    west, south, east, north = layer.bounds
+    height, width = (
+        (north - south) / layer.values.shape[0],
+        ((east - west) % 360 or 360) / layer.values.shape[1],
+    )
+    row, column = np.nonzero(~np.isnan(layer.values))
+    x, y = west + column * width, north - row * height
+    squares = pl.Series(
+        shapely.to_wkb(shapely.box(x, y - height, x + width, y)).tolist(), dtype=pl.Binary
+    )
+    cells = pl.DataFrame({"value": layer.values[row, column], "geometry": squares})
+    return VectorLayer(layer.name, layer.title, cells, "density", "value", visible=layer.visible)
+
+
+def shapes_of(features: pl.DataFrame) -> NDArray[Any]:
+    shapes: NDArray[Any] = shapely.from_wkb(features["geometry"].to_numpy())
+    return shapes
+
+
+def pieces_of(features: pl.DataFrame, tracks: Tracks) -> Pieces:
+    if "geometry" not in features.columns:
+        return span_pieces(features, tracks)
+    shapes = shapes_of(features)
+    parts, feature = shapely.get_parts(shapes, return_index=True)
+    dimension = int(shapely.get_dimensions(parts).max(initial=0))
+    if dimension == 2:
+        parts, polygon = shapely.get_rings(parts, return_index=True)
+        feature = feature[polygon]
+    lon, lat = shapely.get_coordinates(parts).T
+    kinds: tuple[Kind, ...] = ("points", "lines", "areas")
+    return Pieces(
+        kinds[dimension], lon, lat, offsets_of(shapely.get_num_coordinates(parts)), feature
+    )
+
+
+def span_pieces(spans: pl.DataFrame, tracks: Tracks) -> Pieces:
+    """A line for each span. A span that starts or ends between two fixes is cut at that time."""
+    first, counts = tracks.rows(spans)
+    track = tracks.fixes["track"].to_numpy()
+    time = tracks.fixes["time"].to_physical().to_numpy()
+    start, end = (spans[name].dt.epoch("us").to_numpy() for name in ("start", "end"))
+    wanted, last, final = spans["track"].to_numpy(), first + counts - 1, len(time) - 1
+
+    def within(rows: Ints) -> Ints:
+        return (rows >= 0) & (rows <= final) & (track[rows.clip(0, final)] == wanted)
+
+    early = within(first - 1) & within(first) & (time[first.clip(0, final)] > start)
+    late = within(last + 1) & within(last) & (time[last.clip(0, final)] < end)
+    counts = counts + early + late
+    rows, offsets = rows_of(first - early, counts), offsets_of(counts)
+    all_lon, all_lat = tracks.column("lon"), tracks.column("lat")
+    lon, lat = all_lon[rows], all_lat[rows]
+    for at, before, when in (
+        (offsets[:-1][early], first[early] - 1, start[early]),
+        (offsets[1:][late] - 1, last[late], end[late]),
+    ):
+        part = (when - time[before]) / (time[before + 1] - time[before])
+        lon[at] = all_lon[before] + part * wrap_deg(all_lon[before + 1] - all_lon[before])
+        lat[at] = all_lat[before] + part * (all_lat[before + 1] - all_lat[before])
+
+    placed = ~np.isnan(lon)
+    offsets = offsets_of(placed)[offsets]
+    feature = np.flatnonzero(np.diff(offsets))
+    return Pieces("lines", lon[placed], lat[placed], np.unique(offsets), feature)

@@ -1,0 +1,52 @@
+"""The colours of maps and charts."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.tracks.geodesy import to_space
+
+WATER = "#eaf3f9"
+LAND = "#f1ebd9"
+SHORE = "#b9b094"
+INK = "#1c2733"
+TRACK = "#2f5f8f"
+MUTED = "#7d8792"
+ALERT = "#e0101c"
+HIGHLIGHT = "#ffe000"
+DENSITY = ("#cfdfee", "#bdd2e7", "#a9c3df", "#94b2d6", "#7f9fcb")
+
+# No red and no grey: those mean "off-lane" and "on no route".
+CLUSTERS = (
+    *("#0060b8", "#ef8a00", "#008f5d", "#b5309e", "#00a6c8", "#7a4a12", "#5a35c8"),
+    *("#85a800", "#f06fb0", "#0b5560", "#c9a400", "#8f7bf0", "#6e1247", "#2ec49a"),
+)
+
+
+def cluster_colours(clusters: pl.DataFrame, trips: pl.DataFrame) -> dict[int, str]:
+    """A colour for each `group` of clusters. Where colours must repeat, they repeat far apart."""
+    ends = pl.col("start_lon", "start_lat", "end_lon", "end_lat").first().fill_null(0)
+    places = clusters.join(trips.group_by("cluster").agg(ends), on="cluster", how="left").fill_null(
+        0
+    )
+    groups = places.sort("cluster").unique("group", keep="first", maintain_order=True)
+    start, end = (
+        to_space(groups[f"{e}_lon"].to_numpy(), groups[f"{e}_lat"].to_numpy())
+        for e in ("start", "end")
+    )
+    middles = (start + end) / 2
+    nearest = np.full((groups.height, len(CLUSTERS)), np.inf)
+    colours = {}
+    for n, group in enumerate(groups["group"]):
+        pick = int(nearest[n].argmax())
+        colours[group] = CLUSTERS[pick]
+        nearest[:, pick] = np.minimum(
+            nearest[:, pick], np.linalg.norm(middles - middles[n], axis=1)
+        )
+    return {
+        cluster: colours[group] for cluster, group in clusters.select("cluster", "group").rows()
+    }
+
+
+def rgb(colour: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return red, green, blue

@@ -1,0 +1,58 @@
+"""The cleaned fixes as one file: what `wakeline convert` writes."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import rows_of
+from wakeline.atomic import replacing
+from wakeline.errors import WakelineError
+from wakeline.export.tables import write_csv
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.model import Tracks
+
+SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson")
+
+_COLUMNS = ("vessel", "trip", "time", "lon", "lat", "sog", "cog", "ship_type", "name")
+
+
+def check_target(path: Path, sources: list[Path]) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise WakelineError(f"{path}: the output must end in one of {', '.join(SUFFIXES)}.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        raise WakelineError(
+            f"{path}: this is also an input, and would be lost. Choose another name."
+        )
+
+
+def write_fixes(fleet: Fleet, path: Path) -> None:
+    check_target(path, [source.path for source in fleet.report.sources])
+    rows = pl.concat(_flat(part.load()) for part in fleet.parts)
+    suffix = path.suffix.lower()
+    with replacing(path) as scratch:
+        if suffix == ".csv":
+            write_csv(rows, scratch)
+        elif suffix == ".parquet":
+            rows.write_parquet(scratch)
+        else:
+            import shapely
+
+            from wakeline.export.gis import write_layer  # geopandas is slow to import
+
+            points = shapely.points(rows["lon"].to_numpy(), rows["lat"].to_numpy())
+            points[rows["lon"].is_null().to_numpy()] = None
+            write_layer(rows, points, scratch, "fixes")
+
+
+def _flat(tracks: Tracks) -> pl.DataFrame:
+    first, counts = tracks.rows(tracks.trips)
+    place = np.full(tracks.fixes.height, tracks.trips.height)
+    place[rows_of(first, counts)] = np.repeat(np.arange(len(counts)), counts)
+    rows = tracks.fixes.with_columns(
+        trip=tracks.trips["trip"].extend_constant(None, 1).gather(place)
+    )
+    rows = rows.join(tracks.tracks, on="track", how="left", maintain_order="left")
+    if tracks.tracks["vessel"].is_duplicated().any():
+        rows = rows.sort("vessel", "time", maintain_order=True)
+    return rows.select(_COLUMNS).with_columns(pl.col("lon", "lat").round(7), pl.col("sog").round(6))

@@ -1,0 +1,68 @@
+"""`report.html`, one printable file, and its figures as PNG and SVG."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import polars.selectors as cs
+from matplotlib.figure import Figure
+
+from wakeline.chart.scene import compose, legend_of
+from wakeline.export.chart_figure import chart_figure
+from wakeline.export.map_figure import map_figure
+from wakeline.export.pages import credits_of, render
+from wakeline.plugin.outputs import Table
+from wakeline.plugin.result import Result
+from wakeline.wording import cell, heading
+
+_MOST_ROWS = 40
+_MOST_COLUMNS = 9
+# Users' text is never mathematics, and the same result gives the same files.
+_STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "wakeline", "svg.fonttype": "none"}
+
+
+def write(result: Result, folder: Path) -> None:
+    fleet = result.source()
+    pictures = []
+    with matplotlib.rc_context(_STYLE):
+        if "lon" in fleet.columns:
+            figure = map_figure(
+                compose(fleet.load(), result), result.record.title, credits_of(result)
+            )
+            pictures.append(("Map", _save(figure, folder / "map")))
+        legend = legend_of(result)
+        for chart in result.charts:
+            if chart.rows.height:
+                pictures.append(
+                    (chart.title, _save(chart_figure(chart, legend), folder / chart.name))
+                )
+    page = render(
+        "report.html",
+        result=result,
+        metrics=[(heading(name), cell(round(value, 3))) for name, value in result.metrics.items()],
+        pictures=pictures,
+        tables=[_table(table) for table in result.tables],
+        data=fleet.report.facts(),
+        parameters=[(heading(name), cell(value)) for name, value in result.parameters.items()],
+        credits=credits_of(result),
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _save(figure: Figure, stem: Path) -> str:
+    """Write both formats, and return the PNG as base64."""
+    figure.savefig(stem.with_suffix(".svg"), metadata={"Date": None})
+    figure.savefig(stem.with_suffix(".png"), pil_kwargs={"compress_level": 3})
+    return base64.b64encode(stem.with_suffix(".png").read_bytes()).decode()
+
+
+def _table(table: Table) -> dict[str, Any]:
+    rows = table.rows.drop(cs.binary(), cs.by_name("track", "cluster", require_all=False))
+    rows = rows[:_MOST_ROWS, :_MOST_COLUMNS]
+    return {
+        "table": table,
+        "headings": [heading(name) for name in rows.columns],
+        "numeric": [dtype.is_numeric() for dtype in rows.dtypes],
+        "rows": [[cell(value) for value in row] for row in rows.rows()],
+    }

@@ -1,0 +1,35 @@
+"""Tables as CSV that a spreadsheet shows as written."""
+
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from wakeline.plugin.result import Result
+
+_FORMULA = r"^\s*[=+@-]|^[\t\r]"
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
+
+
+def write(result: Result, folder: Path) -> None:
+    tables = {chart.name: chart.rows for chart in result.charts}
+    tables |= {table.name: table.rows for table in result.tables}
+    if result.trips is not None:
+        tables["trips"] = result.trips
+    for name, rows in tables.items():
+        write_csv(rows, folder / f"{name}.csv")
+    if result.fix_values is not None:
+        result.fix_values.write_parquet(folder / "fix_values.parquet")
+
+
+def write_csv(rows: pl.DataFrame, path: Path) -> None:
+    """Text that starts like a formula gains an apostrophe, in the header too."""
+    rows = rows.drop(cs.binary()).with_columns((cs.categorical() | cs.enum()).cast(pl.String))
+    rows = rows.with_columns(_as_text(cs.string().as_expr()).name.keep())
+    rows.columns = pl.select(_as_text(pl.lit(pl.Series(rows.columns)))).to_series().to_list()
+    rows.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
+
+
+def _as_text(text: pl.Expr) -> pl.Expr:
+    risky = text.str.contains(_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)
+    return pl.when(~risky).then(text).otherwise("'" + text)

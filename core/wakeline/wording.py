@@ -1,0 +1,33 @@
+"""Column names and values as people read them, in the window and in the report."""
+
+from datetime import datetime
+
+_UNITS = {"nm": "nm", "kn": "kn", "min": "min", "m": "m", "s": "s", "pct": "%"}
+_NAMES = {
+    "acc": "ACC",
+    "nmi": "NMI",
+    "ari": "ARI",
+    "k": "k",
+    "start": "Start (UTC)",
+    "end": "End (UTC)",
+}
+
+
+def heading(column: str) -> str:
+    """`length_nm` becomes "Length (nm)"."""
+    *words, last = column.split("_")
+    text = " ".join([*words, f"({_UNITS[last]})" if words and last in _UNITS else last])
+    return _NAMES.get(column, text[:1].upper() + text[1:])
+
+
+def cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M:%S}"
+        case float():
+            return f"{value:.0f}" if abs(value) >= 1e6 else f"{value:.6g}"
+    return str(value)

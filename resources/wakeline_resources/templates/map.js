@@ -1,0 +1,134 @@
+// Fills the layers that folium made. Users' text only ever reaches the page as textContent.
+addEventListener("DOMContentLoaded", () => {
+  const data = JSON.parse(document.getElementById("data").textContent);
+  const map = window[data.map];
+  const clusters = Object.values(data.clusters).map((name) => window[name]);
+  const drawn = [];
+  const routes = [];
+
+  function unpack(steps) {
+    const points = [];
+    for (let n = 0, lat = 0, lon = 0; n < steps.length; n += 2) {
+      points.push([(lat += steps[n]) / data.units, (lon += steps[n + 1]) / data.units]);
+    }
+    return points;
+  }
+
+  function element(text, className, style) {
+    const node = Object.assign(document.createElement("div"), { textContent: text, className });
+    Object.assign(node.style, style);
+    return node;
+  }
+
+  function shapeOf(drawing, n, paths) {
+    const color = drawing.colour[n];
+    const interactive = drawing.about[n] !== null;
+    if (drawing.kind === "points") {
+      const radius = drawing.width[n] / 2;
+      return L.circleMarker(paths[0][0], { color, interactive, radius, stroke: false, fillOpacity: 1 });
+    }
+    if (drawing.kind === "areas") {
+      const stroke = drawing.role === "density"; // keeps tiny cells visible, and hides their seams
+      const look = { color, interactive, stroke, weight: 1.5, fillOpacity: drawing.opacity, smoothFactor: 0 };
+      return L.polygon(paths, look);
+    }
+    const dashArray = drawing.dashed ? "5 4" : null;
+    return L.polyline(paths, { color, interactive, dashArray, weight: drawing.width[n], opacity: drawing.opacity });
+  }
+
+  function draw(drawing) {
+    const features = new Map();
+    drawing.feature.forEach((feature, n) => {
+      if (!features.has(feature)) features.set(feature, { n, paths: [] });
+      features.get(feature).paths.push(unpack(drawing.paths[n]));
+    });
+    const lightestFirst = [...features.values()].sort((a, b) => drawing.width[a.n] - drawing.width[b.n]);
+    for (const { n, paths } of lightestFirst) {
+      const cluster = drawing.cluster[n];
+      const layer = window[(drawing.byCluster && data.clusters[cluster]) || drawing.layer];
+      const shape = shapeOf(drawing, n, paths);
+      if (drawing.role === "main" && drawing.kind === "lines") {
+        const casing = { color: "#fff", weight: drawing.width[n] + 1.6, opacity: 0.7, interactive: false };
+        drawn.push(L.polyline(paths, casing).addTo(layer));
+        if (cluster in data.numbers) routes.push({ cluster, shape, path: paths[0] });
+      }
+      if (drawing.about[n] !== null) {
+        shape.bindTooltip(() => element(drawing.about[n], ""), { sticky: true });
+        if (drawing.kind === "lines") {
+          shape.on("mouseover", () => shape.setStyle({ weight: drawing.width[n] + 3, opacity: 1 }));
+          shape.on("mouseout", () => shape.setStyle({ weight: drawing.width[n], opacity: drawing.opacity }));
+        }
+      }
+      drawn.push(shape.addTo(layer));
+    }
+  }
+
+  // Numbers and arrows go where there is room at this zoom, the busiest routes first.
+  const marks = L.layerGroup().addTo(map);
+  function placeMarks() {
+    marks.clearLayers();
+    const screen = L.bounds([0, 0], map.getSize());
+    const taken = [];
+    const numbered = new Set();
+    for (const arrow of [false, true]) {
+      for (const { cluster, shape, path } of routes) {
+        const number = data.numbers[cluster];
+        if (!map.hasLayer(shape) || (!arrow && numbered.has(number))) continue;
+        const points = path.map((place) => map.latLngToContainerPoint(place));
+        const along = [0];
+        points.slice(1).forEach((point, n) => along.push(along[n] + point.distanceTo(points[n])));
+        if (along.at(-1) < 36) continue;
+        for (const share of arrow ? [0.8, 0.2, 0.65, 0.35] : [0.5, 0.35, 0.65, 0.2, 0.8]) {
+          const n = along.findIndex((far) => far > share * along.at(-1));
+          const leg = points[n].subtract(points[n - 1]);
+          const part = (share * along.at(-1) - along[n - 1]) / (along[n] - along[n - 1]);
+          const spot = points[n - 1].add(leg.multiplyBy(part));
+          if (!screen.contains(spot) || taken.some((other) => other.distanceTo(spot) < 24)) continue;
+          const html = arrow
+            ? element("", "arrow", { background: shape.options.color, rotate: `${Math.atan2(leg.y, leg.x)}rad` })
+            : element(number, "number", { borderColor: shape.options.color });
+          const icon = L.divIcon({ html, className: "", iconSize: [0, 0] });
+          L.marker(map.containerPointToLatLng(spot), { icon, interactive: false, keyboard: false }).addTo(marks);
+          taken.push(spot);
+          numbered.add(number);
+          break;
+        }
+      }
+    }
+  }
+
+  const scale = L.control({ position: "bottomleft" });
+  scale.onAdd = () => element("", "scale");
+  function drawScale() {
+    const y = map.getSize().y / 2;
+    const most = map.distance(map.containerPointToLatLng([0, y]), map.containerPointToLatLng([150, y])) / 1852;
+    const power = 10 ** Math.floor(Math.log10(most));
+    const nm = [5, 2, 1].find((n) => n * power <= most) * power;
+    scale.getContainer().textContent = `${+nm.toPrecision(1)} nm`;
+    scale.getContainer().style.width = `${(150 * nm) / most}px`;
+  }
+
+  const land = { color: COLOURS.shore, weight: 1, fillColor: COLOURS.land, fillOpacity: 1, interactive: false };
+  if (data.land.length) L.polygon(data.land.map(unpack), { ...land, smoothFactor: 0.3 }).addTo(map);
+  data.drawings.forEach(draw);
+  routes.sort((a, b) => a.cluster - b.cluster);
+
+  const about = document.getElementById("about");
+  document.querySelector(".leaflet-control-layers").prepend(about);
+  about.hidden = false;
+  document.getElementById("switches").hidden = !clusters.length;
+  document.getElementById("all").onclick = () => clusters.forEach((layer) => layer.addTo(map));
+  document.getElementById("none").onclick = () => clusters.forEach((layer) => layer.remove());
+  map.attributionControl.setPrefix("Wakeline, Leaflet").addAttribution(document.getElementById("credits").innerHTML);
+  scale.addTo(map);
+
+  let pending;
+  map.on("overlayadd overlayremove", () => {
+    cancelAnimationFrame(pending);
+    pending = requestAnimationFrame(() => {
+      drawn.forEach((shape) => shape.bringToFront()); // a layer switched on would else cover the rest
+      placeMarks();
+    });
+  });
+  map.on("moveend", placeMarks).on("moveend", drawScale).fire("moveend");
+});
