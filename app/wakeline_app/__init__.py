@@ -1,1 +1,3 @@
 """The two front ends: the command line and the desktop."""
+
+DEMO_ALGORITHM = "gbwtc"

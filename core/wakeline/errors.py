@@ -1,9 +1,32 @@
-"""The two exceptions that front ends handle."""
+"""The exceptions that front ends handle."""
+
+from collections.abc import Sequence
 
 
 class WakelineError(Exception):
     """A fault that the user can mend. Its message names the cause and the cure."""
 
 
+class AmbiguityError(WakelineError):
+    """A file leaves something open. A window can ask, and read it again with the answer."""
+
+    def __init__(
+        self, cause: str, cure: str = "", option: str = "", choices: Sequence[str] = ()
+    ) -> None:
+        super().__init__(f"{cause} {cure}")
+        self.cause = cause
+        self.option = option
+        """The reading option that answers it; `columns.lat` is an entry of `columns`."""
+        self.choices = choices
+
+
 class Cancelled(BaseException):
     """The user stopped a job. Not an `Exception`, so that a plugin's handlers let it pass."""
+
+
+def about(subject: object, error: WakelineError) -> WakelineError:
+    """The same error, with the file that it concerns named in front."""
+    error.args = (f"{subject}: {error}",)
+    if isinstance(error, AmbiguityError):
+        error.cause = f"{subject}: {error.cause}"
+    return error

@@ -20,7 +20,7 @@ def heading(column: str) -> str:
     return _NAMES.get(column, text[:1].upper() + text[1:])
 
 
-def cell(value: object) -> str:
+def cell(value: object, digits: int = 6) -> str:
     match value:
         case None:
             return ""
@@ -29,5 +29,5 @@ def cell(value: object) -> str:
         case datetime():
             return f"{value:%Y-%m-%d %H:%M:%S}"
         case float():
-            return f"{value:.0f}" if abs(value) >= 1e6 else f"{value:.6g}"
+            return f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
     return str(value)

@@ -12,11 +12,11 @@ import wakeline
 from wakeline import WakelineError
 from wakeline.export.fixes import check_target, write_fixes
 from wakeline.plugin.registry import installed
+from wakeline_app import DEMO_ALGORITHM
 from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
 from wakeline_app.cli.run import AlgorithmCommands, run_to_folder
 from wakeline_app.cli.terminal import progress_bar, say
 
-DEMO_ALGORITHM = "gbwtc"
 DEMO_FOLDER = Path("wakeline-demo")
 BAD_INPUT = 2
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import wakeline
+from wakeline.errors import about
 from wakeline.export.folder import check_writable
 from wakeline.plugin.parameters import describe, validated
 from wakeline.plugin.registry import installed
@@ -83,6 +84,6 @@ def run_to_folder(
             )
         except wakeline.WakelineError as error:
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
-            raise wakeline.WakelineError(f"{files[0]}{more}: {error}") from error
+            raise about(f"{files[0]}{more}", error) from error.__cause__
         written = result.export(folder, within(progress, 0.7, 1))
     show_result(result, folder, written)

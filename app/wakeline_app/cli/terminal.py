@@ -34,6 +34,6 @@ def show_result(result: Result, folder: Path, written: list[Path]) -> None:
     say(result.summary)
     for warning in result.record.warnings:
         say(f"Note: {warning}")
-    say(", ".join(f"{name} {cell(round(value, 3))}" for name, value in result.metrics.items()))
+    say(", ".join(f"{name} {cell(value, 3)}" for name, value in result.metrics.items()))
     pages = [path.name for path in written if path.suffix == ".html"]
     say(f"Wrote {len(written)} files to {folder.resolve()}. Start with {' or '.join(pages)}.")

@@ -76,8 +76,9 @@ def land(
             _extent(index.ring_bounds[:, ring[rings[:-1]]]) > 3 * finest, np.diff(rings)
         )
         chunk, ring = chunk[shown], ring[shown]
-        wanted = np.ceil(1.5 * _extent(bounds[:, shown]) / detail[shown])
-        counts = np.clip(wanted, 1, index.count[chunk]).astype(np.int64)
+        wanted = np.minimum(_extent(bounds[:, shown]) / detail[shown], index.count[chunk])
+        wanted[np.isinf(detail[shown])] = 1
+        counts = np.diff(np.floor(np.cumsum(wanted)), prepend=0).astype(np.int64)
 
         offsets = offsets_of(counts)
         owner = owners_of(offsets)
@@ -86,7 +87,7 @@ def land(
         )
         lon, lat = index.points[index.first[chunk][owner] + step].astype(float).T
         pieces.append(np.column_stack((lon, to_y(lat))) + shift)
-        sizes.append(np.diff(offsets[runs_of(ring)]))
+        sizes.append(np.diff(runs_of(ring[owner])))
     return np.concatenate(pieces), offsets_of(np.concatenate(sizes))
 
 

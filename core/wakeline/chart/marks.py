@@ -10,7 +10,8 @@ from wakeline.chart.scene import Scene
 
 _PLACES = np.array([0.5, 0.35, 0.65, 0.2, 0.8])
 _LEAST_LENGTH_PX = 36
-_CLEAR_PX = 24
+_SPECK_PX = 8
+_CLEAR_PX = 32
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def marks(
     """A number for each group and an arrow for each cluster, the busiest first, where there is room."""
     pixel = view.width / width_px
     groups = dict(scene.legend.select("cluster", "group").rows()) if scene.legend.height else {}
-    numbers, arrows = [], []
+    numbers, specks, arrows = [], [], []
     for drawing in scene.drawings:
         if drawing.role != "main" or drawing.kind != "lines" or drawing.name in hidden:
             continue
@@ -51,7 +52,7 @@ def marks(
 
     placed: list[Mark] = []
     taken = np.empty(0, complex)
-    for at, ahead, colour, number in (*numbers, *arrows):
+    for at, ahead, colour, number in (*numbers, *specks, *arrows):
         if number and any(mark.number == number for mark in placed):
             continue
         in_view = (

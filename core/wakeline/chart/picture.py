@@ -40,7 +40,9 @@ def paint(
         cluster = drawing.rows["cluster"].to_numpy()
         opacity = np.where(np.isin(cluster, list(hidden)), 0, drawing.opacity)
         if focus is not None and drawing.role != "density":
-            opacity = opacity * np.where(cluster == focus, 1, _FADED)
+            opacity = opacity * np.where(
+                cluster == focus, 1, _FADED if drawing.kind == "lines" else 0
+            )
         styles = np.column_stack((drawing.rgb, opacity, drawing.rows["width"].to_numpy() * scale))
         _draw(canvas, drawing, styles)
     return canvas

@@ -23,12 +23,14 @@ _LOOKS = {
     TRIPS: (palette.TRACK, 0.3, 1.0),
     STOPS: (palette.INK, 0.5, 2.5),
     "main": (palette.ALERT, 1.0, 2.5),
-    "alert": (palette.ALERT, 0.85, 1.1),
+    "alert": (palette.ALERT, 0.6, 1.0),
     "muted": (palette.MUTED, 0.3, 0.8),
     "area": (palette.TRACK, 0.22, 0.0),
     "density": (palette.DENSITY[0], 1.0, 0.0),
 }
 _POINT_PX = 7.0
+_BUSY_TAIL = 0.06
+_BUSY_AREA = (0.002, 0.15)
 _FEW_TRIPS = 300  # fewer are drawn more strongly
 
 
@@ -96,10 +98,28 @@ class Scene:
     view: View = field(default_factory=lambda: View.around(np.empty((0, 2))))
     middle: float = 0.0
 
+    @cached_property
+    def busy_view(self) -> View:
+        """Where most trips in clusters sail, if that is a small part of the whole view."""
+        for drawing in self.drawings:
+            clustered = drawing.rows["cluster"].to_numpy()[drawing.feature] >= 0
+            if drawing.role == TRIPS and clustered.any():
+                west, south, east, north = (side[clustered] for side in drawing.bounds)
+                low = np.quantile([west, south], _BUSY_TAIL, axis=1)
+                high = np.quantile([east, north], 1 - _BUSY_TAIL, axis=1)
+                busy = View.around(np.array([low, high]), 0.08)
+                if (
+                    _BUSY_AREA[0]
+                    < busy.width * busy.height / self.view.width / self.view.height
+                    < _BUSY_AREA[1]
+                ):
+                    return busy
+        return self.view
+
     def groups(self) -> pl.DataFrame:
         """The legend with a row for each group, named as in "Route 1 N / S"."""
         groups = self.legend.group_by("group", maintain_order=True).agg(
-            "name", pl.col("colour").first(), pl.col("trips").sum()
+            "cluster", "name", pl.col("colour").first(), pl.col("trips").sum()
         )
         return groups.with_columns(
             pl.Series("name", map(_joint_name, groups["name"].to_list()), pl.String)

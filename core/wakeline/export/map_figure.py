@@ -24,10 +24,10 @@ _LEGEND_ROW_IN = 0.205
 _POINTS_A_PIXEL = 0.75
 
 
-def map_figure(scene: Scene, title: str, credits: str) -> Figure:
-    aspect = float(np.clip(scene.view.width / scene.view.height, 0.7, 1.6))
-    span = max(scene.view.width, scene.view.height * aspect)
-    view = scene.view.resized(span, span / aspect)
+def map_figure(scene: Scene, view: View, title: str, credits: str) -> Figure:
+    aspect = float(np.clip(view.width / view.height, 0.7, 1.6))
+    span = max(view.width, view.height * aspect)
+    view = view.resized(span, span / aspect)
     width, height = _LONGER_SIDE_IN * min(aspect, 1), _LONGER_SIDE_IN / max(aspect, 1)
     size = (width + _MARGIN_IN + _LEGEND_IN, height + 1.5 * _MARGIN_IN)
     figure = Figure(size, dpi=DPI)
@@ -37,12 +37,8 @@ def map_figure(scene: Scene, title: str, credits: str) -> Figure:
 
     shown = [d for d in scene.drawings if d.visible]
     bold = [d for d in shown if d.role == "main" and d.kind == "lines"]
-    picture = paint(
-        [d for d in shown if d not in bold],
-        view,
-        (round(width * DPI), round(height * DPI)),
-        DPI / 110,
-    )
+    pixels = (round(width * DPI), round(height * DPI))
+    picture = paint([d for d in shown if d not in bold], view, pixels, DPI / 110)
     axes.imshow(
         picture.pixels, extent=(view.left, view.right, view.bottom, view.top), interpolation="none"
     )
@@ -117,7 +113,7 @@ def _legend(scene: Scene, most: int) -> list[Line2D]:
     groups = scene.groups()
     room = most - len(entries) - 1
     entries += [
-        Line2D([], [], color=colour, lw=3, label=f"{name} ({trips:,})")
+        Line2D([], [], color=colour, lw=3, label=f"{name}: {trips:,} trips")
         for name, colour, trips in groups.select("name", "colour", "trips").head(room).rows()
     ]
     if groups.height > room:

@@ -27,10 +27,13 @@ def write(result: Result, folder: Path) -> None:
     pictures = []
     with matplotlib.rc_context(_STYLE):
         if "lon" in fleet.columns:
-            figure = map_figure(
-                compose(fleet.load(), result), result.record.title, credits_of(result)
-            )
-            pictures.append(("Map", _save(figure, folder / "map")))
+            scene = compose(fleet.load(), result)
+            maps = [("map", result.record.title, scene.view)]
+            if scene.busy_view != scene.view:
+                maps.append(("map_detail", "The busiest waters", scene.busy_view))
+            for name, title, view in maps:
+                figure = map_figure(scene, view, title, credits_of(result))
+                pictures.append((title, _save(figure, folder / name)))
         legend = legend_of(result)
         for chart in result.charts:
             if chart.rows.height:
@@ -40,7 +43,7 @@ def write(result: Result, folder: Path) -> None:
     page = render(
         "report.html",
         result=result,
-        metrics=[(heading(name), cell(round(value, 3))) for name, value in result.metrics.items()],
+        metrics=[(heading(name), cell(value, 3)) for name, value in result.metrics.items()],
         pictures=pictures,
         tables=[_table(table) for table in result.tables],
         data=fleet.report.facts(),

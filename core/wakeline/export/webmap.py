@@ -15,7 +15,7 @@ from xstatic.pkg import jquery, leaflet
 
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of
 from wakeline.chart import coastline, palette
-from wakeline.chart.mercator import to_lat
+from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.scene import Drawing, Scene, compose
 from wakeline.export.pages import credits_of, render
 from wakeline.plugin.result import Result
@@ -45,11 +45,7 @@ def write(result: Result, folder: Path) -> None:
     scene = compose(fleet.load(), result)
     chart = folium.Map(tiles=None, prefer_canvas=True, zoom_snap=0.25, max_zoom=19)
     chart.default_js, chart.default_css, chart.glyphicons_css = [], [], ""
-    view = scene.view
-    chart.fit_bounds(
-        [[float(to_lat(view.bottom)), view.left], [float(to_lat(view.top)), view.right]],
-        padding_bottom_right=(300, 0),
-    )
+    chart.fit_bounds(_corners(scene.busy_view), padding_bottom_right=(300, 0))
 
     def layer(title: str, colour: str, look: str, show: bool = True) -> str:
         # Braces are escaped too, since folium runs a layer's name as a template.
@@ -65,7 +61,7 @@ def write(result: Result, folder: Path) -> None:
         if d not in by_cluster or (d.rows["cluster"] < 0).any()
     }
     clusters = {
-        cluster: layer(f"{name} ({trips:,})", colour, "lines")
+        cluster: layer(f"{name}: {trips:,} trips", colour, "lines")
         for cluster, name, trips, colour in scene.legend.select(
             "cluster", "name", "trips", "colour"
         ).rows()
@@ -75,6 +71,7 @@ def write(result: Result, folder: Path) -> None:
     notes: list[str] = []
     data = {
         "map": chart.get_name(),
+        "bounds": _corners(scene.view),
         "units": _UNITS_A_DEGREE,
         "land": _shores(scene),
         "clusters": clusters,
@@ -101,6 +98,10 @@ def write(result: Result, folder: Path) -> None:
     page.header.add_child(_Verbatim(head))
     page.html.add_child(_Verbatim(body))
     (folder / "map.html").write_text(page.render(), encoding="utf-8")
+
+
+def _corners(view: View) -> list[list[float]]:
+    return [[float(to_lat(view.bottom)), view.left], [float(to_lat(view.top)), view.right]]
 
 
 def _shores(scene: Scene) -> list[list[int]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from wakeline.errors import WakelineError
+from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.read.options import DateOrder
 
 # Each field's usual names, best first, as `_key` spells them.
@@ -131,7 +131,9 @@ def require(header: Sequence[str], found: Mapping[str, int], chosen: Mapping[str
     needed = {"time": "time"} | ({} if is_speed_log else {"lon": "longitude", "lat": "latitude"})
     for field, word in needed.items():
         if field not in found:
-            raise WakelineError(
-                f"no {word} column was recognised among: {listed}. "
-                f"Name it with --column {field}=NAME_OR_NUMBER."
+            raise AmbiguityError(
+                f"no {word} column was recognised among: {listed}.",
+                f"Name it with --column {field}=NAME_OR_NUMBER.",
+                f"columns.{field}",
+                header,
             )

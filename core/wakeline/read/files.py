@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, about
 from wakeline.plugin.contract import resolve
 from wakeline.plugin.parameters import validated
 from wakeline.plugin.registry import Registry, installed
@@ -56,7 +56,7 @@ def read(
                 f"{path}: it cannot be opened ({error.strerror}). Check its name."
             ) from error
         except WakelineError as error:
-            raise WakelineError(f"{path}: {error}") from error
+            raise about(path, error) from error.__cause__
         tables.append(rows.with_columns(source=pl.lit(n, pl.UInt32)))
         if not unit_known:
             unsure_of_unit.append(n)

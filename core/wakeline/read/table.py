@@ -6,14 +6,16 @@ Every tabular format ends here, so all of them understand the same files.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from zoneinfo import available_timezones
+
 import polars as pl
 
-from wakeline.errors import WakelineError
+from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.plugin.contract import Batch
 from wakeline.read import values
 from wakeline.read.columns import MMSI_NAMES, layout_of, recognise, require, speed_unit_of, unit_of
 from wakeline.read.options import ReadOptions
-from wakeline.read.times import AmbiguousDatesError, Clock
+from wakeline.read.times import Clock
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.geodesy import KNOT_MS
 
@@ -36,9 +38,11 @@ def batches(
     require(header, found, options.columns)
     names = {field: header[column].strip() for field, column in found.items()}
     if not options.timezone and _LOCAL_TIME.search(unit_of(names["time"])):
-        raise WakelineError(
-            f"its column '{names['time']}' is not in UTC. "
-            "Name the zone, as in --timezone Europe/Oslo."
+        raise AmbiguityError(
+            f"its column '{names['time']}' is not in UTC.",
+            "Name the zone, as in --timezone Europe/Oslo.",
+            "timezone",
+            sorted(available_timezones()),
         )
     layout = layout_of(header)
     unit = options.speed_unit or speed_unit_of(names.get("sog", "")) or ("kn" if layout else None)
@@ -66,7 +70,7 @@ def _timed(
         stamps = _stamps(table, found)
         try:
             times = clock.read(stamps)
-        except AmbiguousDatesError:
+        except AmbiguityError:
             waiting.append(table)
             continue
         while waiting and clock.date_order:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wakeline.errors import WakelineError
+from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.read.options import DateOrder
 from wakeline.read.values import number, text
 from wakeline.tracks.model import TIME
@@ -21,10 +21,6 @@ _STAMP = (
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d):?(\d\d)"
 _COMMON_FORMS = ("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S")
 _EXCEL_1970 = 25569
-
-
-class AmbiguousDatesError(WakelineError):
-    """Nothing so far says whether the day or the month comes first."""
 
 
 class Clock:
@@ -133,9 +129,11 @@ class Clock:
                 self.date_order = order
         doubtful = dates.filter(a != b, a.is_between(1, 12), b.is_between(1, 12))["spelt"]
         if self.date_order is None and len(doubtful):
-            raise AmbiguousDatesError(
-                f"in dates such as '{doubtful.sort()[0]}' either the day or the month could come "
-                "first. Say which with --date-order dmy or --date-order mdy."
+            raise AmbiguityError(
+                f"in dates such as '{doubtful.sort()[0]}' the day or the month could come first.",
+                "Say which with --date-order dmy or --date-order mdy.",
+                "date_order",
+                tuple(proofs),
             )
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import polars.selectors as cs
 
 from wakeline.arrays import Flags, Floats, rows_of, runs_of
-from wakeline.errors import WakelineError
+from wakeline.errors import AmbiguityError
 from wakeline.progress import Progress
 from wakeline.tracks.crafts import DUPLICATE, SPIKE, tell_crafts
 from wakeline.tracks.geodesy import to_space
@@ -53,10 +53,12 @@ def assemble(
     for source in unsure_of_unit:
         judged = same_track & (rows["source"].to_numpy()[1:] == source)
         if ratio := speed_mismatch(judged, seconds, points, sog):
-            raise WakelineError(
+            raise AmbiguityError(
                 f"{report.sources[source].path}: its speeds are {ratio:.2g} times the speed in "
-                "knots between its positions, and its header names no unit. "
-                "Give the unit with --speed-unit kn, m/s, km/h or mph."
+                "knots between its positions, and its header names no unit.",
+                "Give the unit with --speed-unit kn, m/s, km/h or mph.",
+                "speed_unit",
+                ("kn", "m/s", "km/h", "mph"),
             )
 
     # Files with trips of their own, and speed logs, are left out of the search for stops.

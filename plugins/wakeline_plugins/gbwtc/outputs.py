@@ -10,6 +10,7 @@ from wakeline_plugins.gbwtc.lanes import OTHER_VESSELS, LaneGrid
 from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE
 
 _LITTLE_REPEATS = 0.25
+_THIN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,10 @@ class Findings:
     def count(self, status: str) -> int:
         return int((self.trips["status"] == status).sum())
 
+    def _is_thin(self) -> bool:
+        """Whether so many trips are off-lane that it says more about the data than about them."""
+        return self.count(OFF_LANE) > _THIN * self.trips.height
+
     def summary(self) -> str:
         total, routed, routes = self.trips.height, self.count(ROUTE), self.routes.height
         share = f"{routed:,} of {_counted(total, 'trip')} ({routed / total:.0%})"
@@ -34,16 +39,15 @@ class Findings:
         elif routed < _LITTLE_REPEATS * total:
             opening = (
                 f"Little of this traffic repeats: only {share} follow one of "
-                f"{_counted(routes, 'route')}. The lanes show where the rest sails."
+                f"{_counted(routes, 'route')}. The lanes show the water that vessels share."
             )
         else:
             opening = f"{share} follow {_counted(routes, 'route')}."
         pairs = self.routes["reverse"].count() // 2
-        paired = f" {2 * pairs:,} of the routes pair up as a way there and back." if pairs else ""
-        return (
-            f"{opening}{paired} One-off trips in used water: {self.count(ONE_OFF):,}. "
-            f"Off-lane trips: {self.count(OFF_LANE):,}."
-        )
+        paired = f" The routes include {_counted(pairs, 'pair')}, there and back." if pairs else ""
+        rest = f" Of the rest, {self.count(ONE_OFF):,} keep to the lanes and {self.count(OFF_LANE):,} leave them."
+        thin = " The traffic is too thin for off-lane to mean unusual." if self._is_thin() else ""
+        return opening + paired + (rest if 0 < routed < total else "") + thin
 
     def _outliers(self) -> pl.DataFrame:
         return (
@@ -109,7 +113,13 @@ class Findings:
             VectorLayer(
                 "one_off", "One-off trips", outliers.filter(status=ONE_OFF), "muted", label="about"
             ),
-            VectorLayer("off_lane", "Off-lane trips", off_lane, "alert", label="about"),
+            VectorLayer(
+                "off_lane",
+                "Off-lane trips",
+                off_lane,
+                "muted" if self._is_thin() else "alert",
+                label="about",
+            ),
             VectorLayer(
                 "stretches",
                 "Stretches off the lanes",

@@ -77,13 +77,14 @@ addEventListener("DOMContentLoaded", () => {
         const points = path.map((place) => map.latLngToContainerPoint(place));
         const along = [0];
         points.slice(1).forEach((point, n) => along.push(along[n] + point.distanceTo(points[n])));
-        if (along.at(-1) < 36) continue;
+        const speck = along.at(-1) < 8; // a number would hide it, so goes beside it
+        if (along.at(-1) < 36 && (arrow || !speck)) continue;
         for (const share of arrow ? [0.8, 0.2, 0.65, 0.35] : [0.5, 0.35, 0.65, 0.2, 0.8]) {
-          const n = along.findIndex((far) => far > share * along.at(-1));
+          const n = Math.max(1, along.findIndex((far) => far > share * along.at(-1)));
           const leg = points[n].subtract(points[n - 1]);
           const part = (share * along.at(-1) - along[n - 1]) / (along[n] - along[n - 1]);
-          const spot = points[n - 1].add(leg.multiplyBy(part));
-          if (!screen.contains(spot) || taken.some((other) => other.distanceTo(spot) < 24)) continue;
+          const spot = speck ? points[0].subtract([0, 12]) : points[n - 1].add(leg.multiplyBy(part));
+          if (!screen.contains(spot) || taken.some((other) => other.distanceTo(spot) < 32)) continue;
           const html = arrow
             ? element("", "arrow", { background: shape.options.color, rotate: `${Math.atan2(leg.y, leg.x)}rad` })
             : element(number, "number", { borderColor: shape.options.color });
@@ -116,7 +117,7 @@ addEventListener("DOMContentLoaded", () => {
   const about = document.getElementById("about");
   document.querySelector(".leaflet-control-layers").prepend(about);
   about.hidden = false;
-  document.getElementById("switches").hidden = !clusters.length;
+  document.getElementById("whole").onclick = () => map.fitBounds(data.bounds, { paddingBottomRight: [300, 0] });
   document.getElementById("all").onclick = () => clusters.forEach((layer) => layer.addTo(map));
   document.getElementById("none").onclick = () => clusters.forEach((layer) => layer.remove());
   map.attributionControl.setPrefix("Wakeline, Leaflet").addAttribution(document.getElementById("credits").innerHTML);

@@ -1,0 +1,114 @@
+"""The panel in which an algorithm is chosen, set and run, and its finding is read."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from wakeline.plugin.registry import Registry
+from wakeline.wording import cell, heading
+from wakeline_app.desktop.form import ParameterForm
+from wakeline_app.desktop.state import WindowState
+from wakeline_app.desktop.workflow import Workflow
+
+
+def plain_label(text: str = "", name: str = "") -> QLabel:
+    """A wrapping label that never takes its text for markup."""
+    label = QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+    label.setObjectName(name)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return label
+
+
+class AnalysisPanel(QScrollArea):
+    def __init__(self, state: WindowState, workflow: Workflow, registry: Registry) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._state, self._workflow, self._registry = state, workflow, registry
+        self._columns: list[str] = []
+        self.chooser = QComboBox()
+        for algorithm in registry.algorithms.values():
+            self.chooser.addItem(algorithm.title, algorithm.id)
+        self.form: ParameterForm | None = None
+        self.run_button = QPushButton("Run", enabled=False)
+        self.run_button.setObjectName("primary")
+        self._description = plain_label(name="quiet")
+        self.finding = plain_label(name="finding")
+        self._figures = plain_label(name="quiet")
+
+        self.setWidget(body := QWidget())
+        self._layout = QVBoxLayout(body)
+        broken = [
+            plain_label(f"The plugin {p.name} is broken: {p.error}", "quiet")
+            for p in registry.plugins
+            if p.error
+        ]
+        for widget in (
+            self.chooser,
+            self._description,
+            self.run_button,
+            self.finding,
+            self._figures,
+            *broken,
+        ):
+            self._layout.addWidget(widget)
+        self._layout.addStretch()
+        self._build_form()
+
+        self.chooser.currentIndexChanged.connect(self._build_form)
+        self.run_button.clicked.connect(self._run)
+        workflow.jobs.busy_changed.connect(self._enable)
+        state.document_changed.connect(self._show_document)
+
+    def _build_form(self) -> None:
+        if self.form:
+            self.form.deleteLater()
+        if algorithm := self._registry.algorithms.get(self.chooser.currentData()):
+            self._description.setText(algorithm.description)
+            self.form = ParameterForm(algorithm.parameters, self._columns)
+            self._layout.insertWidget(2, self.form)
+
+    def _enable(self) -> None:
+        self.run_button.setEnabled(
+            bool(self.form and self._state.document and not self._workflow.jobs.busy)
+        )
+
+    def _run(self) -> None:
+        if self.form:
+            self._workflow.run(self.chooser.currentData(), self.form.values())
+
+    def _show_document(self) -> None:
+        if (document := self._state.document) is None:
+            return
+        if self._columns != document.fleet.trips.columns:
+            self._columns = document.fleet.trips.columns
+            self._build_form()
+        if result := document.result:
+            self.finding.setText("\n\n".join([result.summary, *result.record.warnings]))
+            asked = self.form.values() if self.form else {}
+            chosen = {
+                name: value
+                for name, value in result.parameters.items()
+                if name not in asked and value is not None
+            }
+            figures = {**result.metrics, **chosen}.items()
+            self._figures.setText(
+                " · ".join(
+                    f"{heading(name)} {cell(value, 3)}".replace(" ", "\xa0")
+                    for name, value in figures
+                )
+            )
+        else:
+            report = document.fleet.report
+            self.finding.setText(f"{report.trips:,} trips of {report.vessels:,} vessels.")
+            self._figures.setText(
+                f"{report.rows_kept:,} of {report.rows_read:,} rows kept. File > Import report has the details."
+            )
+        self._enable()

@@ -1,0 +1,98 @@
+"""What the window shows, apart from the widgets that show it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from PySide6.QtCore import QObject, Signal
+
+from wakeline import Fleet, Result, Tracks
+from wakeline.chart.scene import Scene, compose
+from wakeline.tracks.model import SPAN
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A fleet and perhaps a result, with what is slow to derive from them. Built off the GUI thread."""
+
+    fleet: Fleet
+    tracks: Tracks
+    result: Result | None
+    scene: Scene
+
+    @staticmethod
+    def of(fleet: Fleet, result: Result | None = None) -> "Document":
+        tracks = fleet.load()
+        return Document(fleet, tracks, result, compose(tracks, result))
+
+    @property
+    def trips(self) -> pl.DataFrame:
+        if self.result is None or self.result.trips is None:
+            return self.fleet.trips
+        return self.result.trips
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A stretch of track, a trip or a whole cluster. A cluster's span is its representative."""
+
+    span: pl.DataFrame | None = None
+    trip: int | str | None = None
+    cluster: int | None = None
+    """The selected cluster, or the one that the selected trip is in."""
+    whole_cluster: bool = False
+    origin: object = None
+    """The view that made the selection, which then need not move to show it."""
+
+    @staticmethod
+    def of(row: Mapping[str, Any], whole_cluster: bool, origin: object) -> "Selection":
+        has_span = all(row.get(name) is not None for name in SPAN)
+        span = pl.DataFrame({name: [row[name]] for name in SPAN}) if has_span else None
+        cluster = row.get("cluster")
+        cluster = cluster if cluster is not None and cluster >= 0 else None
+        return Selection(
+            span, row.get("trip"), cluster, whole_cluster and cluster is not None, origin
+        )
+
+
+def lists_clusters(rows: pl.DataFrame) -> bool:
+    """Whether each row stands for a cluster, rather than for something in one."""
+    if "cluster" not in rows.columns or "vessel" in rows.columns:
+        return False
+    return rows["cluster"].n_unique() == rows.height
+
+
+class WindowState(QObject):
+    document_changed = Signal()
+    selection_changed = Signal()
+    hidden_changed = Signal()
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.document: Document | None = None
+        self.selection = Selection()
+        self.hidden: frozenset[int | str] = frozenset()
+        """Layers by name, and clusters by number."""
+
+    def show(self, document: Document) -> None:
+        self.document, self.selection = document, Selection()
+        self.hidden = frozenset(d.name for d in document.scene.drawings if not d.visible)
+        self.document_changed.emit()
+        self.selection_changed.emit()
+
+    def select(self, selection: Selection) -> None:
+        self.selection = selection
+        self.selection_changed.emit()
+
+    def select_cluster(self, cluster: int, origin: object) -> None:
+        """Select a cluster, with its representative if any layer names one."""
+        row: Mapping[str, Any] = {"cluster": cluster}
+        for drawing in self.document.scene.drawings if self.document else ():
+            if drawing.role == "main" and lists_clusters(drawing.rows):
+                row = next(drawing.rows.filter(cluster=cluster).iter_rows(named=True), row)
+        self.select(Selection.of(row, True, origin))
+
+    def set_visible(self, keys: Collection[int | str], visible: bool) -> None:
+        self.hidden = self.hidden.difference(keys) if visible else self.hidden.union(keys)
+        self.hidden_changed.emit()

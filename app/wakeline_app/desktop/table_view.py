@@ -1,0 +1,158 @@
+"""The trips and a result's tables, as tabs. A row selects, and follows the selection."""
+
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QTabBar, QTableView, QVBoxLayout, QWidget
+
+from wakeline.wording import cell, heading
+from wakeline_app.desktop.state import Selection, WindowState, lists_clusters
+
+Index = QModelIndex | QPersistentModelIndex
+
+_ROOT = QModelIndex()
+_DISPLAY, _ALIGNMENT = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_FOR_MACHINES = ("track", "cluster", "nearest_cluster", "reverse_cluster")
+_WIDTH_ROWS = 12
+
+
+class FrameModel(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.rows = pl.DataFrame()
+        self.columns: list[pl.Series] = []
+
+    def show(self, rows: pl.DataFrame, hidden: tuple[str, ...]) -> None:
+        self.beginResetModel()
+        self.rows = rows
+        self._hidden = hidden
+        self.columns = rows.drop(cs.binary(), cs.by_name(hidden, require_all=False)).get_columns()
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return self.rows.height
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _DISPLAY:
+            return cell(self.columns[index.column()][index.row()])
+        if role == _ALIGNMENT and self.columns[index.column()].dtype.is_numeric():
+            return _RIGHT
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role == _DISPLAY and orientation == Qt.Orientation.Horizontal:
+            return heading(self.columns[section].name)
+        return None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if 0 <= column < len(self.columns):
+            descending = order == Qt.SortOrder.DescendingOrder
+            rows = self.rows.sort(
+                self.columns[column], descending=descending, nulls_last=True, maintain_order=True
+            )
+            self.show(rows, self._hidden)
+
+
+class Tables(QWidget):
+    def __init__(self, state: WindowState) -> None:
+        super().__init__()
+        self._state = state
+        self._tables: list[pl.DataFrame] = []
+        self._hidden: tuple[str, ...] = ()
+        self._following = False
+        self.tabs = QTabBar(expanding=False, drawBase=False)
+        self.model = FrameModel(self)
+        self.view = QTableView(
+            alternatingRowColors=True, showGrid=False, wordWrap=False, sortingEnabled=True
+        )
+        self.view.setModel(self.model)
+        self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.view.verticalHeader().hide()
+        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.view.horizontalHeader().setHighlightSections(False)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.tabs)
+        layout.addWidget(self.view)
+
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.view.selectionModel().selectionChanged.connect(self._chosen)
+        self.view.horizontalHeader().sortIndicatorChanged.connect(self._mark_selection)
+        state.document_changed.connect(self._fill)
+        state.selection_changed.connect(self._follow)
+
+    def _fill(self) -> None:
+        if (document := self._state.document) is None:
+            return
+        tables = (
+            [(table.title, table.rows) for table in document.result.tables]
+            if document.result
+            else []
+        )
+        tables.append(("Trips", document.trips))
+        named = document.result is not None and document.result.clusters is not None
+        self._hidden = _FOR_MACHINES if named else ("track",)
+        self._tables = [rows for _, rows in tables]
+        self.tabs.blockSignals(True)
+        while self.tabs.count():
+            self.tabs.removeTab(0)
+        for title, rows in tables:
+            self.tabs.addTab(f"{title.replace('&', '&&')} ({rows.height:,})")
+        self.tabs.blockSignals(False)
+        self._show_tab(0)
+
+    def _show_tab(self, tab: int) -> None:
+        self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.model.show(self._tables[tab], self._hidden)
+        # Qt's own measuring asks for every role of every cell, which would stall the window.
+        measure = self.fontMetrics().horizontalAdvance
+        for n, column in enumerate(self.model.columns):
+            texts = [heading(column.name), *map(cell, column.drop_nulls().head(_WIDTH_ROWS))]
+            self.view.setColumnWidth(n, min(measure(max(texts, key=len)) + 26, 260))
+        self._mark_selection()
+
+    def _chosen(self) -> None:
+        chosen = self.view.selectionModel().selection()
+        if not self._following and not chosen.isEmpty():
+            row = self.model.rows.row(chosen[0].top(), named=True)
+            self._state.select(Selection.of(row, lists_clusters(self.model.rows), self))
+
+    def _follow(self) -> None:
+        if self._state.selection.origin is self:
+            return
+        if self._row_in(self.model.rows) is None:
+            holding = (n for n, rows in enumerate(self._tables) if self._row_in(rows) is not None)
+            self.tabs.setCurrentIndex(next(holding, self.tabs.currentIndex()))
+        self._mark_selection()
+
+    def _mark_selection(self) -> None:
+        self._following = True
+        self.view.clearSelection()
+        if (row := self._row_in(self.model.rows)) is not None:
+            self.view.selectRow(row)
+        self._following = False
+
+    def _row_in(self, rows: pl.DataFrame) -> int | None:
+        selection = self._state.selection
+        if selection.whole_cluster:
+            return rows["cluster"].index_of(selection.cluster) if lists_clusters(rows) else None
+        if (
+            selection.span is not None
+            and set(selection.span.columns) <= set(rows.columns)
+            and not lists_clusters(rows)
+        ):
+            same = pl.all_horizontal(pl.col(c.name) == c[0] for c in selection.span)
+            if (row := rows.select(same).to_series().index_of(True)) is not None:
+                return row
+        if selection.trip is not None and "trip" in rows.columns:
+            return rows["trip"].index_of(selection.trip)
+        return None
