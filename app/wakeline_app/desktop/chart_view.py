@@ -27,7 +27,9 @@ class ChartView(QWidget):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.plot = pg.PlotWidget(enableMenu=False)
-        self.plot.addLegend(offset=(-6, -6))
+        for side in ("bottom", "left"):  # or 0.6 nm would read as 600
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.plot.addLegend(offset=(-6, 2))
         self.plot.showGrid(y=True, alpha=0.15)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -74,7 +76,6 @@ class ChartView(QWidget):
         for side, title in (("bottom", x_title), ("left", y_title)):
             self.plot.setLabel(side, escape(title))
             self.plot.getAxis(side).setTicks(None)
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
 
     def _draw(self) -> None:
         if self._live or not self.isVisible():

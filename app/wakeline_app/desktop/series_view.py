@@ -29,7 +29,7 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         )
         self._speed_plot.getAxis("bottom").setStyle(showValues=False)
         self._course_plot.setXLink(self._speed_plot)
-        self._course_plot.setYRange(0, 360)
+        self._course_plot.setYRange(-40, 400, padding=0)
         self._course_plot.getAxis("left").setTicks([[(n, str(n)) for n in (0, 180, 360)]])
         self._value_plot = self._plot(3, "")
         self._value_plot.setXLink(self._speed_plot)
@@ -37,6 +37,8 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.speed, self.course = (
             _curve(plot, palette.TRACK) for plot in (self._speed_plot, self._course_plot)
         )
+        for row, share in ((1, 4), (2, 5), (3, 5)):
+            self.ci.layout.setRowStretchFactor(row, share)
         self._layout_for(False)
         state.selection_changed.connect(self._show)
 
@@ -44,22 +46,21 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         plot = self.addPlot(
             row=row, col=0, axisItems={"bottom": pg.DateAxisItem(utcOffset=0)}, enableMenu=False
         )
+        plot.getAxis("left").enableAutoSIPrefix(False)
         plot.setLabel("left", title)
         plot.getAxis("left").setWidth(48)
-        plot.getAxis("left").enableAutoSIPrefix(False)
         plot.setMouseEnabled(y=False)
         plot.showGrid(y=True, alpha=0.15)
         plot.hideButtons()
         return plot
 
     def _layout_for(self, selected: bool, values: bool = False) -> None:
-        for row, plot, shown in (
-            (1, self._speed_plot, selected),
-            (2, self._course_plot, selected),
-            (3, self._value_plot, values),
-        ):
-            plot.setVisible(shown)
-            self.ci.layout.setRowMaximumHeight(row, 1e6 if shown or row < 3 else 0)
+        self._speed_plot.setVisible(selected)
+        self._course_plot.setVisible(selected)
+        if values and self._value_plot not in self.ci.items:
+            self.addItem(self._value_plot, row=3, col=0)
+        elif not values and self._value_plot in self.ci.items:
+            self.removeItem(self._value_plot)
 
     def _show(self) -> None:
         document, selection = self._state.document, self._state.selection

@@ -12,6 +12,8 @@ ACCENT = "#0b4f8a"
 
 _SHEET = f"""
 QLabel#title {{ font-size: 26pt; font-weight: 600; }}
+QTableView::item {{ padding: 0 5px; }}
+QTableView::item:selected {{ background: {ACCENT}; color: white; }}
 QLabel#quiet {{ color: #5b6570; }}
 QLabel#finding {{ background: white; border: 1px solid #d5dae0; border-radius: 4px; padding: 6px; }}
 QPushButton#primary {{ background: {ACCENT}; color: white; border-radius: 4px; padding: 6px; }}

@@ -39,16 +39,14 @@ def marks(
         for n, (cluster, colour) in enumerate(rows):
             path = drawing.piece(n) @ np.array([1, 1j])
             along = np.append(0, np.cumsum(np.abs(np.diff(path))))
-            if (
-                cluster in groups
-                and cluster not in hidden
-                and along[-1] >= _LEAST_LENGTH_PX * pixel
-            ):
-                at, ahead = (
-                    np.interp((_PLACES + step) * along[-1], along, path) for step in (0, 0.02)
-                )
+            if cluster not in groups or cluster in hidden:
+                continue
+            at, ahead = (np.interp((_PLACES + step) * along[-1], along, path) for step in (0, 0.02))
+            if along[-1] >= _LEAST_LENGTH_PX * pixel:
                 numbers.append((at, ahead, colour, str(groups[cluster])))
                 arrows.append((at[::-1], ahead[::-1], colour, None))
+            elif along[-1] < _SPECK_PX * pixel:  # a number would hide it, so goes beside it
+                specks.append((at[:1] + 12j * pixel, ahead[:1], colour, str(groups[cluster])))
 
     placed: list[Mark] = []
     taken = np.empty(0, complex)

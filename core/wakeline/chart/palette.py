@@ -13,7 +13,7 @@ TRACK = "#2f5f8f"
 MUTED = "#7d8792"
 ALERT = "#e0101c"
 HIGHLIGHT = "#ffe000"
-DENSITY = ("#cfdfee", "#bdd2e7", "#a9c3df", "#94b2d6", "#7f9fcb")
+DENSITY = ("#dae8f4", "#d0e1f0", "#c5d9ec", "#b9d0e7", "#acc6e1")
 
 # No red and no grey: those mean "off-lane" and "on no route".
 CLUSTERS = (

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from wakeline.chart.scene import Drawing, Scene
 from wakeline.arrays import rows_of
+from wakeline.chart.scene import Drawing, Scene
 
 
 def pick(

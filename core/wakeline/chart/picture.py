@@ -12,7 +12,8 @@ from wakeline.chart.raster import Canvas
 from wakeline.chart.scene import Drawing
 
 _FADED = 0.12
-_CASING_PX = 1.6
+_FOCUSED = 0.25
+_CASING = 1.5
 
 
 def paint(
@@ -33,18 +34,18 @@ def paint(
         np.array([0, len(offsets) - 1]),
         np.array([[*palette.rgb(palette.LAND), 1.0, 0]]),
     )
-    canvas.stroke(
-        xy, offsets, np.tile([*palette.rgb(palette.SHORE), 1.0, 0.8 * scale], (len(offsets) - 1, 1))
-    )
+    shore = np.tile([*palette.rgb(palette.SHORE), 1.0, 0.8 * scale], (len(offsets) - 1, 1))
+    canvas.stroke(xy, offsets, shore)
     for drawing in drawings:
         cluster = drawing.rows["cluster"].to_numpy()
         opacity = np.where(np.isin(cluster, list(hidden)), 0, drawing.opacity)
         if focus is not None and drawing.role != "density":
-            opacity = opacity * np.where(
-                cluster == focus, 1, _FADED if drawing.kind == "lines" else 0
-            )
+            faded = opacity * (_FADED if drawing.kind == "lines" else 0)
+            opacity = np.where(cluster == focus, np.maximum(opacity, _FOCUSED), faded)
         styles = np.column_stack((drawing.rgb, opacity, drawing.rows["width"].to_numpy() * scale))
         _draw(canvas, drawing, styles)
+        if drawing.role == "density":  # its cells overlap the shore, which must still show
+            canvas.stroke(xy, offsets, shore)
     return canvas
 
 
@@ -61,7 +62,7 @@ def _draw(canvas: Canvas, drawing: Drawing, styles: Floats) -> None:
     elif drawing.role == "main":
         # The heaviest go on top, each on a white casing that parts it from those below.
         for n in np.argsort(each[:, 4], kind="stable"):
-            casing = [255, 255, 255, 0.7 * each[n, 3], each[n, 4] + _CASING_PX]
+            casing = [255, 255, 255, 0.7 * each[n, 3], each[n, 4] * _CASING]
             canvas.stroke(xy, offsets[n : n + 2], np.array([casing]))
             canvas.stroke(xy, offsets[n : n + 2], each[n : n + 1])
     else:

@@ -20,18 +20,17 @@ STOPS = "stops"
 
 # For each role: its colour outside a cluster, its opacity, and its line width in pixels.
 _LOOKS = {
-    TRIPS: (palette.TRACK, 0.3, 1.0),
+    TRIPS: (palette.TRACK, 0.7, 1.0),
     STOPS: (palette.INK, 0.5, 2.5),
     "main": (palette.ALERT, 1.0, 2.5),
     "alert": (palette.ALERT, 0.6, 1.0),
-    "muted": (palette.MUTED, 0.3, 0.8),
+    "muted": (palette.MUTED, 0.22, 0.8),
     "area": (palette.TRACK, 0.22, 0.0),
     "density": (palette.DENSITY[0], 1.0, 0.0),
 }
 _POINT_PX = 7.0
 _BUSY_TAIL = 0.06
-_BUSY_AREA = (0.002, 0.15)
-_FEW_TRIPS = 300  # fewer are drawn more strongly
+_BUSY_AREA = (0.002, 0.2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +72,10 @@ class Drawing:
 
     @property
     def swatch(self) -> str:
-        return (
-            self.rows["colour"][self.rows.height // 2]
-            if self.role != "density"
-            else palette.DENSITY[2]
-        )
+        """The layer's colour in a legend."""
+        if self.role == "density":
+            return palette.DENSITY[3]
+        return palette.TRACK if (self.rows["cluster"] >= 0).any() else _LOOKS[self.role][0]
 
     def piece(self, n: int) -> Floats:
         return self.xy[self.offsets[n] : self.offsets[n + 1]]
@@ -107,7 +105,7 @@ class Scene:
                 west, south, east, north = (side[clustered] for side in drawing.bounds)
                 low = np.quantile([west, south], _BUSY_TAIL, axis=1)
                 high = np.quantile([east, north], 1 - _BUSY_TAIL, axis=1)
-                busy = View.around(np.array([low, high]), 0.08)
+                busy = View.around(np.array([low, high]), 0.12)
                 if (
                     _BUSY_AREA[0]
                     < busy.width * busy.height / self.view.width / self.view.height
@@ -218,7 +216,8 @@ def _drawing(
     )
     width = pl.lit(_POINT_PX if pieces.kind == "points" and role != STOPS else width_px)
     if role == TRIPS:
-        opacity = 0.7 if rows.height < _FEW_TRIPS else opacity
+        # The more trips, the fainter each, so that the crowded water does not turn solid.
+        opacity = float(np.clip((6 if colours else 20) / max(rows.height, 1) ** 0.5, 0.06, opacity))
     if layer.value:
         value = pl.col(layer.value).cast(pl.Float64).fill_nan(None)
         above = (value - value.min()).fill_null(0)
@@ -229,7 +228,7 @@ def _drawing(
                 dict(enumerate(palette.DENSITY)), default=palette.DENSITY[-1]
             )
         else:
-            width = (width * (0.55 + 1.05 * (above / above.max()).sqrt().fill_nan(0.5))).round(1)
+            width = (width * (0.3 + 1.5 * (above / above.max()).sqrt().fill_nan(0.5))).round(1)
     about = pl.col(layer.label).cast(pl.String) if layer.label else pl.lit(None, pl.String)
     rows = rows.with_columns(cluster=cluster, colour=colour, width=width, about=about)
     xy = _project(pieces, middle)

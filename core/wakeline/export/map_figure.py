@@ -48,9 +48,9 @@ def map_figure(scene: Scene, view: View, title: str, credits: str) -> Figure:
         )
         lines = [drawing.piece(n) for n in rows["piece"]]
         widths = rows["width"].to_numpy() * _POINTS_A_PIXEL * 0.85
-        for colours, extra in (("white", 0.9), (rows["colour"].to_list(), 0.0)):
+        for colours, scale in (("white", 1.4), (rows["colour"].to_list(), 1.0)):
             axes.add_collection(
-                LineCollection(lines, colors=colours, linewidths=widths + extra, capstyle="round"),
+                LineCollection(lines, colors=colours, linewidths=widths * scale, capstyle="round"),
                 autolim=False,
             )
     _annotate(axes, scene, view, round(width * 110))

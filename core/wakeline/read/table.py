@@ -5,7 +5,6 @@ Every tabular format ends here, so all of them understand the same files.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-
 from zoneinfo import available_timezones
 
 import polars as pl

@@ -62,8 +62,11 @@ class Paths:
         part = place - before
 
         def between(values: Floats, part: Floats) -> Floats:
-            start = values[before]
-            return start + (values[after] - start) * part
+            start, change = values.take(before, axis=0), values.take(after, axis=0)
+            change -= start
+            change *= part
+            change += start
+            return change
 
         points = between(self.points, part[:, None])
         return Paths(points, between(self.seconds, part), between(self.speed_kn, part), offsets)

@@ -4,8 +4,10 @@ A *leg* is the step from a fix to the next. Each rule marks the legs that are pa
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+import polars as pl
 from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
@@ -14,6 +16,9 @@ from wakeline.tracks.geodesy import KNOT_MS, distance_m
 _CALL_S = 30.0  # the shortest stop: a ferry's call at a pier
 _CRAWL_M = 1500.0  # more than a ship swings at anchor
 _CRAWL_SHARE = 0.25  # of the stop speed: what counts as stopped during a slow passage
+_SLOWING = 4.0  # times the stop speed: the most that a leg with a call in it averages
+_BERTH_M = 120.0
+_BERTH_STOPS = 3
 _LEAST_FIXES = 3
 _LEAST_EXTENT_M = 200.0  # less is a shift along the quay, or noise
 
@@ -31,6 +36,7 @@ def split_trips(
     broken = (np.diff(track) != 0) | (np.diff(seconds) > rules.gap_s)
     stopped = _stops(broken, seconds, points, rules.stop_kn * KNOT_MS)
     stopped |= _reported_calls(broken | stopped, seconds, points, sog, rules.stop_kn)
+    stopped |= _calls_at_berths(broken, stopped, track, seconds, points, rules.stop_kn * KNOT_MS)
     first, legs = _runs(~(broken | stopped))
     counts = legs + 1
 
@@ -76,6 +82,33 @@ def _reported_calls(
     slowest_ms = np.minimum(arriving_m / arriving_s, leaving_m / leaving_s)
     real &= slowest_ms < 0.75 * np.minimum(sog[fix - 1], sog[fix + 1]) * KNOT_MS
     calls[np.where(arriving_m < leaving_m, fix - 1, fix)[real]] = True
+    return calls
+
+
+def _calls_at_berths(
+    broken: Flags, stopped: Flags, track: Ints, seconds: Floats, points: Floats, stop_ms: float
+) -> Flags:
+    """Calls that fall between two fixes: a marked slowing where this craft often stops."""
+    calls, under_way = np.zeros_like(broken), ~(broken | stopped)
+    arrivals = np.flatnonzero(under_way[:-1] & stopped[1:]) + 1
+    leg = np.flatnonzero(under_way[:-2] & under_way[1:-1] & under_way[2:]) + 1
+    leg = leg[seconds[leg + 1] - seconds[leg] >= _CALL_S]
+
+    def speed_ms(legs: Ints) -> Floats:
+        return distance_m(points[legs], points[legs + 1]) / (seconds[legs + 1] - seconds[legs])
+
+    leg = leg[speed_ms(leg) < _SLOWING * stop_ms]
+    leg = leg[1.5 * speed_ms(leg) < np.minimum(speed_ms(leg - 1), speed_ms(leg + 1))]
+
+    def boxes(fixes: Ints, shift: tuple[float, ...] = (0, 0, 0)) -> pl.DataFrame:
+        box = np.floor(points[fixes] / _BERTH_M + shift)
+        return pl.DataFrame(box, ["x", "y", "z"], orient="row").with_columns(track=track[fixes])
+
+    # Each arrival counts in the eight boxes around it, so a box's edge never parts a berth.
+    around = pl.concat(boxes(arrivals, shift) for shift in product((-0.5, 0.5), repeat=3))
+    berths = around.group_by(pl.all()).len().filter(pl.col("len") >= _BERTH_STOPS).drop("len")
+    ends = pl.concat(boxes(leg + end).with_columns(leg=leg) for end in (0, 1))
+    calls[ends.join(berths, on=berths.columns, how="semi")["leg"].to_numpy()] = True
     return calls
 
 

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from wakeline.arrays import Floats, Ints
+from wakeline.arrays import Floats, Ints, offsets_of, owners_of, runs_of
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.distance import LANES, edit_distances
 from wakeline_plugins.gbwtc.grid import GridTrips
 
 _CHUNK_CELLS = 1e8  # table cells in a piece of work: some tens of milliseconds
-_DENSE_CENTRES = 4 * LANES  # with more, each trip meets only the likeliest
+_CHUNK_QUERIES = 4000
+_DENSE_CENTRES = 128  # with more, each trip meets only its likeliest candidates
+_CANDIDATES = 12
 _BERTH_WEIGHT = 0.2
 
 
@@ -108,31 +110,47 @@ class Comparer:
 
     def nearest(self, trips: Ints, among: Ints, count: int) -> tuple[Ints, Floats]:
         """For each trip its `count` nearest, as places in `among`, nearest first, and how near."""
-        count = min(count, len(among))
-        tree = self.tree(among) if len(among) > _DENSE_CENTRES else None
-        places = np.empty((len(trips), count), np.int64)
-        distances = np.empty((len(trips), count), np.float32)
+        # A sketch foretells a distance by berths so well that a few candidates are enough.
+        if len(among) <= (_CANDIDATES if self.by_berths else _DENSE_CENTRES):
+            found = self.matrix(among, trips).T
+            likely = np.broadcast_to(np.arange(len(among)), found.shape)
+        else:
+            tree, wanted = self.tree(among), min(_CANDIDATES * (1 if count == 1 else 3), len(among))
 
-        def fill(rows: Ints) -> None:
-            if tree is None:
-                found = self.block(among[None], trips[None, rows])[0].T
-                likely = np.broadcast_to(np.arange(len(among)), found.shape)
-            else:
-                wanted = min(max(LANES // 2, 2 * count), len(among))
-                likely = tree.query(self.sketch[trips[rows]].reshape(len(rows), -1), wanted)[
-                    1
-                ] % len(among)
-                found = self.block(trips[rows, None], among[likely])[:, 0]
-            if count == 1:
-                best = found.argmin(axis=1)[:, None]
-            else:
-                best = np.argsort(found, axis=1, kind="stable")[:, :count]
-            places[rows] = np.take_along_axis(likely, best, axis=1)
-            distances[rows] = np.take_along_axis(found, best, axis=1)
+            def candidates(rows: Ints) -> Ints:
+                places: Ints = tree.query(self.sketch[rows].reshape(len(rows), -1), wanted)[1]
+                return places % len(among)
 
-        order = np.argsort(self.cells[trips], kind="stable")
-        self.context.threads(fill, self._chunks(order, min(len(among), _DENSE_CENTRES), LANES))
-        return places, distances
+            chunks = np.array_split(trips, len(trips) // _CHUNK_QUERIES + 1)
+            likely = np.concatenate(self.context.threads(candidates, chunks))
+            pairs = np.repeat(trips, wanted), among[likely].ravel()
+            found = self.pairs(*(pairs if len(trips) <= len(among) else pairs[::-1])).reshape(
+                likely.shape
+            )
+        if count == 1:
+            best = found.argmin(axis=1)[:, None]
+        else:
+            best = np.argsort(found, axis=1, kind="stable")[:, :count]
+        return np.take_along_axis(likely, best, axis=1), np.take_along_axis(found, best, axis=1)
+
+    def pairs(self, few: Ints, many: Ints) -> Floats:
+        """`few[n]` against `many[n]`. The pairs that share a trip of `few` fill the kernel's lanes."""
+        order = np.argsort(few, kind="stable")
+        runs = runs_of(few[order])
+        width = min(int(np.diff(runs).max()), LANES)
+        groups = offsets_of(-(-np.diff(runs) // width))
+        run = owners_of(groups)
+        first = runs[run] + (np.arange(len(run)) - groups[run]) * width
+        out = np.empty(len(few), np.float32)
+
+        def fill(chunk: Ints) -> None:
+            slots = order[
+                np.minimum(first[chunk, None] + np.arange(width), runs[run[chunk] + 1, None] - 1)
+            ]
+            out[slots] = self.block(few[slots[:, :1]], many[slots])[:, 0]
+
+        self.context.threads(fill, self._chunks(np.arange(len(run)), LANES, 1))
+        return out
 
     def tree(self, trips: Ints) -> KDTree:
         """The trips' sketches, followed by the reversed ones where direction is ignored."""

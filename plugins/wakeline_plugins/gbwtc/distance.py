@@ -37,7 +37,7 @@ def edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -
     sorted by length within a group, as `LANES` of them at a time are padded to the longest. A query
     written as `~n` is trip `n` sailed backwards.
     """
-    longest = int(np.diff(offsets)[others].max(initial=0))
+    longest = int((offsets[others + 1] - offsets[others]).max(initial=0))
     out = np.empty((len(queries), queries.shape[1], others.shape[1]), np.float32)
     packed = np.zeros(longest * FIELDS * LANES, np.float32)
     row = np.zeros((longest + 1) * LANES, np.float32)

@@ -122,7 +122,7 @@ class Findings:
             ),
             VectorLayer(
                 "stretches",
-                "Stretches off the lanes",
+                "Off-lane stretches",
                 stretches,
                 "main",
                 label="about",

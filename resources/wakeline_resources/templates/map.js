@@ -48,7 +48,7 @@ addEventListener("DOMContentLoaded", () => {
       const layer = window[(drawing.byCluster && data.clusters[cluster]) || drawing.layer];
       const shape = shapeOf(drawing, n, paths);
       if (drawing.role === "main" && drawing.kind === "lines") {
-        const casing = { color: "#fff", weight: drawing.width[n] + 1.6, opacity: 0.7, interactive: false };
+        const casing = { color: "#fff", weight: drawing.width[n] * 1.5, opacity: 0.7, interactive: false };
         drawn.push(L.polyline(paths, casing).addTo(layer));
         if (cluster in data.numbers) routes.push({ cluster, shape, path: paths[0] });
       }
@@ -109,9 +109,11 @@ addEventListener("DOMContentLoaded", () => {
     scale.getContainer().style.width = `${(150 * nm) / most}px`;
   }
 
-  const land = { color: COLOURS.shore, weight: 1, fillColor: COLOURS.land, fillOpacity: 1, interactive: false };
-  if (data.land.length) L.polygon(data.land.map(unpack), { ...land, smoothFactor: 0.3 }).addTo(map);
-  data.drawings.forEach(draw);
+  const land = { color: COLOURS.shore, weight: 1, fillColor: COLOURS.land, fillOpacity: 1, interactive: false, smoothFactor: 0.3 };
+  if (data.land.length) L.polygon(data.land.map(unpack), { ...land, stroke: false }).addTo(map);
+  data.drawings.filter((drawing) => drawing.role === "density").forEach(draw);
+  if (data.land.length) drawn.push(L.polyline(data.land.map(unpack), land).addTo(map));
+  data.drawings.filter((drawing) => drawing.role !== "density").forEach(draw);
   routes.sort((a, b) => a.cluster - b.cluster);
 
   const about = document.getElementById("about");

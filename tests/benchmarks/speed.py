@@ -1,0 +1,78 @@
+"""The distance kernel and the whole clustering, against the peers on the same cores."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+import wakeline
+from tests.benchmarks.accuracy import LABELLED
+from wakeline.plugin import Context
+from wakeline.tracks.geodesy import to_plane
+from wakeline.tracks.paths import Paths
+from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.regions import find_regions
+
+HERE = Path(__file__).parent
+PEERS = HERE.parents[1] / ".venv-peers"
+PYTHON = PEERS / ("Scripts" if os.name == "nt" else "bin") / "python"
+
+
+def peer(task, **arrays):
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(file := Path(folder, "sequences.npz"), **arrays)
+        return json.loads(subprocess.check_output([PYTHON, HERE / "peers.py", task, file]))
+
+
+def best_of_three(work):
+    seconds = []
+    for _ in range(3):
+        began = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - began)
+    return min(seconds)
+
+
+def measure(data):
+    if not PEERS.exists():
+        venv.create(PEERS, with_pip=True)
+    subprocess.run([PYTHON, "-m", "pip", "install", "-qqr", HERE / "peers.txt"], check=True)
+    for name, k in LABELLED.items():
+        fleet = wakeline.read(data / f"{name}.csv.gz")
+        kernel(name, fleet)
+        clustering(name, fleet, k)
+
+
+def kernel(name, fleet):
+    """Our kernel fills the whole square, and the peers only the half above the diagonal."""
+    params, context = RouteParameters(), Context()
+    grid = serialise(fleet, find_regions(fleet.trips), choose_cell_m(fleet.trips, params), params, context)
+    comparer = Comparer(grid, context, relative=False, by_berths=False, either_way=False)
+    everyone = np.arange(len(grid))
+    ours = best_of_three(lambda: comparer.matrix(everyone, everyone))
+    sequences = {"points": grid.visits[:, :2], "offsets": grid.offsets}
+    theirs = {task: peer(task, **sequences)["seconds"] for task in ("dtaidistance", "traj-dist-rs")}
+    print(
+        f"{name} distance matrix, merging on: {ours:.3f} s;",
+        ", ".join(f"{task} {seconds:.2f} s" for task, seconds in theirs.items()),
+        f"= {min(theirs.values()) / ours:.1f} times the faster",
+    )
+
+
+def clustering(name, fleet, k):
+    ours = best_of_three(lambda: wakeline.run("gbwtc", fleet, k=k))
+    paths = Paths.of(fleet.load(), fleet.trips)
+    theirs = peer("clustering", points=to_plane(paths.points, paths.points[0]), offsets=paths.offsets, k=k)
+    print(
+        f"{name} whole clustering: {ours:.2f} s; dtaidistance with FasterPAM {theirs['seconds']:.2f} s",
+        f"(ARI {adjusted_rand_score(fleet.trips['label'], theirs['labels']):.3f})",
+        f"= {theirs['seconds'] / ours:.1f} times",
+    )
