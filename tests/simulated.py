@@ -1,4 +1,4 @@
-"""Simulated tracks for tests and benchmarks. Positions are placed with pyproj, not with our code."""
+"""Simulated tracks for tests and benchmarks. pyproj places them, not our own geodesy."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -42,7 +42,7 @@ def along(waypoints, fixes):
 
 
 def passages(ways=WAYS, each=20, noise_m=25, seed=0, origin=HOME, fixes=20, step_s=90, vessels=6):
-    """`each` trips along every way (a number, or one for each way), with the way's name as label."""
+    """`each` trips along every way (one number, or one a way), labelled with its name."""
     rng = np.random.default_rng(seed)
     counts = np.broadcast_to(each, len(ways))
     paths = np.repeat([along(way, fixes) for way in ways.values()], counts, axis=0)

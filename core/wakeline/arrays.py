@@ -10,7 +10,7 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 
-def offsets_of(counts: Ints) -> Ints:
+def offsets_of(counts: Ints | Flags) -> Ints:
     """Where each sequence starts, and where the last one ends."""
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])

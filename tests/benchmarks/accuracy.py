@@ -39,7 +39,7 @@ def measure(data):
             ari = [adjusted_rand_score(run["label"], run["nearest_cluster"]) for run in runs]
             unrouted = [(run["cluster"] < 0).mean() for run in runs]
             routes = runs[0]["nearest_cluster"].n_unique()
-            print(f"{name} {settings}: ARI {spread(ari)}, in no route {spread(unrouted)}, {routes} routes")
+            print(f"{name} {settings}: ARI {spread(ari)}, unrouted {spread(unrouted)}, k {routes}")
     detours(data / "routes-ny.csv.gz")
     for name in ("ny-week", "us-coastal-day"):
         result = wakeline.run("gbwtc", wakeline.read(data / f"{name}.csv.gz"))
@@ -63,7 +63,7 @@ def detours(path, share=0.03):
             is_planted = found["trip"].is_in([trips[n]["trip"][0] for n in planted])
             caught.append((found["cluster"].filter(is_planted) < 0).mean())
             false_alarms.append((found["cluster"].filter(~is_planted) < 0).mean())
-        print(f"3 km detours, {shape}: caught {spread(caught)}, other trips in no route {spread(false_alarms)}")
+        print(f"Detours, {shape}: caught {spread(caught)}, others unrouted {spread(false_alarms)}")
 
 
 def displaced(trip, bulge, turn_deg):

@@ -30,12 +30,25 @@ def measure(data):
         simulate(100_000, large := folder / "simulated-100000-trips.parquet")
         timed(*COMMAND, "demo", "-o", folder / "warm")
         print("wakeline --help:", timed(*COMMAND, "--help"))
-        print("window, nothing compiled:", window(wakeline.SAMPLE, NUMBA_CACHE_DIR=str(folder / "a")))
-        print("command, nothing compiled:", timed(*COMMAND, "demo", "-o", folder / "out", NUMBA_CACHE_DIR=str(folder / "b")))
-        for file in (data / "routes-ny.csv.gz", wakeline.SAMPLE, data / "us-coastal-day.csv.gz", large):
+        print(
+            "window, nothing compiled:", window(wakeline.SAMPLE, NUMBA_CACHE_DIR=str(folder / "a"))
+        )
+        print(
+            "command, nothing compiled:",
+            timed(*COMMAND, "demo", "-o", folder / "out", NUMBA_CACHE_DIR=str(folder / "b")),
+        )
+        for file in (
+            data / "routes-ny.csv.gz",
+            wakeline.SAMPLE,
+            data / "us-coastal-day.csv.gz",
+            large,
+        ):
             script = "import sys, wakeline; wakeline.run('gbwtc', wakeline.read(sys.argv[1]))"
             print(file.name)
             print("  Python, read and run:", timed(sys.executable, "-c", script, file))
-            print("  command, with exports:", timed(*COMMAND, "run", "gbwtc", file, "-o", folder / "out"))
+            print(
+                "  command, with exports:",
+                timed(*COMMAND, "run", "gbwtc", file, "-o", folder / "out"),
+            )
             print(f"  map.html: {(folder / 'out' / 'map.html').stat().st_size / 1e6:.2f} MB")
             print("  window:", window(file), flush=True)

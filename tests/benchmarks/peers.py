@@ -19,5 +19,7 @@ if task == "traj-dist-rs":
 else:
     matrix = dtw_ndim.distance_matrix_fast(sequences, parallel=True)
     if task == "clustering":
-        answer["labels"] = kmedoids.fasterpam(matrix, int(stored["k"]), random_state=0).labels.tolist()
+        answer["labels"] = kmedoids.fasterpam(
+            matrix, int(stored["k"]), random_state=0
+        ).labels.tolist()
 print(json.dumps({"seconds": time.perf_counter() - began, **answer}))

@@ -54,7 +54,9 @@ def measure(data):
 def kernel(name, fleet):
     """Our kernel fills the whole square, and the peers only the half above the diagonal."""
     params, context = RouteParameters(), Context()
-    grid = serialise(fleet, find_regions(fleet.trips), choose_cell_m(fleet.trips, params), params, context)
+    grid = serialise(
+        fleet, find_regions(fleet.trips), choose_cell_m(fleet.trips, params), params, context
+    )
     comparer = Comparer(grid, context, relative=False, by_berths=False, either_way=False)
     everyone = np.arange(len(grid))
     ours = best_of_three(lambda: comparer.matrix(everyone, everyone))
@@ -70,9 +72,11 @@ def kernel(name, fleet):
 def clustering(name, fleet, k):
     ours = best_of_three(lambda: wakeline.run("gbwtc", fleet, k=k))
     paths = Paths.of(fleet.load(), fleet.trips)
-    theirs = peer("clustering", points=to_plane(paths.points, paths.points[0]), offsets=paths.offsets, k=k)
+    theirs = peer(
+        "clustering", points=to_plane(paths.points, paths.points[0]), offsets=paths.offsets, k=k
+    )
     print(
-        f"{name} whole clustering: {ours:.2f} s; dtaidistance with FasterPAM {theirs['seconds']:.2f} s",
+        f"{name} clustering: {ours:.2f} s; dtaidistance + FasterPAM {theirs['seconds']:.2f} s",
         f"(ARI {adjusted_rand_score(fleet.trips['label'], theirs['labels']):.3f})",
         f"= {theirs['seconds'] / ours:.1f} times",
     )

@@ -48,4 +48,8 @@ window.map.drawn.connect(drawn)
 window.workflow.exported.connect(finish)
 window.workflow.failed.connect(finish)
 app.exec()
-print(json.dumps({"seconds": {k: round(v, 2) for k, v in seconds.items()}, "longest stall (ms)": stalls_ms}))
+print(
+    json.dumps(
+        {"seconds": {k: round(v, 2) for k, v in seconds.items()}, "longest stall (ms)": stalls_ms}
+    )
+)

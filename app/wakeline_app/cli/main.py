@@ -102,7 +102,7 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
         from wakeline_app.desktop.launch import launch
     except ImportError as error:
         raise WakelineError(
-            f"The desktop cannot start ({error}). Run `python start.py`, which sets up Qt's libraries."
+            f"The desktop cannot start ({error}). Run `python start.py` to set up Qt."
         ) from error
     launch(files, reading, algorithm)
 
@@ -112,7 +112,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not given or given[0] not in (*cli.commands, "-h", "--help", "--version"):
         if given and given[0].isalpha() and not Path(given[0]).exists():
             _refuse(
-                f"'{given[0]}' is no command and no file. The commands are: {', '.join(cli.commands)}."
+                f"'{given[0]}' is no file, and none of the commands: {', '.join(cli.commands)}."
             )
         given.insert(0, "open")
     try:

@@ -37,7 +37,8 @@ class AnalysisPanel(QScrollArea):
         for algorithm in registry.algorithms.values():
             self.chooser.addItem(algorithm.title, algorithm.id)
         self.form: ParameterForm | None = None
-        self.run_button = QPushButton("Run", enabled=False)
+        self.run_button = QPushButton("Run")
+        self.run_button.setEnabled(False)
         self.run_button.setObjectName("primary")
         self._description = plain_label(name="quiet")
         self.finding = plain_label(name="finding")
@@ -109,6 +110,6 @@ class AnalysisPanel(QScrollArea):
             report = document.fleet.report
             self.finding.setText(f"{report.trips:,} trips of {report.vessels:,} vessels.")
             self._figures.setText(
-                f"{report.rows_kept:,} of {report.rows_read:,} rows kept. File > Import report has the details."
+                f"{report.rows_kept:,} of {report.rows_read:,} rows kept: see File > Import report."
             )
         self._enable()

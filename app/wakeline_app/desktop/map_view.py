@@ -1,4 +1,4 @@
-"""The map. Its picture is drawn off the GUI thread, stretches at once, and is then redrawn sharp."""
+"""The map. Its picture is drawn off the GUI thread, stretches at once, then sharpens."""
 
 from html import escape
 from typing import Any
@@ -133,7 +133,8 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
 
     def _show_selection(self) -> None:
         document, selection = self._state.document, self._state.selection
-        path, related = np.empty((0, 2)), [np.empty((0, 2))]
+        path: Floats = np.empty((0, 2))
+        related = [path]
         if document and selection.span is not None:
             path = document.scene.project(span_pieces(selection.span, document.tracks))
             for drawing in document.scene.drawings:

@@ -1,4 +1,4 @@
-"""The selected trip's speed and course against time, with any values that a result gives its fixes."""
+"""The selected trip's speed and course against time, and a result's values for its fixes."""
 
 from html import escape
 from typing import Any
@@ -9,6 +9,7 @@ import pyqtgraph as pg
 
 from wakeline.arrays import Floats
 from wakeline.chart import palette
+from wakeline.tracks.model import seconds_of
 from wakeline_app.desktop.state import Document, Selection, WindowState
 
 _HINT = "Click a trip, a row or a route to see its speed and course"
@@ -69,7 +70,7 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self._layout_for(False)
             return
         fixes = document.tracks.gather(selection.span)[0]
-        seconds = fixes["time"].dt.epoch("us").to_numpy() / 1e6
+        seconds = seconds_of(fixes)
         speed, course = fixes["sog"].to_numpy(), fixes["cog"].to_numpy()
         dots = {"symbol": "o" if fixes.height <= _DOTTED_FIXES else None}
         self.speed.setData(seconds, speed, connect="finite", **dots)

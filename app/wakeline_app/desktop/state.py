@@ -14,7 +14,7 @@ from wakeline.tracks.model import SPAN
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """A fleet and perhaps a result, with what is slow to derive from them. Built off the GUI thread."""
+    """A fleet and perhaps a result, with all that is too slow for the GUI thread to derive."""
 
     fleet: Fleet
     tracks: Tracks

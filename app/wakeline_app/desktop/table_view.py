@@ -68,9 +68,8 @@ class Tables(QWidget):
         self._following = False
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.model = FrameModel(self)
-        self.view = QTableView(
-            alternatingRowColors=True, showGrid=False, wordWrap=False, sortingEnabled=True
-        )
+        self.view = QTableView(showGrid=False, wordWrap=False, sortingEnabled=True)
+        self.view.setAlternatingRowColors(True)
         self.view.setModel(self.model)
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -123,7 +122,7 @@ class Tables(QWidget):
     def _chosen(self) -> None:
         chosen = self.view.selectionModel().selection()
         if not self._following and not chosen.isEmpty():
-            row = self.model.rows.row(chosen[0].top(), named=True)
+            row = self.model.rows.row(chosen.first().top(), named=True)
             self._state.select(Selection.of(row, lists_clusters(self.model.rows), self))
 
     def _follow(self) -> None:

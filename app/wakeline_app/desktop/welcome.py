@@ -19,7 +19,7 @@ class Welcome(QWidget):
         self.open_button = QPushButton("Open your own tracks…")
         self.open_button.clicked.connect(open_files.trigger)
         note = QLabel(
-            f"CSV or Parquet, with a time and a position on each row.\nThe sample is {SAMPLE_CREDIT}."
+            f"CSV or Parquet, with a time and a position on each row.\nSample: {SAMPLE_CREDIT}."
         )
         note.setObjectName("quiet")
         note.setAlignment(Qt.AlignmentFlag.AlignCenter)

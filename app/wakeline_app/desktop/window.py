@@ -50,14 +50,14 @@ class Window(QMainWindow):
         self.charts = ChartView(self.state)
         self.analysis = AnalysisPanel(self.state, self.workflow, registry)
         self.status = JobStatusBar(self.workflow.jobs)
-        self._plots = QTabWidget(documentMode=True)
-        self._plots.addTab(self.series, "Speed and course")
-        self._plots.addTab(self.charts, "Charts")
+        self.plots = QTabWidget(documentMode=True)
+        self.plots.addTab(self.series, "Speed and course")
+        self.plots.addTab(self.charts, "Charts")
         self._docks = [
             self._dock("Analysis", self.analysis, _Area.LeftDockWidgetArea),
             self._dock("Legend", self.legend, _Area.RightDockWidgetArea),
             self._dock("Tables", self.tables, _Area.BottomDockWidgetArea),
-            self._dock("Time series", self._plots, _Area.BottomDockWidgetArea),
+            self._dock("Time series", self.plots, _Area.BottomDockWidgetArea),
         ]
         self._add_commands()
         self.welcome = Welcome(self.open_action, self.sample_action)
@@ -155,7 +155,7 @@ class Window(QMainWindow):
         dialogs.show_error(self, error)
 
     def _show_live_point(self, series: str, x: float, y: float) -> None:
-        self._plots.setCurrentWidget(self.charts)
+        self.plots.setCurrentWidget(self.charts)
         self.charts.add_live_point(series, x, y)
 
     def _show_document(self) -> None:

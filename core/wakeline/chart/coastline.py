@@ -106,7 +106,7 @@ def _near(bounds: Floats, focus: Floats) -> Flags:
     """The chunks with a corner in or beside a coarse square that holds a focus point."""
 
     def squares(x: Floats, y: Floats) -> Ints:
-        return (np.floor(x / _FOCUS_DEG) * 10_000 + np.floor(y / _FOCUS_DEG)).astype(np.int64)
+        return np.asarray(x // _FOCUS_DEG * 10_000 + y // _FOCUS_DEG, np.int64)
 
     beside = np.add.outer([-10_000, 0, 10_000], [-1, 0, 1]).ravel()
     wanted = np.add.outer(np.unique(squares(focus[:, 0], focus[:, 1])), beside)

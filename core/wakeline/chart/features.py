@@ -8,7 +8,7 @@ import polars as pl
 import shapely
 from numpy.typing import NDArray
 
-from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.tracks.geodesy import wrap_deg
 from wakeline.tracks.model import Tracks
@@ -74,8 +74,8 @@ def span_pieces(spans: pl.DataFrame, tracks: Tracks) -> Pieces:
     start, end = (spans[name].dt.epoch("us").to_numpy() for name in ("start", "end"))
     wanted, last, final = spans["track"].to_numpy(), first + counts - 1, len(time) - 1
 
-    def within(rows: Ints) -> Ints:
-        return (rows >= 0) & (rows <= final) & (track[rows.clip(0, final)] == wanted)
+    def within(rows: Ints) -> Flags:
+        return np.asarray((rows >= 0) & (rows <= final) & (track[rows.clip(0, final)] == wanted))
 
     early = within(first - 1) & within(first) & (time[first.clip(0, final)] > start)
     late = within(last + 1) & within(last) & (time[last.clip(0, final)] < end)

@@ -28,7 +28,7 @@ class Mark:
 def marks(
     scene: Scene, view: View, width_px: int, hidden: Collection[int | str] = ()
 ) -> list[Mark]:
-    """A number for each group and an arrow for each cluster, the busiest first, where there is room."""
+    """A number for each group and an arrow for each cluster, busiest first, as room allows."""
     pixel = view.width / width_px
     groups = dict(scene.legend.select("cluster", "group").rows()) if scene.legend.height else {}
     numbers, specks, arrows = [], [], []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from wakeline.arrays import Floats, Ints
+from wakeline.arrays import Flags, Floats, Ints
 from wakeline.chart.mercator import View
 
 _DASH, _DASH_PERIOD = 5.0, 8.0
@@ -110,7 +110,7 @@ def _fill(
     offsets: Ints,
     shapes: Ints,
     styles: Floats,
-    crossings: Ints,
+    crossings: Flags,
 ) -> None:
     """Mark where each edge crosses each row, then sweep the rows between the marks."""
     height, width = float(pixels.shape[0]), float(pixels.shape[1])

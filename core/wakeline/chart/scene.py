@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from os.path import commonprefix
 
 import numpy as np
 import polars as pl
@@ -60,9 +59,8 @@ class Drawing:
         place = self.rows["colour"].replace_strict(
             colours, range(len(colours)), return_dtype=pl.Int64
         )
-        return np.array([palette.rgb(c) for c in colours], np.uint8).reshape(-1, 3)[
-            place.to_numpy()
-        ]
+        table = np.array([palette.rgb(colour) for colour in colours], np.uint8).reshape(-1, 3)
+        return table.take(place.to_numpy(), axis=0)
 
     @cached_property
     def bounds(self) -> list[Floats]:
@@ -128,7 +126,7 @@ class Scene:
 
 
 def compose(tracks: Tracks, result: Result | None = None) -> Scene:
-    """The tracks alone or, with a result, its layers around the trips in their clusters' colours."""
+    """The tracks alone or, with a result, its layers and the trips coloured by cluster."""
     middle = middle_of(tracks.column("lon"))
     legend = legend_of(result)
     colours = dict(legend.select("cluster", "colour").rows())
@@ -182,8 +180,8 @@ def legend_of(result: Result | None) -> pl.DataFrame:
 
 
 def _joint_name(names: list[str]) -> str:
-    shared = len(commonprefix(names).rpartition(" ")[0])
-    return " / ".join([names[0], *(name[shared:].strip() for name in names[1:])])
+    stem = names[0].rpartition(" ")[0] + " "
+    return " / ".join([names[0], *(name.removeprefix(stem) for name in names[1:])])
 
 
 def _project(pieces: Pieces, middle: float) -> Floats:

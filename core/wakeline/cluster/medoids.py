@@ -11,7 +11,7 @@ _MOST_PASSES = 50
 def faster_pam(distances: Floats, medoids: Ints) -> Ints:
     """Swap medoids for other points until no swap lowers the summed distance to the nearest."""
     if len(medoids) == 1:
-        return distances.sum(axis=1).argmin(keepdims=True)
+        return np.array([distances.sum(axis=1).argmin()])
     medoids = medoids.astype(np.int64)
     n, square = len(distances), np.ascontiguousarray(distances, np.float32)
     _swap(
@@ -22,7 +22,7 @@ def faster_pam(distances: Floats, medoids: Ints) -> Ints:
 
 @njit(cache=True, nogil=True)
 def _swap(distances: Floats, medoids: Ints, slot: Ints, away: Floats, scratch: Floats) -> None:
-    """`slot` and `away` hold each point's nearest and second nearest medoid, and their distances."""
+    """`slot` and `away` hold each point's two nearest medoids, and their distances."""
     n, k = len(distances), len(medoids)
     removal, change = scratch[0], scratch[1]
     swapped, unchanged = np.int64(-1), 0
@@ -51,7 +51,7 @@ def _swap(distances: Floats, medoids: Ints, slot: Ints, away: Floats, scratch: F
 
 @njit(cache=True, nogil=True)
 def _relink(
-    distances: Floats, medoids: Ints, swapped: int, slot: Ints, away: Floats, removal: Floats
+    distances: Floats, medoids: Ints, swapped: np.int64, slot: Ints, away: Floats, removal: Floats
 ) -> None:
     """Renew the links that a swap touched (all, for -1), and the loss from removing each medoid."""
     for m in range(len(medoids)):

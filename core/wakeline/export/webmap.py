@@ -4,13 +4,13 @@ import html
 import json
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import folium
 import numpy as np
 import polars as pl
 import shapely
-from branca.element import Element
+from branca.element import Element, Figure
 from xstatic.pkg import jquery, leaflet
 
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of
@@ -78,7 +78,7 @@ def write(result: Result, folder: Path) -> None:
         "numbers": dict(scene.legend.select("cluster", "group").rows()),
         "drawings": [_drawing(d, own.get(d.name), d in by_cluster, notes) for d in scene.drawings],
     }
-    page = chart.get_root()
+    page = cast(Figure, chart.get_root())
     libraries = [Path(jquery.BASE_DIR, "jquery.min.js"), Path(leaflet.BASE_DIR, "leaflet.js")]
     head = render(
         "map_head.html",

@@ -56,7 +56,7 @@ def load_result(path: Path, fleet: Fleet | None = None) -> Result:
 
 
 def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
-    """JSON in which every object is `{kind: content}`, and bulky values name a member of the zip."""
+    """JSON in which every object is `{kind: content}`, and bulky values name a zip member."""
 
     def member(kind: str, content: bytes) -> dict[str, str]:
         name = f"{len(archive.filelist)}.{kind}"

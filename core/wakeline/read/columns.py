@@ -26,7 +26,7 @@ _NAMES = {
     "imo": "imo imonumber imono",
     "ship_type": "shiptype vesseltype aistype shipandcargotype",
     "length": "length loa shiplength vessellength",
-    "mobile": "typeofmobile",
+    "mobile": "typeofmobile messageid msgid messagetype msgtype",
     "label": "label",
 }
 FIELDS = tuple(_NAMES)

@@ -13,7 +13,7 @@ from typing import IO
 import polars as pl
 from charset_normalizer import from_bytes
 
-from wakeline.errors import WakelineError
+from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.plugin.contract import Batch
 from wakeline.read.columns import recognise
 from wakeline.read.options import ReadOptions
@@ -25,6 +25,8 @@ LONGEST_LINE = 100_000
 MOST_COLUMNS = 1000
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+# A table of numbers has too few words to tell more encodings apart.
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,7 @@ class _Header:
 def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as raw:
-            encoding = options.encoding or _encoding(
-                raw.read(BLOCK_CHARS) + raw.readline(LONGEST_LINE)
-            )
-            raw.seek(0)
+            encoding = options.encoding or _encoding(raw)
             yield from _read_text(io.TextIOWrapper(raw, encoding, errors="replace"), options, keep)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise WakelineError("the archive is damaged or cut short. Fetch it again.") from error
@@ -48,11 +47,20 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
         raise WakelineError("a quotation mark is never closed. Remove it.") from error
 
 
-def _encoding(start: bytes) -> str:
-    best = from_bytes(start).best()
+def _encoding(raw: io.BufferedIOBase) -> str:
+    start = raw.read(BLOCK_CHARS)
+    if line := raw.readline(LONGEST_LINE):
+        start += line + b"\0" * (len(line) % 2)  # a UTF-16 line ends one byte later
+    raw.seek(0)
+    best = from_bytes(start, cp_isolation=_USUAL_ENCODINGS, threshold=1).best()
     if best is None:
-        raise WakelineError("it is not a text file. Save it as CSV, or give its --encoding.")
-    return "utf-8" if best.encoding == "ascii" else best.encoding
+        raise AmbiguityError(
+            "it is not text, or its encoding is neither Unicode nor Western.",
+            "Save it as UTF-8 CSV, or name the encoding, as in --encoding cp1251.",
+            "encoding",
+            ("utf-8", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5", "cp932", "cp949"),
+        )
+    return best.encoding
 
 
 def _read_text(text: IO[str], options: ReadOptions, keep: Filter) -> Iterator[Batch]:

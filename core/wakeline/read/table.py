@@ -19,7 +19,7 @@ from wakeline.tracks.filters import Filter
 from wakeline.tracks.geodesy import KNOT_MS
 
 _KNOTS = {"kn": 1.0, "m/s": 1 / KNOT_MS, "km/h": 1 / 1.852, "mph": 0.44704 / KNOT_MS}
-_NOT_VESSELS = r"(?i)base station|aton|aid to navigation"
+_NOT_VESSELS = r"(?i)base station|aton|aid to navigation|^(4|21)$"  # or those AIS messages
 _LOCAL_TIME = re.compile(
     r"local|\blt\b|(utc|gmt) ?[+-] ?0*[1-9]|\b([cemp][sd]t|[cew]es?t|bst|msk|jst)\b"
 )
@@ -45,7 +45,7 @@ def batches(
         )
     layout = layout_of(header)
     unit = options.speed_unit or speed_unit_of(names.get("sog", "")) or ("kn" if layout else None)
-    clock = Clock(options.date_order or (layout and layout.date_order), options.timezone)
+    clock = Clock(options.date_order or (layout.date_order if layout else None), options.timezone)
 
     for table, times in _timed(tables, found, clock):
         fixes = _fields(table, header, found, _KNOTS[unit or "kn"]).with_columns(time=times)
@@ -62,7 +62,7 @@ def batches(
 def _timed(
     tables: Iterable[pl.DataFrame], found: dict[str, int], clock: Clock
 ) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-    """Each table with its times. Tables with ambiguous dates wait for a later one to settle them."""
+    """Each table with its times. Those with ambiguous dates wait for a later one to settle them."""
     waiting: list[pl.DataFrame] = []
     example, any_read = None, False
     for table in tables:

@@ -38,7 +38,7 @@ class Clock:
         if column.dtype == pl.String and (common := self._common(column)) is not None:
             return common
         said = column.unique().drop_nulls()
-        spelt = text(said).str.to_lowercase().str.replace_all(r"\s+", " ")
+        spelt = text(said).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
         times = self._stamps(spelt.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6"))
         times = times.fill_null(self._counts(number(spelt)))
         return column.replace_strict(said, times, default=None, return_dtype=TIME)

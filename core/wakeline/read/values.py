@@ -7,7 +7,7 @@ from wakeline.errors import WakelineError
 _BLANKS = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "-"]
 _NUMBER = r"\d+(?:\.\d+)?"
 _ANGLE = (
-    rf"^(?<before>[NSEW+-]?)\s*(?<degrees>{_NUMBER})\s*(?:[°º˚D:\s-]\s*"
+    rf"^(?<before>[NSEW+-]?)\s*(?<degrees>{_NUMBER})\s*(?:[°D:\s-]\s*"
     rf"(?:(?<minutes>{_NUMBER})\s*(?:['′’:\s-]\s*(?:(?<seconds>{_NUMBER})\s*(?:[\"″”]|'')?)?)?)?)?"
     r"\s*(?<after>[NSEW]?)$"
 )
@@ -40,7 +40,11 @@ def number(column: pl.Series) -> pl.Series:
 
 
 def _plain(column: pl.Series) -> pl.Series:
-    return column.str.strip_chars().str.replace_many([",", "−"], [".", "-"])
+    """With plain digits, a decimal point, and a minus in front where one is behind or implied."""
+    plain = column.str.replace_many(
+        [",", "−", "″", "º", "˚"], [".", "-", '"', "°", "°"]
+    ).str.normalize("NFKC")
+    return plain.str.strip_chars().str.replace(r"^(?:\(([\d.]+)\)|([\d.]+) ?-)$", "-${1}${2}")
 
 
 def degrees(column: pl.Series) -> pl.Series:
@@ -63,7 +67,8 @@ def degrees(column: pl.Series) -> pl.Series:
 def identifier(column: pl.Series, is_mmsi: bool = False) -> pl.Series:
     """Ids as text. Spreadsheets add `.0` and thousands marks, and drop an MMSI's leading zeros."""
     said = column.unique().drop_nulls()
-    ids = text(said).str.replace(r"^(\d+)[.,]0{1,2}$", "$1")
+    ids = text(said).str.normalize("NFKC") if is_mmsi else text(said)
+    ids = ids.str.replace(r"^(\d+)[.,]0{1,2}$", "$1")
     if len(rounded := ids.filter(ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"))):
         raise WakelineError(
             f"a spreadsheet has rounded its ids to forms such as {rounded[0]}, so vessels cannot "

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from wakeline.arrays import Flags, Floats, rows_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, rows_of, runs_of
 from wakeline.errors import AmbiguityError
 from wakeline.progress import Progress
 from wakeline.tracks.crafts import DUPLICATE, SPIKE, tell_crafts
 from wakeline.tracks.geodesy import to_space
 from wakeline.tracks.given_trips import given_ranges, lay_on_tracks
-from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, Tracks
+from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, Tracks, seconds_of
 from wakeline.tracks.motion import derive_motion, speed_mismatch
 from wakeline.tracks.report import ImportReport
 from wakeline.tracks.ship_types import UNKNOWN, ship_type
@@ -47,12 +47,10 @@ def assemble(
     rows, points = _on_tracks(rows, report)
 
     progress(0.6, "Finding the trips")
-    track, sog = rows["track"].to_numpy(), rows["sog"].to_numpy()
-    seconds = _seconds(rows)
-    same_track = np.diff(track) == 0
+    seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
     for source in unsure_of_unit:
         judged = same_track & (rows["source"].to_numpy()[1:] == source)
-        if ratio := speed_mismatch(judged, seconds, points, sog):
+        if ratio := speed_mismatch(judged, seconds, points, rows["sog"].to_numpy()):
             raise AmbiguityError(
                 f"{report.sources[source].path}: its speeds are {ratio:.2g} times the speed in "
                 "knots between its positions, and its header names no unit.",
@@ -60,26 +58,15 @@ def assemble(
                 "speed_unit",
                 ("kn", "m/s", "km/h", "mph"),
             )
-
-    # Files with trips of their own, and speed logs, are left out of the search for stops.
-    given = rows["given"].to_numpy()
-    uncut = given | np.isnan(points[:, 0])
-    first, counts = split_trips(
-        np.where(uncut, -np.arange(len(track)) - 1, track), seconds, points, sog, rules
-    )
-    ids = None
-    if given.any():
-        given_first, given_counts, given_ids = given_ranges(rows)
-        ids = None if len(first) else given_ids
-        first, counts = np.append(first, given_first), np.append(counts, given_counts)
-        first, counts = np.sort(first), counts[np.argsort(first)]
+    unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
+    first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, rules)
 
     progress(0.8, "Working out speeds and courses")
-    joined = same_track & (np.diff(seconds) <= rules.gap_s)
-    if given.any():
-        joined &= ~given[1:]
-        joined[rows_of(first, counts - 1)] = True
-        joined |= same_track & given[1:] & _both_loose(rows) & (np.diff(seconds) <= rules.gap_s)
+    # The step from one given trip to the next need not have been sailed, and one within it was.
+    joined = (
+        unbroken & ~(rows["trip"].is_not_null() & rows["trip"].shift().is_not_null()).to_numpy()[1:]
+    )
+    joined[rows_of(first, counts - 1)] = True
     fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
     tracks = _track_table(rows)
     trips = trip_table(fixes, tracks, points, first, counts, ids)
@@ -95,14 +82,27 @@ def assemble(
     return Tracks(fixes.rechunk(), tracks, trips)
 
 
-def _seconds(rows: pl.DataFrame) -> Floats:
-    return rows["time"].to_physical().to_numpy() / 1e6
-
-
-def _both_loose(rows: pl.DataFrame) -> Flags:
-    loose = rows["trip"].is_null().to_numpy()
-    either: Flags = loose[:-1] | loose[1:]
-    return either
+def _trip_ranges(
+    rows: pl.DataFrame, unbroken: Flags, seconds: Floats, points: Floats, rules: TripRules
+) -> tuple[Ints, Ints, pl.Series | None]:
+    """Each trip's first row and number of rows, and the files' own ids if they can be kept."""
+    given = rows["given"].to_numpy()
+    ours = ~(
+        given | np.isnan(points[:, 0])
+    )  # files with trips of their own, and speed logs, stay uncut
+    track, sog = rows["track"].to_numpy(), rows["sog"].to_numpy()
+    first, counts = split_trips(
+        ~(unbroken & ours[:-1] & ours[1:]), track, seconds, points, sog, rules.stop_kn
+    )
+    if not given.any():
+        return first, counts, None
+    given_first, given_counts, ids = given_ranges(rows)
+    order = np.argsort(np.append(first, given_first))
+    return (
+        np.append(first, given_first)[order],
+        np.append(counts, given_counts)[order],
+        None if len(first) else ids,
+    )
 
 
 def _grouped(rows: pl.DataFrame) -> pl.DataFrame:
@@ -126,7 +126,7 @@ def _grouped(rows: pl.DataFrame) -> pl.DataFrame:
 def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, Floats]:
     """The good rows, sorted by `track` and time, and their points in space."""
     points = to_space(rows["lon"].to_numpy(), rows["lat"].to_numpy())
-    craft = tell_crafts(runs_of(rows["group"].to_numpy()), _seconds(rows), np.nan_to_num(points))
+    craft = tell_crafts(runs_of(rows["group"].to_numpy()), seconds_of(rows), np.nan_to_num(points))
     report.dropped["position spike"] += int((craft == SPIKE).sum())
     report.dropped["duplicate"] += int((craft == DUPLICATE).sum())
     rows = rows.with_columns(craft=craft, row=np.arange(len(craft))).filter(craft >= 0)

@@ -66,12 +66,12 @@ def _tell_crafts(
     craft_size: Ints,
     craft: Ints,
 ) -> None:
-    chains = crafts = np.int64(0)
+    chains = crafts = int(groups[0])  # not a literal 0, for which numba would compile twice
     for group in range(len(groups) - 1):
         first_craft = crafts
         start, stop = groups[group], groups[group + 1]
         while start < stop:
-            first_chain, longest, end = chains, 0, start
+            first_chain, end = chains, start
             while end < stop and (end == start or seconds[end] - seconds[end - 1] <= _SPELL_GAP_S):
                 n = _nearest(end, first_chain, chains, chain_last, chain_size, seconds, points)
                 if n < 0:
@@ -82,14 +82,14 @@ def _tell_crafts(
                 else:
                     craft[end], chain_last[n] = n, end
                     chain_size[n] += 1
-                    longest = max(longest, chain_size[n])
                 end += 1
 
+            least = _stray_below(chain_size, first_chain, chains)
             for fix in range(start, end):
                 n = craft[fix]
                 if n < 0:
                     continue
-                if _is_stray(chain_size[n], longest):
+                if chain_size[n] < least:
                     craft[fix] = SPIKE
                     continue
                 if chain_craft[n] < 0:
@@ -102,15 +102,23 @@ def _tell_crafts(
             start = end
 
         # A spike that was alone in its spell has become a tiny craft.
-        largest = 0
-        for c in range(first_craft, crafts):
-            largest = max(largest, craft_size[c])
+        least = _stray_below(craft_size, first_craft, crafts)
         for fix in range(groups[group], stop):
             if craft[fix] >= 0:
-                stray = _is_stray(craft_size[craft[fix]], largest)
+                stray = craft_size[craft[fix]] < least
                 craft[fix] = SPIKE if stray else craft[fix] - first_craft
 
 
 @njit(cache=True, nogil=True)
-def _is_stray(size: int, largest: int) -> bool:
-    return size < _FIRM and size < largest
+def _stray_below(size: Ints, low: int, high: int) -> int:
+    """The size under which these chains or crafts are spikes.
+
+    Spikes are never the majority: that is something faster than a ship, and it is kept.
+    """
+    limit = total = strays = 0
+    for n in range(low, high):
+        limit = max(limit, min(size[n], _FIRM))
+    for n in range(low, high):
+        total += size[n]
+        strays += size[n] if size[n] < limit else 0
+    return limit if 2 * strays <= total else 0

@@ -75,7 +75,7 @@ class Tracks:
 
     def seconds(self) -> Floats:
         """Each fix's time, in seconds since 1970."""
-        return self.fixes["time"].to_physical().to_numpy() / 1e6
+        return seconds_of(self.fixes)
 
     def points(self) -> Floats:
         """Each fix as a point in space, in metres."""
@@ -112,6 +112,10 @@ class Tracks:
             return table.slice(start, stop - start)
 
         return Tracks(cut(self.fixes), cut(self.tracks), cut(self.trips))
+
+
+def seconds_of(fixes: pl.DataFrame) -> Floats:
+    return np.asarray(fixes["time"].to_physical().to_numpy() / 1e6)
 
 
 def _bisect(values: Ints, wanted: Ints, low: Ints, high: Ints) -> Ints:

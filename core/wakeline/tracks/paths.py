@@ -8,7 +8,7 @@ import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of
 from wakeline.tracks.geodesy import distance_m, to_space
-from wakeline.tracks.model import Tracks
+from wakeline.tracks.model import Tracks, seconds_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Paths:
     def of(tracks: Tracks, spans: pl.DataFrame) -> "Paths":
         fixes, offsets = tracks.gather(spans)
         points = to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
-        seconds = fixes["time"].to_physical().to_numpy() / 1e6
+        seconds = seconds_of(fixes)
         return Paths(points, seconds, fixes["sog"].to_numpy(), offsets)
 
     def __len__(self) -> int:

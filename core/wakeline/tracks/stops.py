@@ -30,13 +30,15 @@ class TripRules:
 
 
 def split_trips(
-    track: Ints, seconds: Floats, points: Floats, sog: Floats, rules: TripRules
+    broken: Flags, track: Ints, seconds: Floats, points: Floats, sog: Floats, stop_kn: float
 ) -> tuple[Ints, Ints]:
-    """Each trip's first row and number of rows. `sog` is the reported speed, or NaN."""
-    broken = (np.diff(track) != 0) | (np.diff(seconds) > rules.gap_s)
-    stopped = _stops(broken, seconds, points, rules.stop_kn * KNOT_MS)
-    stopped |= _reported_calls(broken | stopped, seconds, points, sog, rules.stop_kn)
-    stopped |= _calls_at_berths(broken, stopped, track, seconds, points, rules.stop_kn * KNOT_MS)
+    """Each trip's first row and number of rows.
+
+    `broken` marks the gaps and the changes of track. `sog` is the reported speed, or NaN.
+    """
+    stopped = _stops(broken, seconds, points, stop_kn * KNOT_MS)
+    stopped |= _reported_calls(broken | stopped, seconds, points, sog, stop_kn)
+    stopped |= _calls_at_berths(broken, stopped, track, seconds, points, stop_kn * KNOT_MS)
     first, legs = _runs(~(broken | stopped))
     counts = legs + 1
 

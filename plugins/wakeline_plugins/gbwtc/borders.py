@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints
+from wakeline.arrays import Flags, Floats, Ints
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.grid import OUTLINE
 from wakeline_plugins.gbwtc.update import Clustering
@@ -50,7 +50,7 @@ class _Corridors:
         self._comparer = comparer
         self._centres = centres
         self._means = comparer.grid.outline[centres]
-        self._trips = np.ones(len(centres))
+        self._trips: Floats = np.ones(len(centres))
         self._precision = np.eye(OUTLINE)
 
     def outlines(self, trips: Ints, routes: Ints) -> Floats:
@@ -67,9 +67,10 @@ class _Corridors:
             )
         return outlines
 
-    def fit(self, trips: Ints, routes: Ints, contested: Ints) -> None:
+    def fit(self, trips: Ints, routes: Ints, contested: Flags) -> None:
         outlines, count = self.outlines(trips, routes), len(self._centres)
-        chance = certain = np.tile([1.0, 0.0], (len(trips), 1))
+        certain: Floats = np.tile([1.0, 0.0], (len(trips), 1))
+        chance = certain
         trust = np.ones_like(chance)
         for _ in range(_ROUNDS):
             weight = chance * trust

@@ -14,6 +14,7 @@ SAMPLE = 2000
 _PAPER_DRAW_DIVISOR = 4
 _STARTS = 4
 _PURGES = 3
+_LONELY = 8  # times the usual distance from a trip to its second neighbour
 
 
 def densities(grid: GridTrips, count_fixes: bool) -> Floats:
@@ -57,13 +58,15 @@ class Seeding:
         self.distances = comparer.matrix(self.sample, self.sample)
         self._density = density[self.sample]
         self._context = comparer.context
+        self._near = params.tolerance if comparer.relative else np.inf
 
     def centres(self, k: int, least_trips: int) -> Ints:
         if self._as_published:
             rng = np.random.default_rng(self._seed)
             return self.sample[roulette(self.distances, self._density, k, True, rng)]
-        # Odd trips make centres of their own and waste a route: leave them out and start again.
-        usual = np.arange(len(self.sample))
+        # Odd trips make centres of their own and waste a route. Those that are like no other
+        # are left out at once, and those that end in a tiny cluster before the next attempt.
+        usual = self._company(k)
         for _ in range(_PURGES):
             distances = self.distances[np.ix_(usual, usual)]
             centres = self._best_swaps(distances, self._density[usual], k)
@@ -74,6 +77,13 @@ class Seeding:
                 break
             usual = usual[~odd]
         return self.sample[chosen]
+
+    def _company(self, k: int) -> Ints:
+        """The sampled trips that have others near them, if those are plenty for k routes."""
+        rank = min(2, len(self.sample) - 1)
+        apart = np.partition(self.distances, rank, axis=1)[:, rank]
+        usual = np.flatnonzero(apart <= max(_LONELY * float(np.median(apart)), self._near))
+        return usual if len(usual) >= 4 * k else np.arange(len(apart))
 
     def _best_swaps(self, distances: Floats, density: Floats, k: int) -> Ints:
         def attempt(start: int) -> Ints:

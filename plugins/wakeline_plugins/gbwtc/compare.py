@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, runs_of
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.distance import LANES, edit_distances
 from wakeline_plugins.gbwtc.grid import GridTrips
@@ -69,7 +69,7 @@ class Comparer:
         cells = self.cells[a].astype(np.float32) + self.cells[b].astype(np.float32)
         if self.by_berths or apart.any():
             gaps_m = np.sqrt(np.maximum(*(self._end_gaps(a, b, backwards, end) for end in (0, 1))))
-            # Two planes share no cells, so trips in different regions are as far apart as their ends.
+            # Two planes share no cells, so trips of two regions are as far apart as their ends.
             edits = np.where(apart, gaps_m * cells / np.float32(2 * grid.cell_m), edits)
         if not self.relative:
             return edits
@@ -80,7 +80,7 @@ class Comparer:
         shares: Floats = offset_m / (root_a * root_b)
         return shares
 
-    def _end_gaps(self, a: Ints, b: Ints, backwards: Ints, end: int) -> Floats:
+    def _end_gaps(self, a: Ints, b: Ints, backwards: Flags, end: int) -> Floats:
         berths = self._berths
         squares: Floats = np.zeros(1, np.float32)
         for axis in range(3):
@@ -134,7 +134,7 @@ class Comparer:
         return np.take_along_axis(likely, best, axis=1), np.take_along_axis(found, best, axis=1)
 
     def pairs(self, few: Ints, many: Ints) -> Floats:
-        """`few[n]` against `many[n]`. The pairs that share a trip of `few` fill the kernel's lanes."""
+        """`few[n]` against `many[n]`. Pairs that share a trip of `few` share a kernel pass."""
         order = np.argsort(few, kind="stable")
         runs = runs_of(few[order])
         width = min(int(np.diff(runs).max()), LANES)

@@ -41,8 +41,10 @@ def edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -
     out = np.empty((len(queries), queries.shape[1], others.shape[1]), np.float32)
     packed = np.zeros(longest * FIELDS * LANES, np.float32)
     row = np.zeros((longest + 1) * LANES, np.float32)
-    ids = (np.ascontiguousarray(ids, np.int64) for ids in (queries, others))
-    _compare(visits.ravel(), offsets, *ids, packed, row, np.zeros(2 * LANES, np.float32), out)
+    queries, others = np.array(queries, np.int64, order="C"), np.array(others, np.int64, order="C")
+    _compare(
+        visits.ravel(), offsets, queries, others, packed, row, np.zeros(LANES, np.float32), out
+    )
     return out
 
 

@@ -70,7 +70,7 @@ def choose_cell_m(trips: pl.DataFrame, params: RouteParameters) -> float:
     if too_small or params.cell_m > longest_m:
         raise WakelineError(
             f"Cells of {params.cell_m:,.10g} m are far too {'small' if too_small else 'large'} for "
-            f"trips of about {typical_m:,.0f} m. Leave the cell size out, or try {sensible_m:,.0f} m."
+            f"trips of about {typical_m:,.0f} m. Leave it out, or try {sensible_m:,.0f} m."
         )
     return params.cell_m
 
@@ -102,10 +102,10 @@ def _serialise_part(
         plane[inside] = to_plane(places.points[inside], regions.centres[r])
 
     trip, cells, total, fixes = to_sequences(trip, plane / cell_m, params)
-    weight = {"mean": 1.0, "sum": fixes, "off": _NEVER_MERGES}[params.merging] + np.zeros_like(
-        fixes
-    )
-    within = 0 * cells if params.merging == "off" else total / fixes[:, None] - cells - 0.5
+    within = total / fixes[:, None] - cells - 0.5
+    weight = fixes if params.merging == "sum" else np.ones_like(fixes)
+    if params.merging == "off":
+        within, weight = 0 * within, _NEVER_MERGES * weight
     outline = paths.stations(OUTLINE).points.reshape(-1, OUTLINE, 3)
     counts = np.bincount(trip, minlength=len(paths))
     return visits_of(cells, within, weight), counts, fixes, region, paths.lengths_m, outline

@@ -52,7 +52,7 @@ class LaneGrid:
 
 
 def choose_lane_grid(trips: pl.DataFrame, cell_m: float | None) -> LaneGrid:
-    """By default, a round size near a fortieth of the passage on which the middle mile is sailed."""
+    """By default, a round size near a fortieth of the length-weighted median trip."""
     lengths = np.sort(trips["length_nm"].to_numpy()) * NAUTICAL_MILE_M
     passage_m = max(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)], 1)
     nearest = np.abs(np.log(_ROUND_SIZES_M * _CELLS_A_PASSAGE / passage_m)).argmin()

@@ -45,7 +45,8 @@ class Findings:
             opening = f"{share} follow {_counted(routes, 'route')}."
         pairs = self.routes["reverse"].count() // 2
         paired = f" The routes include {_counted(pairs, 'pair')}, there and back." if pairs else ""
-        rest = f" Of the rest, {self.count(ONE_OFF):,} keep to the lanes and {self.count(OFF_LANE):,} leave them."
+        kept, left = self.count(ONE_OFF), self.count(OFF_LANE)
+        rest = f" Of the rest, {kept:,} keep to the lanes and {left:,} leave them."
         thin = " The traffic is too thin for off-lane to mean unusual." if self._is_thin() else ""
         return opening + paired + (rest if 0 < routed < total else "") + thin
 

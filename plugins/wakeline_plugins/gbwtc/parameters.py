@@ -72,7 +72,7 @@ class RouteParameters(Parameters):
     abnormal_cells: Literal["spikes", "isolated"] = parameter(
         "spikes",
         "Abnormal cells",
-        "Drop spikes and fill the cells between fixes, or drop every cell that touches no neighbour.",
+        "Drop spikes and fill the cells between fixes, or drop each cell that touches no other.",
         advanced=True,
     )
     stranded_run: int = parameter(
@@ -95,7 +95,7 @@ class RouteParameters(Parameters):
     merging: Literal["mean", "sum", "off"] = parameter(
         "mean",
         "Cell merging",
-        "Measure a visit's distance to the shared edge by its mean position, or sum over its fixes.",
+        "Measure a visit's distance to the shared edge from its mean position, or from each fix.",
         advanced=True,
     )
     relative: bool = parameter(

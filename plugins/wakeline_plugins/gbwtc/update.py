@@ -57,7 +57,9 @@ def _noise(comparer: Comparer, params: RouteParameters) -> Floats:
     """For each trip, a distance that is never abnormal, however closely the others agree."""
     if not comparer.relative:
         return comparer.cells.astype(float)
-    return np.maximum(params.tolerance / 2, comparer.grid.cell_m / 2 / comparer.scale_m)
+    # In cells too, since a share of a long trip would hide a detour on one stretch of it.
+    cell = comparer.grid.cell_m / comparer.scale_m
+    return np.asarray(np.clip(params.tolerance / 2, 0.75 * cell, 2.5 * cell))
 
 
 def medoid(members: Ints, distances: Floats) -> int:

@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Set up Wakeline in `.venv` and start it. Needs nothing but Python.
+
+python start.py           the desktop with the sample's routes (with no display, their files)
+python start.py test      the tests; further arguments go to pytest
+python start.py ARGS...   `wakeline ARGS...`
+"""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / "Scripts" / "python.exe" if os.name == "nt" else VENV / "bin" / "python"
+OLDEST, NEWEST = (3, 11), (3, 13)
+WITHOUT_QT = ("run", "info", "convert", "plugins", "-h", "--help", "--version")
+
+INSTALLERS = {
+    "apt-get": ["install", "-y", "--no-install-recommends"],
+    "dnf": ["install", "-y"],
+    "pacman": ["-S", "--needed", "--noconfirm"],
+}
+# Each library that Qt loads on Linux, and its package for each of the installers.
+QT_LIBRARIES = {
+    "libEGL.so.1": ("libegl1", "libglvnd-egl", "libglvnd"),
+    "libGL.so.1": ("libgl1", "libglvnd-glx", "libglvnd"),
+    "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs", "dbus"),
+    "libfontconfig.so.1": ("libfontconfig1", "fontconfig", "fontconfig"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2", "glib2"),
+    "libX11-xcb.so.1": ("libx11-xcb1", "libX11-xcb", "libx11"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon", "libxkbcommon"),
+    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11", "libxkbcommon-x11"),
+    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor", "xcb-util-cursor"),
+    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm", "xcb-util-wm"),
+    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms", "xcb-util-keysyms"),
+    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb", "libxcb"),
+    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb", "libxcb"),
+    "libxcb-sync.so.1": ("libxcb-sync1", "libxcb", "libxcb"),
+    "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb", "libxcb"),
+}
+
+
+def check_python(version: tuple[int, int]) -> None:
+    if not OLDEST <= version <= NEWEST:
+        sys.exit(
+            "Wakeline needs Python {}.{} to {}.{}, and this is {}.{}. ".format(
+                *OLDEST, *NEWEST, *version
+            )
+            + "Install one from python.org, and run start.py with it."
+        )
+
+
+def succeeds(*command: str | Path, quiet: bool = False) -> bool:
+    """Run a set-up step. Its output goes to stderr, which leaves stdout to Wakeline."""
+    output = subprocess.DEVNULL if quiet else sys.stderr
+    try:
+        return subprocess.call([str(part) for part in command], stdout=output, stderr=output) == 0
+    except OSError:
+        return False
+
+
+def install(with_tests: bool) -> None:
+    """Make `.venv` and install into it, unless that was done for these very requirements."""
+    wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    fingerprint = hashlib.sha256(wanted + os.fsencode(ROOT)).hexdigest()
+    stamp = VENV / "wakeline-installed"
+    done = stamp.read_text().split() if stamp.exists() and PYTHON.exists() else []
+    if fingerprint in done and ("test" in done or not with_tests):
+        return
+
+    print(
+        f"Installing Wakeline in {VENV}. This takes some minutes, once.",
+        file=sys.stderr,
+    )
+    has_pip = succeeds(PYTHON, "-m", "pip", "--version", quiet=True)
+    if not has_pip and not succeeds(sys.executable, "-m", "venv", VENV):
+        sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt-get install python3-venv")
+    project = f"{ROOT}[test]" if with_tests else ROOT
+    if not succeeds(PYTHON, "-m", "pip", "install", "-c", ROOT / "constraints.txt", "-e", project):
+        sys.exit("The installation failed; see above. It needs the internet, and some GB of disk.")
+    stamp.write_text(fingerprint + (" test" if with_tests else ""))
+
+
+def missing_qt_libraries() -> list[str]:
+    missing = []
+    for library in QT_LIBRARIES:
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            missing.append(library)
+    return missing
+
+
+def provide_qt_libraries() -> None:
+    """Install what Qt lacks where that needs no password, and otherwise say how."""
+    missing = missing_qt_libraries()
+    if not missing:
+        return
+    tool = next((name for name in INSTALLERS if shutil.which(name)), None)
+    if tool is None:
+        sys.exit(f"The desktop needs these system libraries. Install them: {' '.join(missing)}")
+    packages = sorted({QT_LIBRARIES[library][list(INSTALLERS).index(tool)] for library in missing})
+    command = [tool, *INSTALLERS[tool], *packages]
+    sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if succeeds(*sudo, "true", quiet=True):
+        print(
+            f"Installing the libraries that the desktop needs: {' '.join(packages)}",
+            file=sys.stderr,
+        )
+        if tool == "apt-get":
+            succeeds(*sudo, tool, "update")
+        if succeeds(*sudo, *command):
+            return
+    sys.exit(
+        f"Qt needs system libraries. Run this, then start again:\n\n  sudo {' '.join(command)}"
+    )
+
+
+def main(arguments: list[str]) -> int:
+    check_python(sys.version_info[:2])
+    arguments = arguments or ["demo"]
+    testing = arguments[0] == "test"
+    has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+    opens_window = has_display and arguments[0] not in WITHOUT_QT and "-o" not in arguments
+    if sys.platform == "linux" and (testing or opens_window):
+        provide_qt_libraries()
+    install(testing)
+    if testing:
+        return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    # -P keeps the user's own files in the current folder from passing for modules.
+    return subprocess.call([str(PYTHON), "-P", "-m", "wakeline_app", *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

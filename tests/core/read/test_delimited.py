@@ -1,0 +1,160 @@
+import gzip
+import re
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wakeline
+from wakeline import Filter, WakelineError
+from wakeline.read import delimited
+
+HEADER = "mmsi,time,lat,lon,sog,name"
+ROWS = [f"2570001,2024-03-14 08:{n:02}:00,60.{500 + 3 * n},-4.25,10.5,BLÅ ØRN" for n in range(12)]
+CLEAN = "\n".join([HEADER, *ROWS]) + "\n"
+
+
+def with_header(header):
+    return CLEAN.replace(HEADER, header)
+
+
+def each_cell(form):
+    return re.sub(r"[^,\n]+", form, CLEAN)
+
+
+SPELLINGS = {
+    "as it is": CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": each_cell(r'"\g<0>"').replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "a last line cut short": CLEAN + "2570001,2024-03-14 08:12:00,60.536,-4",
+    "a byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "a title": "Harbour report, March\nTime: UTC\n\n" + CLEAN,
+    "Excel's separator line": "sep=,\n" + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n\n,,,,,\n  \n"),
+    "padding": each_cell(r" \g<0> "),
+    "padding before quotes": each_cell(r' "\g<0>"'),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "a repeated header": CLEAN + HEADER + "\n",
+    "newest first": "\n".join([HEADER, *ROWS[::-1]]),
+    "other names": with_header(
+        "MMSI,Date Time (UTC),LATITUDE [deg],Longitude,Speed_kn,Vessel Name"
+    ),
+    "a date column": with_header("mmsi,date,time,lat,lon,sog,name").replace("-14 ", "-14,"),
+    "a spreadsheet's MMSI": CLEAN.replace("2570001", "2570001.0"),
+    "degrees and minutes": CLEAN.replace("-4.25", "004°15.000'W"),
+    "degrees and seconds": CLEAN.replace("-4.25", "4°15'00\"W"),
+    "longitudes to 360": CLEAN.replace("-4.25", "355.75"),
+    "a minus behind": CLEAN.replace("-4.25", "4.25-"),
+    "a minus as brackets": CLEAN.replace("-4.25", "(4.25)"),
+    "full-width digits": CLEAN.replace("25", "\uff12\uff15"),
+    "tenths of a knot": with_header("mmsi,time,lat,lon,SPEED_KNOTSx10,name").replace("10.5", "105"),
+    "km/h": with_header("mmsi,time,lat,lon,Speed (km/h),name").replace("10.5", "19.446"),
+}
+
+
+def assert_clean(fleet):
+    fixes = fleet.load().fixes
+    assert fixes["time"].to_list() == [datetime(2024, 3, 14, 8, n, tzinfo=UTC) for n in range(12)]
+    assert fixes["lat"].to_list() == pytest.approx([60.5 + 0.003 * n for n in range(12)])
+    assert fixes["lon"].to_list() == pytest.approx([-4.25] * 12)
+    assert fixes["sog"].to_list() == pytest.approx([10.5] * 12)
+    assert fleet.tracks.select("vessel", "name").rows() == [("002570001", "BLÅ ØRN")]
+    assert fleet.report.rows_read == 12 + fleet.report.dropped.total()
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("block", [delimited.BLOCK_CHARS, 200])
+def test_every_spelling_gives_the_same_fixes(read, monkeypatch, spelling, block):
+    monkeypatch.setattr(delimited, "BLOCK_CHARS", block)
+    assert_clean(read(SPELLINGS[spelling]))
+
+
+def test_gzip(save):
+    packed = gzip.compress(CLEAN.encode())
+    assert_clean(wakeline.read(save(packed, name="DAY.CSV.GZ")))
+    with pytest.raises(WakelineError, match="cut short"):
+        wakeline.read(save(packed[:-20], name="day.csv.gz"))
+
+
+def test_columns_by_number_where_there_is_no_header(read):
+    columns = {
+        field: n for n, field in enumerate(["vessel", "time", "lat", "lon", "sog", "name"], 1)
+    }
+    assert_clean(read("\n".join("00" + row for row in ROWS), columns=columns))
+
+
+@pytest.mark.parametrize(
+    "name", ["Gaë Tübî-Roçmégä", "ТИХАЯ ВОДА", "厦门拖轮", 'BIG "J', '"BIG J', "two\nlines"]
+)
+def test_odd_names_lose_no_rows(read, name):
+    written = f'"{name}"' if "\n" in name else name
+    fleet = read(CLEAN.replace("BLÅ ØRN", written))
+    assert fleet.report.rows_kept == 12
+    assert fleet.tracks["name"][0].strip('"') == name.strip('"')
+
+
+def test_a_filter_applies_while_reading(read):
+    keep = Filter(start=datetime(2024, 3, 14, 8, 2, tzinfo=UTC), area=(170, 60, -4, 60.52))
+    report = read(CLEAN, keep=keep).report
+    assert (report.rows_kept, report.dropped["outside the filter"]) == (5, 7)
+    with pytest.raises(WakelineError, match="filter"):
+        read(CLEAN, keep=Filter(vessels=("other",)))
+
+
+MANY = "unit,time,lat,lon\n" + "".join(
+    f"u{n % 4},2024-03-14 08:00:{n:02},{50 + n % 4},3\n" for n in range(40)
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (HEADER + "\n", "no rows"),
+        (with_header("mmsi,time,north,lon,sog,name"), "latitude.*--column lat="),
+        (with_header("mmsi,Time (local),lat,lon,sog,name"), "--timezone"),
+        (CLEAN.replace("2570001", "2.57E+08"), "rounded"),
+        (CLEAN.replace("2024-03-14 ", ""), "times, such as '08:00:00'"),
+        (CLEAN.replace("60.", "660"), "degrees"),
+        (CLEAN.replace("BLÅ ØRN", "ЃЌЏ").encode("cp1251"), "--encoding"),
+        (MANY, "--column vessel="),
+        ("x," * 100_000, "line of over"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_refusals_name_the_file_and_the_cause(read, content, cause):
+    with pytest.raises(WakelineError, match=rf"tracks\.csv: .*{cause}"):
+        read(content)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(CLEAN)),
+            st.integers(0, 30),
+            st.binary(max_size=4) | st.sampled_from([b'"', b",", b"\n", b"9e99"]),
+        ),
+        min_size=1,
+        max_size=6,
+    )
+)
+def test_damage_gives_a_result_or_a_refusal(read, edits):
+    content = bytearray(CLEAN.encode())
+    for at, length, junk in edits:
+        content[at : at + length] = junk
+    try:
+        report = read(bytes(content)).report
+    except WakelineError as error:
+        message = str(error)
+    else:
+        message = None
+        assert report.rows_read == report.rows_kept + report.dropped.total()
+    assert message is None or "tracks.csv" in message

@@ -1,0 +1,132 @@
+"""The paper's steps, each on a case small enough to work by hand."""
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from tests.simulated import GEOD, along, passages, random_ways, track
+from wakeline.plugin import Context
+from wakeline.tracks.geodesy import to_space
+from wakeline_plugins.gbwtc.centres import densities, roulette
+from wakeline_plugins.gbwtc.clustering import comparer_for
+from wakeline_plugins.gbwtc.grid import serialise, to_sequences
+from wakeline_plugins.gbwtc.lanes import LaneGrid
+from wakeline_plugins.gbwtc.outliers import by_influence
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.regions import find_regions
+
+PAPER, DEFAULT = RouteParameters(preset="paper"), RouteParameters()
+
+
+def cells(columns, params):
+    positions = np.array([(x + 0.5, 0.5) for x in columns])
+    return to_sequences(np.zeros(len(columns), int), positions, params).cells[:, 0].tolist()
+
+
+def grid_of(fleet, cell_m, params=DEFAULT):
+    return serialise(fleet, find_regions(fleet.trips), cell_m, params, Context())
+
+
+@pytest.mark.parametrize(
+    ("columns", "params", "expected"),
+    [
+        ([0, 0, 1, 1, 1, 2], PAPER, [0, 1, 2]),
+        ([0, 1, 7, 1, 2], PAPER, [0, 1, 2]),
+        ([0, 3, 6, 9], PAPER, [0, 9]),
+        ([0, 1, 2, 1, 2, 1, 2, 3], DEFAULT, [0, 1, 2, 3]),
+        ([0, 1, 2, 1, 2, 1, 0], DEFAULT, [0, 1, 0]),
+        ([0, 1, 2, 1, 0], DEFAULT, [0, 1, 2, 1, 0]),
+        ([0, 1, 2, 1, 0], PAPER, [0, 1, 0]),
+        (range(10), RouteParameters(most_cells=4), [0, 3, 6, 9]),
+    ],
+    ids=[
+        "redundant",
+        "abnormal",
+        "sparse",
+        "stranded",
+        "stranded back",
+        "turn",
+        "paper's turn",
+        "thinned",
+    ],
+)
+def test_the_cell_rules(columns, params, expected):
+    assert cells(columns, params) == expected
+
+
+def test_the_rules_never_reach_from_one_trip_into_the_next():
+    positions = np.array([(x + 0.5, 0.5) for x in (0, 1, 1, 0, 1)])
+    assert to_sequences(np.array([0, 0, 1, 1, 2]), positions, PAPER).cells[:, 0].tolist() == [
+        0,
+        1,
+        1,
+        0,
+        1,
+    ]
+
+
+def test_the_default_drops_a_spike_and_fills_between_fixes(read):
+    xy = along([(30, 0), (2030, 0)], 11)
+    xy[5, 1] = 1500
+    visits = grid_of(read(track(xy, trip=1)), 90).visits
+    assert np.ptp(visits[:, 1]) <= 1
+    assert set(visits[:, 0]) == set(range(-12, 12))
+
+
+def test_cells_are_true_metres_all_over_one_file(read):
+    origins = [(-30, 0), (10, 80), (179.99, -50), (-150, 60)]
+    fleet = read(*(track(along([(0, 0), (3000, 0)], 11), vessel=str(o), origin=o) for o in origins))
+    grid = grid_of(fleet, 100)
+    spans = [np.ptp(visits[:, 0]) for visits in np.split(grid.visits, grid.offsets[1:-1])]
+    assert spans == pytest.approx([30] * 4, abs=1)
+
+
+@given(st.floats(-180, 180), st.floats(-85, 85))
+def test_a_lane_cell_is_a_true_square_that_holds_its_point(lon, lat):
+    lanes = LaneGrid(250)
+    square = shapely.from_wkb(
+        lanes.squares(lanes.cells(to_space(np.array([lon]), np.array([lat]))))[0]
+    )
+    assert abs(GEOD.geometry_area_perimeter(square)[0]) == pytest.approx(250**2, rel=0.02)
+    assert min(square.distance(shapely.Point(x, lat)) for x in (lon, lon - 360, lon + 360)) < 1e-9
+
+
+def test_density_counts_fixes_or_visits(read):
+    waits = track([(50, 50), (55, 50), (60, 50), (1050, 50)], trip=1)
+    passes = track([(50, 50), (1050, 1050)], trip=2, vessel="b")
+    grid = grid_of(read(waits, passes), 400, PAPER)
+    assert densities(grid, count_fixes=True).tolist() == [2.5, 2.5]
+    assert densities(grid, count_fixes=False).tolist() == [1.5, 1.5]
+
+
+def test_the_roulette_starts_at_the_densest_and_draws_by_both_shares():
+    places = np.array([[0.0], [1], [3]])
+    density, rng = np.array([9.0, 3, 1]), np.random.default_rng(0)
+    draws = np.array([roulette(cdist(places, places), density, 2, False, rng) for _ in range(2000)])
+    assert (draws[:, 0] == 0).all()
+    assert (draws[:, 1] == 1).mean() == pytest.approx((3 / 4 + 1 / 4) / 2, abs=0.04)
+
+
+def test_the_papers_outlier_function():
+    nearest, distance = np.array([0, 0, 0, 1, 1]), np.array([1.0, 3, 7.1, 0, 5])
+    assert by_influence(nearest, distance, centre_gap=5).tolist() == [
+        False,
+        False,
+        True,
+        False,
+        False,
+    ]
+
+
+def test_the_search_by_sketch_finds_the_true_nearest_centre(read):
+    fleet = read(passages(random_ways(40, 15_000), each=5))
+    comparer = comparer_for(grid_of(fleet, 120), DEFAULT, Context())
+    trips = np.arange(200)
+    centres = fleet.trips["label"].is_first_distinct().arg_true().to_numpy().astype(int)
+    square = comparer.matrix(trips, centres)
+    places, distances = comparer.nearest(trips, centres, 1)
+    assert np.array_equal(places[:, 0], square.argmin(axis=1))
+    assert distances[:, 0] == pytest.approx(square.min(axis=1))
