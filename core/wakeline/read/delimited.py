@@ -44,7 +44,7 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise WakelineError("the archive is damaged or cut short. Fetch it again.") from error
     except csv.Error as error:
-        raise WakelineError("a quotation mark is never closed. Remove it.") from error
+        raise WakelineError("its quotation marks do not pair up. Save it again as CSV.") from error
 
 
 def _encoding(raw: io.BufferedIOBase) -> str:
@@ -135,13 +135,24 @@ def _parse(block: str, header: _Header) -> pl.DataFrame:
     schema = {str(n): pl.String for n in range(len(header.names))}
     table = _parse_regular(block, header.separator, schema)
     if table is None:
-        rows = csv.reader(io.StringIO(block), delimiter=header.separator, skipinitialspace=True)
-        padded = [(row + [""] * len(schema))[: len(schema)] for row in rows]
+        padded = [(row + [""] * len(schema))[: len(schema)] for row in _rows(block, header)]
         table = pl.DataFrame(padded, schema, orient="row")
     first = table.to_series().str.strip_chars()
     if first.has_nulls() or (first == "").any():
         table = table.filter(pl.any_horizontal(pl.all().str.strip_chars() != ""))
     return table
+
+
+def _rows(block: str, header: _Header) -> Iterator[list[str]]:
+    """Line by line, so that a quotation mark that is never closed cannot swallow the next rows."""
+    lines, separator, full = block.split("\n")[::-1], header.separator, len(header.names) - 1
+    while lines:
+        line = lines.pop()
+        while line.count('"') % 2 and lines and len(line) < LONGEST_LINE:
+            if min(line.count(separator), lines[-1].count(separator)) >= full:
+                break  # both are rows in their own right
+            line += "\n" + lines.pop()
+        yield line.split(separator) if line.count('"') % 2 else _split(line, separator)
 
 
 def _parse_regular(

@@ -10,21 +10,12 @@ from wakeline.progress import Progress
 from wakeline.tracks.crafts import DUPLICATE, SPIKE, tell_crafts
 from wakeline.tracks.geodesy import to_space
 from wakeline.tracks.given_trips import given_ranges, lay_on_tracks
-from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, Tracks, seconds_of
+from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, Tracks, seconds_of
 from wakeline.tracks.motion import derive_motion, speed_mismatch
 from wakeline.tracks.report import ImportReport
 from wakeline.tracks.ship_types import UNKNOWN, ship_type
 from wakeline.tracks.stops import TripRules, split_trips
 from wakeline.tracks.trips import trip_attributes, trip_table
-
-_OPTIONAL = {
-    **FIX_SCHEMA,
-    "trip": pl.Categorical(),
-    "name": pl.Categorical(),
-    "imo": pl.Categorical(),
-    "ship_type": pl.Categorical(),
-    "length": pl.Float32(),
-}
 
 
 def assemble(
@@ -39,7 +30,7 @@ def assemble(
     Each row's `source` is its file's place in the report. The speeds of the sources in
     `unsure_of_unit` are checked against their positions.
     """
-    missing = {name: dtype for name, dtype in _OPTIONAL.items() if name not in rows.columns}
+    missing = {name: dtype for name, dtype in ROW_SCHEMA.items() if name not in rows.columns}
     rows = rows.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in missing.items())
     progress(0.0, "Sorting the fixes")
     rows = _grouped(rows)

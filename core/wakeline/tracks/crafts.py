@@ -18,6 +18,7 @@ _TOP_SPEED_MS = 80 * KNOT_MS  # well above the fastest ferries
 _SLACK_M = 300.0  # for position noise, and clocks that tick in whole seconds
 _SPELL_GAP_S = 1800.0
 _FIRM = 3  # fixes that make a chain more than a spike
+_SURE = 10  # fixes that make it so beside a far longer chain
 _RECENT = 16  # chains or crafts that a fix is tried against
 
 
@@ -84,7 +85,7 @@ def _tell_crafts(
                     chain_size[n] += 1
                 end += 1
 
-            least = _stray_below(chain_size, first_chain, chains)
+            least = _stray_below(chain_size, first_chain, chains, True)
             for fix in range(start, end):
                 n = craft[fix]
                 if n < 0:
@@ -102,7 +103,7 @@ def _tell_crafts(
             start = end
 
         # A spike that was alone in its spell has become a tiny craft.
-        least = _stray_below(craft_size, first_craft, crafts)
+        least = _stray_below(craft_size, first_craft, crafts, False)
         for fix in range(groups[group], stop):
             if craft[fix] >= 0:
                 stray = craft_size[craft[fix]] < least
@@ -110,14 +111,16 @@ def _tell_crafts(
 
 
 @njit(cache=True, nogil=True)
-def _stray_below(size: Ints, low: int, high: int) -> int:
+def _stray_below(size: Ints, low: int, high: int, together: bool) -> int:
     """The size under which these chains or crafts are spikes.
 
-    Spikes are never the majority: that is something faster than a ship, and it is kept.
+    Among chains heard `together`, a few spikes may have chained up by chance. Spikes are never
+    the majority: that is something faster than a ship, and it is kept.
     """
-    limit = total = strays = 0
+    largest = total = strays = 0
     for n in range(low, high):
-        limit = max(limit, min(size[n], _FIRM))
+        largest = max(largest, size[n])
+    limit = max(min(largest, _FIRM), min(largest // 5, _SURE) if together else 0)
     for n in range(low, high):
         total += size[n]
         strays += size[n] if size[n] < limit else 0

@@ -24,6 +24,14 @@ FIX_SCHEMA = pl.Schema(
         "status": pl.Categorical(),
     }
 )
+ROW_SCHEMA = pl.Schema(
+    {
+        **FIX_SCHEMA,
+        **dict.fromkeys(("vessel", "trip", "name", "imo", "ship_type"), pl.Categorical()),
+        "length": pl.Float32(),
+    }
+)
+"""The fields of a row between reading and assembly."""
 PARTICULARS = ("name", "imo", "ship_type", "length")
 SPAN = ("track", "start", "end")
 """The columns by which a row of any table refers to a stretch of a track, ends included."""

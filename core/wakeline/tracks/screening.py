@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from wakeline.tracks.model import ROW_SCHEMA
 from wakeline.tracks.report import ImportReport
 
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # clocks that were never set read 1970
@@ -14,6 +15,7 @@ _lon, _lat, _sog, _cog = pl.col("lon"), pl.col("lat"), pl.col("sog"), pl.col("co
 
 def screen(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
     """Drop the rows that are no fixes, and repair or blank the values that are no readings."""
+    rows = rows.with_columns(map(_typed, rows))
     needs = {"no readable time": pl.col("time").is_between(_EARLIEST, _LATEST)}
     needs["no vessel"] = pl.col("vessel").is_not_null()
     if "lon" in rows.columns:
@@ -41,3 +43,11 @@ def screen(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
             if why:
                 report.repaired[why] += count
     return rows
+
+
+def _typed(column: pl.Series) -> pl.Series:
+    """A plugin's reader may give plain text and any kind of number."""
+    wanted = ROW_SCHEMA.get(column.name, pl.Categorical())
+    if wanted == pl.Categorical and column.dtype != wanted:
+        column = column.cast(pl.String)
+    return column.cast(wanted)

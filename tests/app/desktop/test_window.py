@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt, QThread
 from PySide6.QtWidgets import QFileDialog, QMessageBox
@@ -131,15 +132,16 @@ def test_a_click_on_a_sorted_row_selects_it_everywhere(qtbot, window):
 
 
 def test_the_legend_selects_and_hides_a_route(qtbot, window):
-    def colour_on_map():
+    def shows_colour():
         image, at = window.map.grab().toImage(), on_screen(window, (-350, 2100))
-        return {image.pixelColor(at.x() + dx, at.y()).name() for dx in range(-8, 9)}
+        pixels = np.array([image.pixelColor(at.x() + dx, at.y()).getRgb()[:3] for dx in range(-8, 9)])
+        return np.abs(pixels - palette.rgb(palette.CLUSTERS[1])).sum(axis=1).min() < 30
 
-    assert palette.CLUSTERS[1] in colour_on_map()
+    assert shows_colour()
     (item,) = window.legend.findItems("Route 2 N", Qt.MatchFlag.MatchExactly)
     with qtbot.waitSignal(window.map.drawn):
         item.setCheckState(0, Qt.CheckState.Unchecked)
-    assert palette.CLUSTERS[1] not in colour_on_map()
+    assert not shows_colour()
     qtbot.mouseClick(
         window.legend.viewport(), LEFT, pos=window.legend.visualItemRect(item).center()
     )

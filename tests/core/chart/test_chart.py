@@ -83,9 +83,9 @@ def test_a_span_is_cut_between_fixes(read):
 def test_picking_finds_the_line_under_the_pointer(routes):
     scene = compose(routes.fleet.load(), routes)
     (lon,), (lat,) = place([(3000, -4000)])
-    drawing, row = pick(scene, lon, float(to_y(lat)), 0.004)
+    drawing, row = pick(scene, lon, float(to_y(lat)), 0.004, hidden={"stretches"})
     assert (drawing.name, drawing.rows["trip"][row]) == ("off_lane", 1001)
-    assert pick(scene, lon, float(to_y(lat)), 0.004, hidden={"off_lane"}) is None
+    assert pick(scene, lon, float(to_y(lat)), 0.004, hidden={"stretches", "off_lane"}) is None
 
 
 def test_the_two_directions_share_a_colour_and_a_legend_row(routes):

@@ -119,7 +119,7 @@ def test_a_corridor_holds_its_trips_and_little_more(routes, harbour_file):
     assert (
         0.8
         < shapely.contains_xy(
-            shapely.from_wkb(corridors["geometry"][0]), fixes["lon"], fixes["lat"]
+            shapely.from_wkb(corridors["geometry"][0]), *fixes.select("lon", "lat").to_numpy().T
         ).mean()
         < 1
     )
