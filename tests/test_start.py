@@ -59,7 +59,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         wheel.extractall(site := tmp_path / "site")
     script = (
         "import sys; from wakeline_app.cli.main import main; main(['demo', '-o', 'out']);"
-        "print(*(m.__file__ for n, m in sys.modules.items() if n.startswith('wakeline')), sep='\\n')"
+        "print(*(m.__file__ for n, m in sys.modules.items() if n[:8] == 'wakeline'), sep='\\n')"
     )
     environment = os.environ | {"PYTHONPATH": str(site)}
     said = subprocess.check_output(

@@ -13,6 +13,10 @@ _NAMES = {
 }
 
 
+CLUSTER_NUMBERS = ("cluster", "nearest_cluster", "reverse_cluster")
+"""Columns that people need not see where clusters have names."""
+
+
 def heading(column: str) -> str:
     """`length_nm` becomes "Length (nm)"."""
     *words, last = column.split("_")

@@ -100,12 +100,7 @@ class AnalysisPanel(QScrollArea):
                 if name not in asked and value is not None
             }
             figures = {**result.metrics, **chosen}.items()
-            self._figures.setText(
-                " · ".join(
-                    f"{heading(name)} {cell(value, 3)}".replace(" ", "\xa0")
-                    for name, value in figures
-                )
-            )
+            self._figures.setText("\n".join(f"{heading(n)}: {cell(v, 3)}" for n, v in figures))
         else:
             report = document.fleet.report
             self.finding.setText(f"{report.trips:,} trips of {report.vessels:,} vessels.")

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QToolTip
 
 from wakeline.arrays import Floats, Ints
 from wakeline.chart import palette
+from wakeline.chart.drawing import Drawing
 from wakeline.chart.features import span_pieces
 from wakeline.chart.marks import Mark, marks
 from wakeline.chart.mercator import View
 from wakeline.chart.picking import pick
-from wakeline.chart.scene import Drawing
 from wakeline_app.desktop.jobs import Job, JobQueue
 from wakeline_app.desktop.map_overlay import draw_overlay
 from wakeline_app.desktop.state import Document, Selection, WindowState, lists_clusters
@@ -167,7 +167,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
             and view.bottom < wanted.bottom
             and wanted.top < view.top
         )
-        if not inside or max(wanted.width / view.width, wanted.height / view.height) < 0.08:
+        if not inside or max(wanted.width / view.width, wanted.height / view.height) < 0.2:
             self.zoom_to(View.around(path, 0.4))
 
     def _under(self, position: QPoint) -> tuple[Drawing, int] | None:

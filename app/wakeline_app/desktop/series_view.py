@@ -25,8 +25,8 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.ci.layout.setSpacing(2)
         self.ci.layout.setContentsMargins(4, 2, 10, 2)
         self._speed_plot, self._course_plot = (
-            self._plot(1, "Speed (kn)"),
-            self._plot(2, "Course (°)"),
+            self._plot(1, "SOG (kn)"),
+            self._plot(2, "COG (°)"),
         )
         self._speed_plot.getAxis("bottom").setStyle(showValues=False)
         self._course_plot.setXLink(self._speed_plot)

@@ -7,7 +7,7 @@ import polars.selectors as cs
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTabBar, QTableView, QVBoxLayout, QWidget
 
-from wakeline.wording import cell, heading
+from wakeline.wording import CLUSTER_NUMBERS, cell, heading
 from wakeline_app.desktop.state import Selection, WindowState, lists_clusters
 
 Index = QModelIndex | QPersistentModelIndex
@@ -15,7 +15,6 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _DISPLAY, _ALIGNMENT = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_FOR_MACHINES = ("track", "cluster", "nearest_cluster", "reverse_cluster")
 _WIDTH_ROWS = 12
 
 
@@ -99,7 +98,7 @@ class Tables(QWidget):
         )
         tables.append(("Trips", document.trips))
         named = document.result is not None and document.result.clusters is not None
-        self._hidden = _FOR_MACHINES if named else ("track",)
+        self._hidden = ("track", *CLUSTER_NUMBERS) if named else ("track",)
         self._tables = [rows for _, rows in tables]
         self.tabs.blockSignals(True)
         while self.tabs.count():

@@ -31,6 +31,7 @@ from wakeline_app.desktop.table_view import Tables
 from wakeline_app.desktop.theme import ACCENT
 from wakeline_app.desktop.welcome import Welcome
 from wakeline_app.desktop.workflow import Workflow
+from wakeline_resources import SAMPLE_CREDIT
 
 _Area = Qt.DockWidgetArea
 _Key = QKeySequence.StandardKey
@@ -162,6 +163,7 @@ class Window(QMainWindow):
         if self.state.document:
             names = [source.path.name for source in self.state.document.fleet.report.sources]
             self.setWindowTitle(f"{', '.join(names[:3])}{'…' * (len(names) > 3)} – Wakeline")
+            self.status.showMessage(f"Sample: {SAMPLE_CREDIT}" if SAMPLE.name in names else "")
         if self._pages.currentWidget() is self.welcome:
             self._pages.setCurrentWidget(self.map)
             for dock in self._docks:

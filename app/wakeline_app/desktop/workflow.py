@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 import wakeline
 from wakeline.errors import AmbiguityError
 from wakeline.export.folder import export
+from wakeline.plugin.contract import resolve
 from wakeline.plugin.registry import Registry
 from wakeline_app.desktop.jobs import Job, JobQueue
 from wakeline_app.desktop.state import Document, WindowState
@@ -32,6 +33,8 @@ class Workflow(QObject):
     ) -> None:
         def work(job: Job) -> Document:
             fleet = wakeline.read(files, progress=job.progress, registry=self._registry, **options)
+            if then_run:  # importing holds the GIL, so have it done before the map is laid out
+                resolve(self._registry.algorithm(then_run).run)
             return Document.of(fleet)
 
         def done(document: Document) -> None:

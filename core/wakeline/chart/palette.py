@@ -15,6 +15,8 @@ ALERT = "#e0101c"
 HIGHLIGHT = "#ffe000"
 DENSITY = ("#dae8f4", "#d0e1f0", "#c5d9ec", "#b9d0e7", "#acc6e1")
 
+DENSITY_AFAR = "#4a82bd"  # for cells of a pixel or less, where the shades would not show
+
 # No red and no grey: those mean "off-lane" and "on no route".
 CLUSTERS = (
     *("#0060b8", "#ef8a00", "#008f5d", "#b5309e", "#00a6c8", "#7a4a12", "#5a35c8"),

@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from wakeline.arrays import rows_of
-from wakeline.chart.scene import Drawing, Scene
+from wakeline.chart.drawing import Drawing
+from wakeline.chart.scene import Scene
 
 
 def pick(

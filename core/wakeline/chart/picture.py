@@ -7,9 +7,9 @@ import numpy as np
 from wakeline.arrays import Floats, runs_of
 from wakeline.chart import palette
 from wakeline.chart.coastline import land
+from wakeline.chart.drawing import Drawing
 from wakeline.chart.mercator import View
 from wakeline.chart.raster import Canvas
-from wakeline.chart.scene import Drawing
 
 _FADED = 0.12
 _FOCUSED = 0.25
@@ -57,7 +57,7 @@ def _draw(canvas: Canvas, drawing: Drawing, styles: Floats) -> None:
         if drawing.role == "density":  # a cell smaller than a pixel must still show
             pixel = canvas.view.width / canvas.pixels.shape[1]
             if np.ptp(drawing.piece(0)[:, 0]) < 2 * pixel:
-                each[:, :3], each[:, 4] = each[:, :3] * 0.75, 2.0
+                each[:, :3], each[:, 4] = palette.rgb(palette.DENSITY_AFAR), 1.5
                 canvas.stroke(xy, offsets, each)
     elif drawing.role == "main":
         # The heaviest go on top, each on a white casing that parts it from those below.

@@ -14,10 +14,10 @@ from wakeline.export.map_figure import map_figure
 from wakeline.export.pages import credits_of, render
 from wakeline.plugin.outputs import Table
 from wakeline.plugin.result import Result
-from wakeline.wording import cell, heading
+from wakeline.wording import CLUSTER_NUMBERS, cell, heading
 
 _MOST_ROWS = 40
-_MOST_COLUMNS = 9
+_MOST_COLUMNS = 10
 # Users' text is never mathematics, and the same result gives the same files.
 _STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "wakeline", "svg.fonttype": "none"}
 
@@ -45,7 +45,7 @@ def write(result: Result, folder: Path) -> None:
         result=result,
         metrics=[(heading(name), cell(value, 3)) for name, value in result.metrics.items()],
         pictures=pictures,
-        tables=[_table(table) for table in result.tables],
+        tables=[_table(table, result.clusters is not None) for table in result.tables],
         data=fleet.report.facts(),
         parameters=[(heading(name), cell(value)) for name, value in result.parameters.items()],
         credits=credits_of(result),
@@ -60,8 +60,9 @@ def _save(figure: Figure, stem: Path) -> str:
     return base64.b64encode(stem.with_suffix(".png").read_bytes()).decode()
 
 
-def _table(table: Table) -> dict[str, Any]:
-    rows = table.rows.drop(cs.binary(), cs.by_name("track", "cluster", require_all=False))
+def _table(table: Table, named: bool) -> dict[str, Any]:
+    hidden = cs.by_name("track", *CLUSTER_NUMBERS * named, require_all=False)
+    rows = table.rows.drop(cs.binary(), hidden)
     rows = rows[:_MOST_ROWS, :_MOST_COLUMNS]
     return {
         "table": table,

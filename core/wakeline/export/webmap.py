@@ -15,8 +15,9 @@ from xstatic.pkg import jquery, leaflet
 
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of
 from wakeline.chart import coastline, palette
+from wakeline.chart.drawing import Drawing
 from wakeline.chart.mercator import View, to_lat
-from wakeline.chart.scene import Drawing, Scene, compose
+from wakeline.chart.scene import Scene, compose
 from wakeline.export.pages import credits_of, render
 from wakeline.plugin.result import Result
 

@@ -11,7 +11,7 @@ from wakeline.arrays import runs_of
 from wakeline.tracks.model import Tracks, TripIds
 from wakeline.tracks.report import ImportReport
 
-PART_FIXES = 500_000
+PART_FIXES = 100_000
 
 
 class Part(Protocol):
@@ -39,6 +39,8 @@ class Fleet:
     columns: frozenset[str]
     """The columns of the fixes that hold any value."""
     report: ImportReport = field(default_factory=ImportReport)
+    whole: Tracks | None = None
+    """The tracks that the parts are slices of, where they are in memory."""
 
     @staticmethod
     def of(tracks: Tracks, report: ImportReport, part_fixes: int = PART_FIXES) -> "Fleet":
@@ -53,11 +55,11 @@ class Fleet:
         ]
         parts = tuple(MemoryPart(tracks.between(a, b - 1)) for a, b in pairwise(cuts))
         filled = frozenset(c.name for c in tracks.fixes if c.null_count() < len(c))
-        return Fleet(tracks.trips, tracks.tracks, parts, filled, report)
+        return Fleet(tracks.trips, tracks.tracks, parts, filled, report, tracks)
 
     def load(self) -> Tracks:
         """Every fix. A plugin that should scale uses `context.map_parts` or `sample` instead."""
-        return Tracks.concat([part.load() for part in self.parts])
+        return self.whole or Tracks.concat([part.load() for part in self.parts])
 
     def take(self, trip_ids: TripIds) -> Tracks:
         """These trips, in the fleet's order, with one part in memory at a time."""

@@ -13,9 +13,10 @@ from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.update import MEMBERS, Clustering, assign, medoid, without_small
 
 _ROUNDS = 6
+_CLOSEST_AMONG = 36
 _MOST_NEIGHBOURS = 16
 _SKETCH_REACH = 20  # tolerances within which a sketch may belong to a trip within one
-_LEAST_PARTING = 0.25  # of the tolerance: ways closer than this are one
+_LEAST_PARTING = 0.125  # of the tolerance: ways closer than this are one
 _BERTHS_APART = 5  # tolerances, as a share of the length, within which two ends are one berth
 
 
@@ -40,7 +41,22 @@ def discover(comparer: Comparer, params: RouteParameters) -> Clustering:
 
     if (rare := _rare_ways(comparer, clustering, params)).any():
         clustering = assign(comparer, clustering.centres[~rare], params)
-    return without_small(comparer, clustering, params.least_trips, params)
+    return _nearest_in_metres(
+        comparer, without_small(comparer, clustering, params.least_trips, params)
+    )
+
+
+def _nearest_in_metres(comparer: Comparer, clustering: Clustering) -> Clustering:
+    """Point the trips on no route to the closest route. As a share of length, the longest route
+    would seem closest to everything far away."""
+    odd, centres = np.flatnonzero(~clustering.fits), clustering.centres
+    if not len(odd):
+        return clustering
+    routes, shares = comparer.nearest(odd, centres, _CLOSEST_AMONG)
+    best = np.arange(len(odd)), (shares * np.sqrt(comparer.scale_m[centres[routes]])).argmin(axis=1)
+    nearest, distance = clustering.nearest.copy(), clustering.distance.copy()
+    nearest[odd], distance[odd] = routes[best], shares[best]
+    return Clustering(centres, nearest, distance, clustering.fits)
 
 
 def _leaders(comparer: Comparer, params: RouteParameters) -> Ints:

@@ -17,7 +17,7 @@ from wakeline_plugins.gbwtc.regions import Regions
 
 OUTLINE = 8
 
-_CELLS_A_TRIP = {"spikes": 60, "isolated": 30}
+_CELLS_A_TRIP = {"spikes": 120, "isolated": 30}
 _FILL_STEPS = 3  # places sampled in each cell between fixes
 _MOST_CELLS_ACROSS = 2**23  # beyond this, float32 cannot count cells
 _NEVER_MERGES = 1e6

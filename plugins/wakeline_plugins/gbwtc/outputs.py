@@ -57,8 +57,8 @@ class Findings:
             .select(
                 *("rank", "score", "status", "trip", "vessel", "name", "ship_type"),
                 pl.col("route").alias("nearest_route"),
-                *("nearest_cluster", "length_nm", "outside_lanes_pct", "stretch_nm"),
-                *("left_lanes", "rejoined_lanes", *SPAN),
+                *("stretch_nm", "left_lanes", "rejoined_lanes", "outside_lanes_pct"),
+                *("length_nm", "nearest_cluster", *SPAN),
             )
         )
 

@@ -59,7 +59,7 @@ def _noise(comparer: Comparer, params: RouteParameters) -> Floats:
         return comparer.cells.astype(float)
     # In cells too, since a share of a long trip would hide a detour on one stretch of it.
     cell = comparer.grid.cell_m / comparer.scale_m
-    return np.asarray(np.clip(params.tolerance / 2, 0.75 * cell, 2.5 * cell))
+    return np.asarray(np.clip(params.tolerance / 2, 1.5 * cell, 5 * cell))
 
 
 def medoid(members: Ints, distances: Floats) -> int:

@@ -52,6 +52,12 @@ addEventListener("DOMContentLoaded", () => {
         drawn.push(L.polyline(paths, casing).addTo(layer));
         if (cluster in data.numbers) routes.push({ cluster, shape, path: paths[0] });
       }
+      if (drawing.role === "density") {
+        map.on("moveend", () => {
+          const [a, , b] = paths[0].map((corner) => map.project(corner));
+          shape.setStyle({ color: a.distanceTo(b) < 3 ? COLOURS.afar : drawing.colour[n] });
+        });
+      }
       if (drawing.about[n] !== null) {
         shape.bindTooltip(() => element(drawing.about[n], ""), { sticky: true });
         if (drawing.kind === "lines") {

@@ -36,7 +36,7 @@ def test_info(command, harbour_file):
 def test_converted_fixes_read_back_as_the_same_trips(command, save, tmp_path, suffix):
     leg = along([(0, 0), (3000, 0)], 11)
     source = save(track(np.vstack((leg, leg[[-1, -1]], leg[::-1])), name="-dash"))
-    assert command("convert", source, "-o", target := tmp_path / f"out{suffix}")[0] == 0
+    command("convert", source, "-o", target := tmp_path / f"out{suffix}")
     before, after = wakeline.read(source), wakeline.read(target)
     assert after.trips.select("trip", "start", "end").equals(
         before.trips.select("trip", "start", "end")

@@ -134,7 +134,9 @@ def test_a_click_on_a_sorted_row_selects_it_everywhere(qtbot, window):
 def test_the_legend_selects_and_hides_a_route(qtbot, window):
     def shows_colour():
         image, at = window.map.grab().toImage(), on_screen(window, (-350, 2100))
-        pixels = np.array([image.pixelColor(at.x() + dx, at.y()).getRgb()[:3] for dx in range(-8, 9)])
+        pixels = np.array(
+            [image.pixelColor(at.x() + dx, at.y()).getRgb()[:3] for dx in range(-8, 9)]
+        )
         return np.abs(pixels - palette.rgb(palette.CLUSTERS[1])).sum(axis=1).min() < 30
 
     assert shows_colour()

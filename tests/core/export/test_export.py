@@ -105,15 +105,18 @@ PROBE = """<script>addEventListener("load", () => setTimeout(() => {
   const canvas = document.querySelector("canvas");
   const blue = () => {
     const p = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-    return p.filter((_, n) => n % 4 == 0 && p[n] < 9 && Math.abs(p[n + 1] - 96) < 9 && p[n + 3]).length;
+    const isBlue = (n) => p[n] < 9 && Math.abs(p[n + 1] - 96) < 9 && p[n + 3];
+    return p.filter((_, n) => n % 4 == 0 && isBlue(n)).length;
   };
   const map = window[JSON.parse(document.getElementById("data").textContent).map];
   const tips = [];
-  map.eachLayer((l) => l.getTooltip?.() && tips.push(l.openTooltip().getTooltip().getElement().textContent));
+  const tipOf = (layer) => layer.openTooltip().getTooltip().getElement().textContent;
+  map.eachLayer((layer) => layer.getTooltip?.() && tips.push(tipOf(layer)));
   const redrawn = () => (map.getRenderer(L.polyline([]))._update(), blue());
   const before = redrawn();
   const labels = [...document.querySelectorAll("label")];
-  labels.filter((l) => l.textContent.includes("Route 1")).forEach((l) => l.querySelector("input").click());
+  const first = labels.filter((l) => l.textContent.includes("Route 1"));
+  first.forEach((l) => l.querySelector("input").click());
   const legend = labels.map((l) => l.textContent.trim());
   console.log("PROBE " + JSON.stringify({ before, after: redrawn(), legend, tips }) + " END");
 }, 200))</script>"""

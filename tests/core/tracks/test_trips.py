@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_parts_hold_whole_vessels_and_change_nothing(read):
     parts = [pickle.loads(pickle.dumps(part)).load() for part in fleet.parts]
     assert len(parts) == 4
     assert sum(part.tracks["vessel"].n_unique() for part in parts) == 6
-    assert fleet.load().fixes.equals(whole.load().fixes)
+    assert replace(fleet, whole=None).load().fixes.equals(whole.load().fixes)
     assert fleet.sample(7, seed=3).fixes.equals(whole.sample(7, seed=3).fixes)
     assert fleet.sample(7).fixes.height == 7 * 20
     expected = passages().filter(pl.col("trip") == 41)

@@ -19,7 +19,7 @@ trips = st.lists(st.lists(visits, min_size=1, max_size=7), min_size=1, max_size=
 
 
 def cost(a, b):
-    (cell_a, fixes_a), (cell_b, fixes_b) = a, b
+    cell_a, cell_b = a[0], b[0]
     apart = abs(cell_a[0] - cell_b[0]) + abs(cell_a[1] - cell_b[1])
     if apart != 1:
         return apart

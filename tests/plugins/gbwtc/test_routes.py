@@ -46,7 +46,7 @@ def test_the_papers_preset_picks_k_by_silhouette(read):
 
 
 @pytest.mark.parametrize("each", [[30, 30], [60, 15], [600, 90]], ids=str)
-@pytest.mark.parametrize("apart_m", [500, 2000])
+@pytest.mark.parametrize("apart_m", [400, 2000])
 def test_two_ways_between_the_same_berths_are_two_routes(read, each, apart_m):
     ways = {
         "inside": [(0, 0), (8000, 0)],

@@ -1,0 +1,130 @@
+"""One layer with its look decided: coordinates, colours and widths."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
+from wakeline.chart import palette
+from wakeline.chart.features import Kind, Pieces
+from wakeline.chart.mercator import to_y, unwrap
+from wakeline.plugin.outputs import VectorLayer
+
+TRIPS = "trips"
+STOPS = "stops"
+
+# For each role: its colour outside a cluster, its opacity, and its line width in pixels.
+_LOOKS = {
+    TRIPS: (palette.TRACK, 0.7, 1.0),
+    STOPS: (palette.INK, 0.5, 2.5),
+    "main": (palette.ALERT, 1.0, 2.5),
+    "alert": (palette.ALERT, 0.6, 1.0),
+    "muted": (palette.MUTED, 0.22, 0.8),
+    "area": (palette.TRACK, 0.22, 0.0),
+    "density": (palette.DENSITY[0], 1.0, 0.0),
+}
+_POINT_PX = 7.0
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """One layer, ready to draw. `rows` has `cluster`, `colour`, `width` and `about`."""
+
+    name: str
+    title: str
+    role: str
+    kind: Kind
+    rows: pl.DataFrame
+    xy: Floats
+    offsets: Ints
+    feature: Ints
+    opacity: float
+    visible: bool = True
+
+    @property
+    def dashed(self) -> bool:
+        """Alerts differ in more than colour, for those who cannot tell red."""
+        return self.role == "alert"
+
+    @cached_property
+    def rgb(self) -> Ints:
+        """Each feature's colour."""
+        colours = self.rows["colour"].unique().to_list()
+        place = self.rows["colour"].replace_strict(
+            colours, range(len(colours)), return_dtype=pl.Int64
+        )
+        table = np.array([palette.rgb(colour) for colour in colours], np.uint8).reshape(-1, 3)
+        return table.take(place.to_numpy(), axis=0)
+
+    @cached_property
+    def bounds(self) -> list[Floats]:
+        """West, south, east and north of each piece."""
+        sides = [(np.minimum, 0), (np.minimum, 1), (np.maximum, 0), (np.maximum, 1)]
+        return [extreme.reduceat(self.xy[:, axis], self.offsets[:-1]) for extreme, axis in sides]
+
+    @property
+    def swatch(self) -> str:
+        """The layer's colour in a legend."""
+        if self.role == "density":
+            return palette.DENSITY[3]
+        return palette.TRACK if (self.rows["cluster"] >= 0).any() else _LOOKS[self.role][0]
+
+    def piece(self, n: int) -> Floats:
+        return self.xy[self.offsets[n] : self.offsets[n + 1]]
+
+    def paths(self, features: Flags) -> tuple[Floats, Ints]:
+        """The pieces of these features, end to end, and their offsets."""
+        chosen = np.flatnonzero(features[self.feature])
+        counts = np.diff(self.offsets)[chosen]
+        return self.xy[rows_of(self.offsets[chosen], counts)], offsets_of(counts)
+
+
+def project(pieces: Pieces, middle: float) -> Floats:
+    return np.column_stack((unwrap(pieces.lon, pieces.offsets, middle), to_y(pieces.lat)))
+
+
+def drawing_of(
+    layer: VectorLayer, role: str, pieces: Pieces, middle: float, colours: dict[int, str]
+) -> Drawing:
+    plain, opacity, width_px = _LOOKS[role]
+    rows = layer.features.drop("geometry", strict=False).with_columns(
+        pl.Series("feature", range(layer.features.height))
+    )
+    cluster = pl.col("cluster") if "cluster" in rows.columns else pl.lit(-1, pl.Int64)
+    colour = cluster.replace_strict(
+        colours,
+        default=palette.MUTED if colours and role == TRIPS else plain,
+        return_dtype=pl.String,
+    )
+    width = pl.lit(_POINT_PX if pieces.kind == "points" and role != STOPS else width_px)
+    if role == TRIPS:
+        # The more trips, the fainter each, so that the crowded water does not turn solid.
+        opacity = float(np.clip((6 if colours else 20) / max(rows.height, 1) ** 0.5, 0.06, opacity))
+    if layer.value:
+        value = pl.col(layer.value).cast(pl.Float64).fill_nan(None)
+        above = (value - value.min()).fill_null(0)
+        if role == "density":
+            # Traffic is skewed, so counts are shaded by their logarithm.
+            level = (above.log1p() / above.log1p().max()).fill_nan(0.5) * len(palette.DENSITY)
+            colour = level.cast(pl.Int64).replace_strict(
+                dict(enumerate(palette.DENSITY)), default=palette.DENSITY[-1]
+            )
+        else:
+            width = (width * (0.3 + 1.5 * (above / above.max()).sqrt().fill_nan(0.5))).round(1)
+    about = pl.col(layer.label).cast(pl.String) if layer.label else pl.lit(None, pl.String)
+    rows = rows.with_columns(cluster=cluster, colour=colour, width=width, about=about)
+    xy = project(pieces, middle)
+    return Drawing(
+        layer.name,
+        layer.title,
+        role,
+        pieces.kind,
+        rows,
+        xy,
+        pieces.offsets,
+        pieces.feature,
+        opacity,
+        layer.visible,
+    )
