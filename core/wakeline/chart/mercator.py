@@ -46,7 +46,11 @@ def degrees_text(value: float, hemispheres: str) -> str:
     """A latitude ("NS") or longitude ("EW") in degrees and minutes."""
     value = (value + 180) % 360 - 180
     degrees, minutes = divmod(round(abs(value) * 60, 2), 60)
-    return f"{degrees:.0f}°" + (f"{minutes:02g}′" if minutes else "") + hemispheres[int(value < 0)]
+    return (
+        f"{degrees:.0f}°"
+        + (f"{minutes:02g}′" if minutes else "")
+        + hemispheres[int(value < 0)] * (abs(value) % 180 > 1e-9)
+    )
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,7 @@ from wakeline_plugins.gbwtc.update import MEMBERS, Clustering, assign, medoid, w
 _ROUNDS = 6
 _CLOSEST_AMONG = 36
 _MOST_NEIGHBOURS = 16
-_SKETCH_REACH = 20  # tolerances within which a sketch may belong to a trip within one
-_LEAST_PARTING = 0.125  # of the tolerance: ways closer than this are one
+_SKETCH_REACH = 20  # in tolerances: how far apart the sketches of two close trips can be
 _BERTHS_APART = 5  # tolerances, as a share of the length, within which two ends are one berth
 
 
@@ -100,6 +99,11 @@ def parting(from_a: Floats, from_b: Floats, apart: Floats) -> Floats:
     return evidence
 
 
+def _least_parting(params: RouteParameters) -> float:
+    """Ways closer than this are one. The two directions of a route often keep a little apart."""
+    return params.tolerance / (2 if params.ignore_direction else 8)
+
+
 def _centres_of(members: Ints, distances: Floats, params: RouteParameters) -> list[int]:
     """A route's medoid or, where it is two ways, the medoid of each."""
     centre = medoid(members, distances)
@@ -108,7 +112,7 @@ def _centres_of(members: Ints, distances: Floats, params: RouteParameters) -> li
         np.sort(distances, axis=1)[:, : len(members) // 4 + 1].sum(axis=1).argmin()
     ]
     evidence = parting(from_first, distances, from_first[:, None])
-    evidence[from_first < _LEAST_PARTING * params.tolerance] = 0
+    evidence[from_first < _least_parting(params)] = 0
     if evidence.max() < 1:
         return [centre]
     second = distances[evidence.argmax()] < from_first
@@ -135,7 +139,7 @@ def _redundant(
         both = np.concatenate((members[route], members[other]))
         from_a, from_b = comparer.block(centres[None, [route, other]], both[None])[0]
         apart = distances[route, rank]
-        if apart < _LEAST_PARTING * params.tolerance or parting(from_a, from_b, apart) < 0.5:
+        if apart < _least_parting(params) or parting(from_a, from_b, apart) < 0.5:
             redundant[route] = changed[route] = changed[other] = True
     return redundant
 
