@@ -52,14 +52,14 @@ def measure(data):
 
 
 def kernel(name, fleet):
-    """Our kernel fills the whole square, and the peers only the half above the diagonal."""
+    """All pairs of the same cell sequences. Each side works out half of the square."""
     params, context = RouteParameters(), Context()
     grid = serialise(
         fleet, find_regions(fleet.trips), choose_cell_m(fleet.trips, params), params, context
     )
     comparer = Comparer(grid, context, relative=False, by_berths=False, either_way=False)
     everyone = np.arange(len(grid))
-    ours = best_of_three(lambda: comparer.matrix(everyone, everyone))
+    ours = best_of_three(lambda: comparer.square(everyone))
     sequences = {"points": grid.visits[:, :2], "offsets": grid.offsets}
     theirs = {task: peer(task, **sequences)["seconds"] for task in ("dtaidistance", "traj-dist-rs")}
     print(

@@ -21,7 +21,7 @@ _LOOKS = {
     STOPS: (palette.INK, 0.5, 2.5),
     "main": (palette.ALERT, 1.0, 2.5),
     "alert": (palette.ALERT, 0.6, 1.0),
-    "muted": (palette.MUTED, 0.22, 0.8),
+    "muted": (palette.MUTED, 0.3, 0.8),
     "area": (palette.TRACK, 0.22, 0.0),
     "density": (palette.DENSITY[0], 1.0, 0.0),
 }

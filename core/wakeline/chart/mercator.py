@@ -46,11 +46,8 @@ def degrees_text(value: float, hemispheres: str) -> str:
     """A latitude ("NS") or longitude ("EW") in degrees and minutes."""
     value = (value + 180) % 360 - 180
     degrees, minutes = divmod(round(abs(value) * 60, 2), 60)
-    return (
-        f"{degrees:.0f}°"
-        + (f"{minutes:02g}′" if minutes else "")
-        + hemispheres[int(value < 0)] * (abs(value) % 180 > 1e-9)
-    )
+    side = hemispheres[int(value < 0)] if minutes or degrees % 180 else ""
+    return f"{degrees:.0f}°" + (f"{minutes:02g}′" if minutes else "") + side
 
 
 @dataclass(frozen=True)

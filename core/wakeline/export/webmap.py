@@ -23,7 +23,7 @@ from wakeline.plugin.result import Result
 
 _MOST_POINTS = 250_000  # in one layer
 _MOST_FEATURES = 20_000
-_MOST_SHORE_POINTS = 120_000
+_MOST_SHORE_POINTS = 250_000
 _FINEST = 3e-5  # degrees: about three metres
 _UNITS_A_DEGREE = 1e5
 

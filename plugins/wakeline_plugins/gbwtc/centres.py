@@ -55,7 +55,7 @@ class Seeding:
         density = densities(comparer.grid, count_fixes=self._as_published)
         drawn = comparer.shuffled[: max(SAMPLE, 5 * largest_k)]
         self.sample = np.union1d(drawn, [density.argmax()])
-        self.distances = comparer.matrix(self.sample, self.sample)
+        self.distances = comparer.square(self.sample)
         self._density = density[self.sample]
         self._context = comparer.context
         self._near = params.tolerance if comparer.relative else np.inf

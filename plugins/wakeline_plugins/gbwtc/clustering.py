@@ -65,4 +65,4 @@ def route_silhouette(comparer: Comparer, clustering: Clustering) -> float | None
     )
     order = np.random.default_rng(comparer.context.seed).permutation(len(members))
     sample = np.concatenate([members[route][:each] for route in order])[:_SILHOUETTE_SAMPLE]
-    return silhouette(comparer.matrix(sample, sample), clustering.nearest[sample])
+    return silhouette(comparer.square(sample), clustering.nearest[sample])

@@ -108,6 +108,20 @@ class Comparer:
         self.context.threads(fill, self._chunks(order, len(queries), LANES))
         return out
 
+    def square(self, trips: Ints) -> Floats:
+        """A sample against itself. The distance is symmetric, so half of it is worked out."""
+        order = np.argsort(self.cells[trips], kind="stable")
+        ordered = trips[order]
+        out = np.empty((len(trips), len(trips)), np.float32)
+
+        def fill(start: int) -> None:
+            strip = self.block(ordered[None, start:], ordered[None, start : start + LANES])[0]
+            out[start:, start : start + LANES], out[start : start + LANES, start:] = strip, strip.T
+
+        self.context.threads(fill, range(0, len(trips), LANES))
+        back = np.argsort(order)
+        return out.take(back, axis=0).take(back, axis=1)
+
     def nearest(self, trips: Ints, among: Ints, count: int) -> tuple[Ints, Floats]:
         """For each trip its `count` nearest, as places in `among`, nearest first, and how near."""
         # A sketch foretells a distance by berths so well that a few candidates are enough.

@@ -116,9 +116,10 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   const land = { color: COLOURS.shore, weight: 1, fillColor: COLOURS.land, fillOpacity: 1, interactive: false, smoothFactor: 0.3 };
-  if (data.land.length) L.polygon(data.land.map(unpack), { ...land, stroke: false }).addTo(map);
+  const shores = data.land.map(unpack);
+  L.polygon(shores, { ...land, stroke: false }).addTo(map);
   data.drawings.filter((drawing) => drawing.role === "density").forEach(draw);
-  if (data.land.length) drawn.push(L.polyline(data.land.map(unpack), land).addTo(map));
+  drawn.push(L.polygon(shores, { ...land, fill: false }).addTo(map));
   data.drawings.filter((drawing) => drawing.role !== "density").forEach(draw);
   routes.sort((a, b) => a.cluster - b.cluster);
 

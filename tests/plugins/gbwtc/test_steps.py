@@ -130,3 +130,11 @@ def test_the_search_by_sketch_finds_the_true_nearest_centre(read):
     places, distances = comparer.nearest(trips, centres, 1)
     assert np.array_equal(places[:, 0], square.argmin(axis=1))
     assert distances[:, 0] == pytest.approx(square.min(axis=1))
+
+
+@pytest.mark.parametrize("either_way", [False, True])
+def test_half_a_square_gives_the_whole(read, either_way):
+    grid = grid_of(read(passages(random_ways(30, 5000), each=5)), 250)
+    comparer = comparer_for(grid, RouteParameters(ignore_direction=either_way), Context())
+    trips = comparer.shuffled
+    assert comparer.square(trips) == pytest.approx(comparer.matrix(trips, trips), rel=1e-5)
