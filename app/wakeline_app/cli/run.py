@@ -19,7 +19,7 @@ from wakeline_app.cli.options import (
     reading_options,
     take_reading_options,
 )
-from wakeline_app.cli.terminal import progress_bar, show_result
+from wakeline_app.cli.terminal import progress_bar, say, show_result
 
 
 class AlgorithmCommands(click.Group):
@@ -86,4 +86,8 @@ def run_to_folder(
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             raise about(f"{files[0]}{more}", error) from error.__cause__
         written = result.export(folder, within(progress, 0.7, 1))
+    if dropped := fleet.report.dropped.total():
+        say(
+            f"Cleaning dropped {dropped:,} of {fleet.report.rows_read:,} rows; see the report."
+        )
     show_result(result, folder, written)

@@ -35,7 +35,7 @@ class Findings:
         total, routed, routes = self.trips.height, self.count(ROUTE), self.routes.height
         share = f"{routed:,} of {_counted(total, 'trip')} ({routed / total:.0%})"
         if not routes:
-            opening = f"No route was found: too few of the {_counted(total, 'trip')} are alike."
+            opening = f"No route was found in {_counted(total, 'trip')}: too few are alike."
         elif routed < _LITTLE_REPEATS * total:
             opening = (
                 f"Little of this traffic repeats: only {share} follow one of "
