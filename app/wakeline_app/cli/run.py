@@ -87,7 +87,5 @@ def run_to_folder(
             raise about(f"{files[0]}{more}", error) from error.__cause__
         written = result.export(folder, within(progress, 0.7, 1))
     if dropped := fleet.report.dropped.total():
-        say(
-            f"Cleaning dropped {dropped:,} of {fleet.report.rows_read:,} rows; see the report."
-        )
+        say(f"Cleaning dropped {dropped:,} of {fleet.report.rows_read:,} rows; see the report.")
     show_result(result, folder, written)

@@ -114,8 +114,17 @@ class Tables(QWidget):
         # Qt's own measuring asks for every role of every cell, which would stall the window.
         measure = self.fontMetrics().horizontalAdvance
         for n, column in enumerate(self.model.columns):
-            texts = [heading(column.name), *map(cell, column.drop_nulls().head(_WIDTH_ROWS))]
-            self.view.setColumnWidth(n, min(measure(max(texts, key=len)) + 26, 260))
+            values = column.drop_nulls()
+            if values.dtype == pl.String:
+                values = (
+                    values.head(5000)
+                    .to_frame()
+                    .top_k(_WIDTH_ROWS, by=pl.first().str.len_chars())
+                    .to_series()
+                )
+            texts = [heading(column.name), *map(cell, values.head(_WIDTH_ROWS))]
+            self.view.setColumnWidth(n, min(max(map(measure, texts)) + 26, 260))
+        self.view.scrollToTop()
         self._mark_selection()
 
     def _chosen(self) -> None:

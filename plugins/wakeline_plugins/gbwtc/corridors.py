@@ -1,5 +1,7 @@
 """What each route's trips show along its length: its corridor, and the speed with its spread."""
 
+from math import ceil
+
 import numpy as np
 import polars as pl
 import shapely
@@ -13,8 +15,7 @@ STATIONS = 25
 SHARE = 0.9
 """At each station, the corridor holds this share of the route's trips."""
 
-_LEAST_HALF_WIDTH_M = 10.0
-_RING = np.exp(2j * np.pi * np.arange(12) / 12)
+_MARGIN_M = 10.0
 
 
 def survey(
@@ -40,9 +41,9 @@ def survey(
                 (points - points[0]) ** 2
             ).sum((1, 2))
             points[backwards], speed[backwards] = points[backwards, ::-1], speed[backwards, ::-1]
-        half_width_m = _half_widths(to_plane(points, points[0, STATIONS // 2]))
-        shapes.append(_corridor(points[0], half_width_m))
-        widths_m.append(round(2 * float(np.median(half_width_m))))
+        passing, width_m = _passing(points)
+        shapes.append(_corridor(passing))
+        widths_m.append(round(width_m))
         speeds.append(np.quantile(speed, [0.1, 0.5, 0.9], axis=0))
         along_m.append(np.linspace(0, paths.lengths_m[first], STATIONS))
         first += len(route)
@@ -64,27 +65,30 @@ def survey(
     return pl.DataFrame(corridors), pl.DataFrame(profiles)
 
 
-def _half_widths(plane: Floats) -> Floats:
-    """At each station of the first trip, the distance within which most of the trips pass."""
-    paths = plane[..., 0] + 1j * plane[..., 1]
-    start, leg = paths[:, None, :-1], np.diff(paths)[:, None, :]
-    offset = paths[0][None, :, None] - start
+def _passing(points: Floats) -> tuple[Floats, float]:
+    """Where the nearest `SHARE` of the trips pass each station of the first, and the median
+    breadth of those places."""
+    paths = to_plane(points, points[0, STATIONS // 2]) @ np.array([1, 1j])
+    leg = np.diff(paths)[:, None, :]
+    offset = paths[0][None, :, None] - paths[:, None, :-1]
     along = np.clip((offset * leg.conj()).real / (np.abs(leg) ** 2 + 1e-9), 0, 1)
-    passing_m = np.abs(offset - along * leg).min(axis=2)
-    half_width_m: Floats = np.maximum(np.quantile(passing_m, SHARE, axis=0), _LEAST_HALF_WIDTH_M)
-    return half_width_m
+    miss = along * leg - offset  # by trip, station and leg
+    distance = np.abs(miss)
+    station = np.arange(STATIONS)
+    trip = np.argsort(distance.min(axis=2), axis=0, kind="stable")[: ceil(SHARE * len(paths))]
+    closest = distance.argmin(axis=2)[trip, station]
+
+    start, end = points[trip, closest], points[trip, closest + 1]
+    passing = start + (end - start) * along[trip, station, closest, None]
+    across = (miss[trip, station, closest] * np.exp(-1j * np.angle(np.gradient(paths[0])))).imag
+    return passing, float(np.median(np.ptp(across, axis=0)))
 
 
-def _corridor(centre: Floats, half_width_m: Floats) -> shapely.Geometry:
-    """The water swept by a circle of changing size. Longitudes run on across 180 degrees."""
-    lon, lat = to_degrees(centre)
-    ring = half_width_m[:, None] * _RING / DEGREE_M
-    x = (
-        wrap_deg(lon, lon[0])[:, None]
-        + ring.real / np.maximum(np.cos(np.radians(lat)), 0.01)[:, None]
-    )
-    circles = np.stack((x, np.clip(lat[:, None] + ring.imag, -90, 90)), axis=-1)
+def _corridor(passing: Floats) -> shapely.Geometry:
+    """The water between each station's places and the next's. Longitudes run on across 180."""
+    lon, lat = to_degrees(passing)
+    places = np.stack((wrap_deg(lon, lon[0, 0]).T, lat.T), axis=-1)
     links = shapely.convex_hull(
-        shapely.linestrings(np.concatenate((circles[:-1], circles[1:]), axis=1))
+        shapely.linestrings(np.concatenate((places[:-1], places[1:]), axis=1))
     )
-    return shapely.union_all(links)
+    return shapely.buffer(shapely.geometrycollections(links), _MARGIN_M / DEGREE_M, quad_segs=2)

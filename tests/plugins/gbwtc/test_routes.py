@@ -7,7 +7,7 @@ import shapely
 from sklearn.metrics import adjusted_rand_score
 
 import wakeline
-from tests.simulated import KNOT, WAYS, along, passages, random_ways, track
+from tests.simulated import KNOT, WAYS, along, passages, place, random_ways, track
 from wakeline import Fleet, WakelineError
 from wakeline_plugins.gbwtc.compare import Comparer
 
@@ -124,6 +124,17 @@ def test_a_corridor_holds_its_trips_and_little_more(routes, harbour_file):
         < 1
     )
     assert corridors["width_m"][0] == pytest.approx(2 * 1.645 * 28, rel=0.4)
+
+
+def test_a_corridor_widens_only_where_trips_go(read):
+    ways = {"straight": [(0, 0), (8000, 0)], "wide": [(0, 0), (4000, 120), (8000, 0)]}
+    rows = passages(ways, [3, 2], noise_m=1)
+    layers = {layer.name: layer for layer in wakeline.run("gbwtc", read(rows), k=1).layers}
+    corridor = shapely.from_wkb(layers["corridors"].features["geometry"][0])
+    assert shapely.contains_xy(corridor, *place([(4000, 90), (4000, -90)])).tolist() == [
+        True,
+        False,
+    ]
 
 
 def test_the_speed_along_a_route(read):
