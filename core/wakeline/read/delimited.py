@@ -25,8 +25,8 @@ LONGEST_LINE = 100_000
 MOST_COLUMNS = 1000
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
-# A table of numbers has too few words to tell more encodings apart.
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+# Likeliest first. A table of numbers has too few words to rank them by, or to tell more apart.
+_USUAL_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,15 @@ def _encoding(raw: io.BufferedIOBase) -> str:
     if line := raw.readline(LONGEST_LINE):
         start += line + b"\0" * (len(line) % 2)  # a UTF-16 line ends one byte later
     raw.seek(0)
-    best = from_bytes(start, cp_isolation=_USUAL_ENCODINGS, threshold=1).best()
-    if best is None:
+    fitting = from_bytes(start, cp_isolation=_USUAL_ENCODINGS, threshold=1)
+    if not fitting:
         raise AmbiguityError(
             "it is not text, or its encoding is neither Unicode nor Western.",
             "Save it as UTF-8 CSV, or name the encoding, as in --encoding cp1251.",
             "encoding",
             ("utf-8", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5", "cp932", "cp949"),
         )
-    return best.encoding
+    return min((match.encoding for match in fitting), key=_USUAL_ENCODINGS.index)
 
 
 def _read_text(text: IO[str], options: ReadOptions, keep: Filter) -> Iterator[Batch]:

@@ -52,6 +52,7 @@ SPELLINGS = {
     "degrees and minutes": CLEAN.replace("-4.25", "004°15.000'W"),
     "degrees and seconds": CLEAN.replace("-4.25", "4°15'00\"W"),
     "longitudes to 360": CLEAN.replace("-4.25", "355.75"),
+    "a typeset minus": CLEAN.replace("-4.25", "−4.25"),
     "a minus behind": CLEAN.replace("-4.25", "4.25-"),
     "a minus as brackets": CLEAN.replace("-4.25", "(4.25)"),
     "full-width digits": CLEAN.replace("25", "\uff12\uff15"),
@@ -92,7 +93,8 @@ def test_columns_by_number_where_there_is_no_header(read):
 
 
 @pytest.mark.parametrize(
-    "name", ["Gaë Tübî-Roçmégä", "ТИХАЯ ВОДА", "厦门拖轮", 'BIG "J', '"BIG J', "two\nlines"]
+    "name",
+    ["Gaë Tübî-Roçmégä", "ТИХАЯ ВОДА", "厦门拖轮", "−−° ✅", 'BIG "J', '"BIG J', "two\nlines"],
 )
 def test_odd_names_lose_no_rows(read, name):
     written = f'"{name}"' if "\n" in name else name
