@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, offsets_of, rows_of
-from wakeline.tracks.geodesy import to_space
 
 TIME = pl.Datetime("us", "UTC")
 
@@ -80,14 +79,6 @@ class Tracks:
     def column(self, name: str) -> Floats:
         """A numeric column of the fixes, with NaN where it has no value."""
         return self.fixes[name].to_numpy()
-
-    def seconds(self) -> Floats:
-        """Each fix's time, in seconds since 1970."""
-        return seconds_of(self.fixes)
-
-    def points(self) -> Floats:
-        """Each fix as a point in space, in metres."""
-        return to_space(self.column("lon"), self.column("lat"))
 
     def rows(self, spans: pl.DataFrame) -> tuple[Ints, Ints]:
         """For each span, its first row in `fixes` and its number of rows."""
