@@ -39,9 +39,8 @@ def _nearest(
 ) -> int:
     """Among the candidates `low` to `high`, the one whose last fix best leads to `fix`, or -1."""
     best, best_cost = -1, np.inf
-    for n in range(high - 1, low - 1, -1):
-        if n < high - _RECENT and n != low:
-            continue
+    for back in range(min(high - low, _RECENT + 1)):
+        n = high - 1 - back if back < _RECENT else low  # the latest few, and the first
         tail = last[n]
         dx = points[fix, 0] - points[tail, 0]
         dy = points[fix, 1] - points[tail, 1]
