@@ -29,6 +29,11 @@ def owners_of(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
+def places_of(offsets: Ints) -> Ints:
+    """For each element, its place in its sequence, counted from 0."""
+    return rows_of(np.zeros(len(offsets) - 1, np.int64), np.diff(offsets))
+
+
 def runs_of(keys: NDArray[Any]) -> Ints:
     """The offsets of the runs of equal keys."""
     if not len(keys):

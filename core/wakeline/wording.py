@@ -2,6 +2,9 @@
 
 from datetime import datetime
 
+import polars as pl
+import polars.selectors as cs
+
 _UNITS = {"nm": "nm", "kn": "kn", "min": "min", "m": "m", "s": "s", "pct": "%"}
 _NAMES = {
     "acc": "ACC",
@@ -13,8 +16,10 @@ _NAMES = {
 }
 
 
-CLUSTER_NUMBERS = ("cluster", "nearest_cluster", "reverse_cluster")
-"""Columns that people need not see where clusters have names."""
+def for_people(rows: pl.DataFrame, clusters_are_named: bool) -> pl.DataFrame:
+    """A table without its geometry, its track numbers, and cluster numbers that names replace."""
+    numbers = ("cluster", "nearest_cluster", "reverse_cluster") if clusters_are_named else ()
+    return rows.drop(cs.binary(), cs.by_name("track", *numbers, require_all=False))
 
 
 def heading(column: str) -> str:

@@ -1,12 +1,12 @@
 """Flags: those for reading, and those that a parameter model yields."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from wakeline import WakelineError
 from wakeline.plugin.parameters import Description
-from wakeline.read.options import ReadOptions
+from wakeline.read.options import DateOrder, ReadOptions, SpeedUnit
 
 
 def files_argument(required: bool = True) -> click.Argument:
@@ -25,12 +25,12 @@ def reading_options() -> list[click.Option]:
         ),
         click.Option(
             ["--date-order"],
-            type=click.Choice(["dmy", "mdy"]),
+            type=click.Choice(get_args(DateOrder)),
             help="For dates such as 01/03/2024.",
         ),
         click.Option(
             ["--speed-unit"],
-            type=click.Choice(["kn", "m/s", "km/h", "mph"]),
+            type=click.Choice(get_args(SpeedUnit)),
             help="The unit of the speeds.",
         ),
         click.Option(

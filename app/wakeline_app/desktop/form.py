@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from wakeline.plugin.parameters import Description, Parameters, describe
 
 _SEED = Description(
-    "seed", "int", "Seed", "The same seed gives the same result.", "", 0, False, (), 0, None, True
+    "seed", "int", "Seed", "The same seed gives the same result.", "", 0, False, (), True
 )
 
 

@@ -3,11 +3,10 @@
 from typing import Any
 
 import polars as pl
-import polars.selectors as cs
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTabBar, QTableView, QVBoxLayout, QWidget
 
-from wakeline.wording import CLUSTER_NUMBERS, cell, heading
+from wakeline.wording import cell, for_people, heading
 from wakeline_app.desktop.state import Selection, WindowState, lists_clusters
 
 Index = QModelIndex | QPersistentModelIndex
@@ -23,12 +22,12 @@ class FrameModel(QAbstractTableModel):
         super().__init__(parent)
         self.rows = pl.DataFrame()
         self.columns: list[pl.Series] = []
+        self.clusters_are_named = False
 
-    def show(self, rows: pl.DataFrame, hidden: tuple[str, ...]) -> None:
+    def show(self, rows: pl.DataFrame) -> None:
         self.beginResetModel()
         self.rows = rows
-        self._hidden = hidden
-        self.columns = rows.drop(cs.binary(), cs.by_name(hidden, require_all=False)).get_columns()
+        self.columns = for_people(rows, self.clusters_are_named).get_columns()
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -55,7 +54,7 @@ class FrameModel(QAbstractTableModel):
             rows = self.rows.sort(
                 self.columns[column], descending=descending, nulls_last=True, maintain_order=True
             )
-            self.show(rows, self._hidden)
+            self.show(rows)
 
 
 class Tables(QWidget):
@@ -63,7 +62,6 @@ class Tables(QWidget):
         super().__init__()
         self._state = state
         self._tables: list[pl.DataFrame] = []
-        self._hidden: tuple[str, ...] = ()
         self._following = False
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.model = FrameModel(self)
@@ -98,7 +96,7 @@ class Tables(QWidget):
         )
         tables.append(("Trips", document.trips))
         named = document.result is not None and document.result.clusters is not None
-        self._hidden = ("track", *CLUSTER_NUMBERS) if named else ("track",)
+        self.model.clusters_are_named = named
         self._tables = [rows for _, rows in tables]
         self.tabs.blockSignals(True)
         while self.tabs.count():
@@ -110,7 +108,7 @@ class Tables(QWidget):
 
     def _show_tab(self, tab: int) -> None:
         self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.model.show(self._tables[tab], self._hidden)
+        self.model.show(self._tables[tab])
         # Qt's own measuring asks for every role of every cell, which would stall the window.
         measure = self.fontMetrics().horizontalAdvance
         for n, column in enumerate(self.model.columns):

@@ -11,7 +11,7 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, runs_of
 from wakeline.chart.mercator import View, to_y
 
 CREDIT = "Coastline: GSHHG (Wessel and Smith, LGPL). Not for navigation."
@@ -39,7 +39,7 @@ def _index() -> _Index:
     points = np.asarray(np.memmap(str(folder / "gshhs_f.dat"), "<f4", "r")).reshape(-1, 2)
     chunks = offsets_of(-(-sizes // _CHUNK))
     ring = owners_of(chunks)
-    first = offsets_of(sizes)[ring] + (np.arange(len(ring)) - chunks[ring]) * _CHUNK
+    first = offsets_of(sizes)[ring] + places_of(chunks) * _CHUNK
     edges = [(np.minimum, 0), (np.minimum, 1), (np.maximum, 0), (np.maximum, 1)]
     # A chunk's last leg ends on the next chunk's first point.
     after = np.minimum(first + _CHUNK, offsets_of(sizes)[ring + 1] - 1)
@@ -82,9 +82,7 @@ def land(
 
         offsets = offsets_of(counts)
         owner = owners_of(offsets)
-        step = (
-            (np.arange(offsets[-1]) - offsets[owner]) * index.count[chunk][owner] // counts[owner]
-        )
+        step = places_of(offsets) * index.count[chunk][owner] // counts[owner]
         lon, lat = index.points[index.first[chunk][owner] + step].astype(float).T
         pieces.append(np.column_stack((lon, to_y(lat))) + shift)
         sizes.append(np.diff(runs_of(ring[owner])))

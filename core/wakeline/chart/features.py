@@ -8,7 +8,7 @@ import polars as pl
 import shapely
 from numpy.typing import NDArray
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.tracks.geodesy import wrap_deg
 from wakeline.tracks.model import Tracks
@@ -48,6 +48,15 @@ def as_vector(layer: VectorLayer | RasterLayer) -> VectorLayer:
 def shapes_of(features: pl.DataFrame) -> NDArray[Any]:
     shapes: NDArray[Any] = shapely.from_wkb(features["geometry"].to_numpy())
     return shapes
+
+
+def lines_of(xy: Floats, offsets: Ints) -> NDArray[Any]:
+    """Paths end to end as shapely lines. A lone point is doubled, as a line needs two."""
+    counts = np.diff(offsets)
+    repeats = np.repeat(np.where(counts == 1, 2, 1), counts)
+    owners = np.repeat(owners_of(offsets), repeats)
+    lines: NDArray[Any] = shapely.linestrings(np.repeat(xy, repeats, axis=0), indices=owners)
+    return lines
 
 
 def pieces_of(features: pl.DataFrame, tracks: Tracks) -> Pieces:

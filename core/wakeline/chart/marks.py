@@ -30,17 +30,17 @@ def marks(
 ) -> list[Mark]:
     """A number for each group and an arrow for each cluster, busiest first, as room allows."""
     pixel = view.width / width_px
-    groups = dict(scene.legend.select("cluster", "group").rows()) if scene.legend.height else {}
+    groups = dict(scene.legend.select("cluster", "group").rows())
     numbers, specks, arrows = [], [], []
     for drawing in scene.drawings:
         if drawing.role != "main" or drawing.kind != "lines" or drawing.name in hidden:
             continue
         rows = drawing.rows[drawing.feature].select("cluster", "colour").rows()
         for n, (cluster, colour) in enumerate(rows):
-            path = drawing.piece(n) @ np.array([1, 1j])
-            along = np.append(0, np.cumsum(np.abs(np.diff(path))))
             if cluster not in groups or cluster in hidden:
                 continue
+            path = drawing.piece(n) @ np.array([1, 1j])
+            along = np.append(0, np.cumsum(np.abs(np.diff(path))))
             at, ahead = (np.interp((_PLACES + step) * along[-1], along, path) for step in (0, 0.02))
             if along[-1] >= _LEAST_LENGTH_PX * pixel:
                 numbers.append((at, ahead, colour, str(groups[cluster])))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wakeline.tracks.geodesy import to_space
+from wakeline.tracks.trips import midpoints_of
 
 WATER = "#eaf3f9"
 LAND = "#f1ebd9"
@@ -31,11 +31,7 @@ def cluster_colours(clusters: pl.DataFrame, trips: pl.DataFrame) -> dict[int, st
         0
     )
     groups = places.sort("cluster").unique("group", keep="first", maintain_order=True)
-    start, end = (
-        to_space(groups[f"{e}_lon"].to_numpy(), groups[f"{e}_lat"].to_numpy())
-        for e in ("start", "end")
-    )
-    middles = (start + end) / 2
+    middles = midpoints_of(groups)
     nearest = np.full((groups.height, len(CLUSTERS)), np.inf)
     colours = {}
     for n, group in enumerate(groups["group"]):

@@ -46,6 +46,11 @@ def _blend(pixels: Ints, row: int, column: int, style: Floats, alpha: float) -> 
         pixels[row, column, channel] = np.uint8(old + (style[channel] - old) * alpha + 0.5)
 
 
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _pixel(xy: Floats, n: int, to_pixels: Floats) -> tuple[float, float]:
+    return (xy[n, 0] - to_pixels[0]) * to_pixels[1], (xy[n, 1] - to_pixels[2]) * to_pixels[3]
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _stroke(
     pixels: Ints, to_pixels: Floats, xy: Floats, offsets: Ints, styles: Floats, dashed: bool
@@ -54,16 +59,10 @@ def _stroke(
         style, first, last = styles[path], offsets[path], offsets[path + 1] - 1
         if style[3] == 0 or last < first:
             continue
-        x0, y0 = (
-            (xy[first, 0] - to_pixels[0]) * to_pixels[1],
-            (xy[first, 1] - to_pixels[2]) * to_pixels[3],
-        )
+        x0, y0 = _pixel(xy, first, to_pixels)
         drawn = 0.0
         for n in range(min(first + 1, last), last + 1):
-            x1, y1 = (
-                (xy[n, 0] - to_pixels[0]) * to_pixels[1],
-                (xy[n, 1] - to_pixels[2]) * to_pixels[3],
-            )
+            x1, y1 = _pixel(xy, n, to_pixels)
             if n == last or abs(x1 - x0) + abs(y1 - y0) >= _LEAST_STEP:
                 drawn += _leg(pixels, x0, y0, x1, y1, style, drawn if dashed else -1.0)
                 x0, y0 = x1, y1
@@ -85,9 +84,8 @@ def _leg(
         return float(length)
     slope, inverse = dy / dx if length > 0 else 0.0, 1 / (length * length + 1e-12)
     spread = reach * (1 + slope * slope) ** 0.5
-    cap = (
-        reach - 1 if length >= _LEAST_STEP else reach
-    )  # thin legs meet end to end, with no overlap
+    # Thin legs meet end to end, with no overlap.
+    cap = reach - 1 if length >= _LEAST_STEP else reach
     start, stop = max(min(x0, x1) - cap + 0.5, 0.0), min(max(x0, x1) + cap + 0.5, float(across))
     for x in range(int(min(start, float(across))), int(max(stop, 0.0))):
         px = x + 0.5 - x0
@@ -120,14 +118,8 @@ def _fill(
         for ring in range(shapes[shape], shapes[shape + 1] if style[3] else 0):
             before = offsets[ring + 1] - 1
             for n in range(offsets[ring], offsets[ring + 1]):
-                x0, y0 = (
-                    (xy[before, 0] - to_pixels[0]) * to_pixels[1],
-                    (xy[before, 1] - to_pixels[2]) * to_pixels[3],
-                )
-                x1, y1 = (
-                    (xy[n, 0] - to_pixels[0]) * to_pixels[1],
-                    (xy[n, 1] - to_pixels[2]) * to_pixels[3],
-                )
+                x0, y0 = _pixel(xy, before, to_pixels)
+                x1, y1 = _pixel(xy, n, to_pixels)
                 before = n
                 low, high = (
                     min(max(min(y0, y1) + 0.5, 0.0), height),

@@ -1,6 +1,6 @@
 """What a map shows, and how it looks: one description for the window, the page and the figure."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,12 +22,12 @@ _HARBOUR_DEG = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    drawings: list[Drawing] = field(default_factory=list)
+    drawings: list[Drawing]
     """From the bottom up."""
-    legend: pl.DataFrame = field(default_factory=pl.DataFrame)
+    legend: pl.DataFrame
     """For each cluster its `name`, `group`, `colour` and `trips`."""
-    view: View = field(default_factory=lambda: View.around(np.empty((0, 2))))
-    middle: float = 0.0
+    view: View
+    middle: float
 
     @cached_property
     def busy_view(self) -> View:

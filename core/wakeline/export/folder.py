@@ -4,7 +4,6 @@ Everything is written to a scratch folder first. `run.json` lists each file with
 later run knows which files are its own to replace, and leaves alone any that the user has edited.
 """
 
-import hashlib
 import json
 import time
 from dataclasses import asdict
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from wakeline.atomic import staging
 from wakeline.errors import WakelineError
+from wakeline.hashing import sha256_of
 from wakeline.plugin.contract import resolve
 from wakeline.plugin.registry import Registry, installed
 from wakeline.plugin.result import Result
@@ -52,7 +52,7 @@ def export(
             result.model.save(scratch / "model.safetensors")
         progress(1, "Finishing")
 
-        hashes = {path.name: _hash(path) for path in sorted(scratch.iterdir())}
+        hashes = {path.name: sha256_of(path) for path in sorted(scratch.iterdir())}
         record = asdict(result.record) | {
             "seconds": seconds,
             "files": hashes,
@@ -96,9 +96,4 @@ def _earlier_files(folder: Path) -> set[str]:
     if hashes is None:
         return set()
     ours = (path for path in folder.iterdir() if path.name in hashes and path.is_file())
-    return {RECORD, *(path.name for path in ours if _hash(path) == hashes[path.name])}
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return {RECORD, *(path.name for path in ours if sha256_of(path) == hashes[path.name])}

@@ -10,8 +10,7 @@ import shapely
 import shapely.affinity
 from numpy.typing import NDArray
 
-from wakeline.arrays import rows_of
-from wakeline.chart.features import as_vector, shapes_of, span_pieces
+from wakeline.chart.features import as_vector, lines_of, shapes_of, span_pieces
 from wakeline.chart.mercator import unwrap
 from wakeline.plugin.result import Result
 from wakeline.tracks.model import Tracks
@@ -53,18 +52,10 @@ def write_layer(rows: pl.DataFrame, shapes: NDArray[Any], path: Path, name: str)
 
 def _lines(spans: pl.DataFrame, tracks: Tracks) -> NDArray[Any]:
     pieces = span_pieces(spans, tracks)
-    counts = np.diff(pieces.offsets)
-    owner = np.repeat(np.arange(len(counts)), np.maximum(counts, 2))  # a line needs two points
-    rows = np.minimum(
-        rows_of(pieces.offsets[:-1], np.maximum(counts, 2)), pieces.offsets[owner + 1] - 1
-    )
-    lon = unwrap(pieces.lon, pieces.offsets, 0)
+    xy = np.column_stack((unwrap(pieces.lon, pieces.offsets, 0), pieces.lat))
     lines = np.full(spans.height, None)
-    return (
-        shapely.linestrings(lon[rows], pieces.lat[rows], indices=pieces.feature[owner], out=lines)
-        if len(rows)
-        else lines
-    )
+    lines[pieces.feature] = lines_of(xy, pieces.offsets)
+    return lines
 
 
 def _cut_at_180(shapes: NDArray[Any]) -> NDArray[Any]:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import polars.selectors as cs
 from matplotlib.figure import Figure
 
 from wakeline.chart.scene import compose, legend_of
@@ -14,7 +13,7 @@ from wakeline.export.map_figure import map_figure
 from wakeline.export.pages import credits_of, render
 from wakeline.plugin.outputs import Table
 from wakeline.plugin.result import Result
-from wakeline.wording import CLUSTER_NUMBERS, cell, heading
+from wakeline.wording import cell, for_people, heading
 
 _MOST_ROWS = 40
 _MOST_COLUMNS = 10
@@ -61,9 +60,7 @@ def _save(figure: Figure, stem: Path) -> str:
 
 
 def _table(table: Table, named: bool) -> dict[str, Any]:
-    hidden = cs.by_name("track", *CLUSTER_NUMBERS * named, require_all=False)
-    rows = table.rows.drop(cs.binary(), hidden)
-    rows = rows[:_MOST_ROWS, :_MOST_COLUMNS]
+    rows = for_people(table.rows, named)[:_MOST_ROWS, :_MOST_COLUMNS]
     return {
         "table": table,
         "headings": [heading(name) for name in rows.columns],

@@ -13,9 +13,10 @@ import shapely
 from branca.element import Element, Figure
 from xstatic.pkg import jquery, leaflet
 
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of
+from wakeline.arrays import Floats, Ints, offsets_of
 from wakeline.chart import coastline, palette
 from wakeline.chart.drawing import Drawing
+from wakeline.chart.features import lines_of
 from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.scene import Scene, compose
 from wakeline.export.pages import credits_of, render
@@ -155,12 +156,7 @@ def _drawing(
 
 def _simplified(xy: Floats, offsets: Ints) -> tuple[Floats, Ints, float]:
     """The lines with as little taken out as keeps the page small, and that tolerance."""
-    counts = np.diff(offsets)
-    repeats = np.repeat(np.where(counts == 1, 2, 1), counts)  # a line needs two points
-    lines = shapely.linestrings(
-        np.repeat(xy, repeats, axis=0), indices=np.repeat(owners_of(offsets), repeats)
-    )
-    tolerance = _FINEST
+    lines, tolerance = lines_of(xy, offsets), _FINEST
     while True:
         lines = shapely.simplify(lines, tolerance, preserve_topology=False)
         counts = shapely.get_num_coordinates(lines)

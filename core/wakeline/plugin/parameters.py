@@ -90,8 +90,6 @@ class Description:
     default: Any
     optional: bool
     choices: tuple[str, ...]
-    low: float | None
-    high: float | None
     advanced: bool
 
 
@@ -126,8 +124,6 @@ def _describe(name: str, info: FieldInfo) -> Description:
         default=None if info.is_required() else info.get_default(call_default_factory=True),
         optional=NoneType in options,
         choices=choices,
-        low=next((m.ge for m in marks if hasattr(m, "ge")), None),
-        high=next((m.le for m in marks if hasattr(m, "le")), None),
         advanced=bool(extra.get("advanced")),
     )
 

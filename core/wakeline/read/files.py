@@ -1,7 +1,6 @@
 """`wakeline.read`: from files to a `Fleet`."""
 
 import codecs
-import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +10,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from wakeline.errors import WakelineError, about
+from wakeline.hashing import sha256_of
 from wakeline.plugin.contract import resolve
 from wakeline.plugin.parameters import validated
 from wakeline.plugin.registry import Registry, installed
@@ -97,8 +97,7 @@ def _read_file(
 ) -> tuple[pl.DataFrame, bool]:
     """One file's screened rows, and whether the unit of its speeds is known."""
     progress(0, f"Reading {path.name}")
-    with path.open("rb") as raw:
-        digest = hashlib.file_digest(raw, "sha256").hexdigest()
+    digest = sha256_of(path)
     before = report.dropped.copy()
     pieces, rows_read, batch = [], 0, None
     for batch in resolve(registry.reader_for(path).read)(path, options, keep):

@@ -78,9 +78,8 @@ def _trip_ranges(
 ) -> tuple[Ints, Ints, pl.Series | None]:
     """Each trip's first row and number of rows, and the files' own ids if they can be kept."""
     given = rows["given"].to_numpy()
-    ours = ~(
-        given | np.isnan(points[:, 0])
-    )  # files with trips of their own, and speed logs, stay uncut
+    # Files with trips of their own, and speed logs, stay uncut.
+    ours = ~(given | np.isnan(points[:, 0]))
     track, sog = rows["track"].to_numpy(), rows["sog"].to_numpy()
     first, counts = split_trips(
         ~(unbroken & ours[:-1] & ours[1:]), track, seconds, points, sog, rules.stop_kn

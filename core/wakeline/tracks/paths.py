@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of
 from wakeline.tracks.geodesy import distance_m, to_space
 from wakeline.tracks.model import Tracks, seconds_of
 
@@ -55,7 +55,7 @@ class Paths:
         owner = owners_of(offsets)
         spacing = self.lengths_m / np.maximum(each - 1, 1)
         log = self.sailed_m[self.offsets[:-1]][owner]
-        log += (np.arange(offsets[-1]) - offsets[owner]) * spacing[owner]
+        log += places_of(offsets) * spacing[owner]
         place = np.interp(log, self.sailed_m, np.arange(len(self.points)))
         place = np.clip(place, self.offsets[owner], self.offsets[owner + 1] - 1)
         before, after = np.floor(place).astype(np.int64), np.ceil(place).astype(np.int64)
@@ -70,3 +70,10 @@ class Paths:
 
         points = between(self.points, part[:, None])
         return Paths(points, between(self.seconds, part), between(self.speed_kn, part), offsets)
+
+
+def runs_backwards(stations: Floats, reference: Floats) -> Flags:
+    """Whether a path's evenly spaced points lie nearer to the reference's when reversed."""
+    forwards = ((stations - reference) ** 2).sum(axis=(-2, -1))
+    backwards = ((stations[..., ::-1, :] - reference) ** 2).sum(axis=(-2, -1))
+    return np.asarray(backwards < forwards)

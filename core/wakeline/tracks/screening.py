@@ -27,7 +27,7 @@ def screen(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
         report.dropped[reason] += rows.height - kept.height
         rows = kept
 
-    # NOAA stored tenths in signed fields, so large speeds and courses came out negative.
+    # NOAA stored tenths of a degree in a signed field, so large courses came out negative.
     repairs = (
         ("lon", "longitude from 0 to 360", _lon > 180, _lon - 360),
         ("cog", "negative course", _cog.is_between(-204.8, -49.6), (_cog + 409.6).round(6)),

@@ -25,8 +25,8 @@ _LEAST_EXTENT_M = 200.0  # less is a shift along the quay, or noise
 
 @dataclass(frozen=True)
 class TripRules:
-    gap_s: float = 1800.0
-    stop_kn: float = 1.5
+    gap_s: float
+    stop_kn: float
 
 
 def split_trips(

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, offsets_of, rows_of
-from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m
+from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_space
 from wakeline.tracks.model import TRIP_COLUMNS
 
 # What a clustering adds to the table; a file's column of such a name must not pass for it.
@@ -47,6 +47,13 @@ def trip_table(
         duration_min=(hours * 60).round(2),
         speed_kn=pl.when(hours > 0).then(pl.col("length_nm") / hours).round(2),
     ).select(TRIP_COLUMNS)
+
+
+def midpoints_of(trips: pl.DataFrame) -> Floats:
+    """The point in space halfway between each trip's start and its end."""
+    start = to_space(trips["start_lon"].to_numpy(), trips["start_lat"].to_numpy())
+    end = to_space(trips["end_lon"].to_numpy(), trips["end_lat"].to_numpy())
+    return (start + end) / 2
 
 
 def trip_attributes(extras: pl.DataFrame, first: Ints, counts: Ints) -> list[pl.Series]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from wakeline.arrays import Flags, Floats, Ints
+from wakeline.tracks.paths import runs_backwards
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.grid import OUTLINE
 from wakeline_plugins.gbwtc.update import Clustering
@@ -58,13 +59,8 @@ class _Corridors:
         outline = self._comparer.grid.outline
         outlines = np.repeat(outline[trips][:, None], 2, axis=1)
         if self._comparer.either_way:
-            centres = outline[self._centres[routes]]
-            forwards, backwards = (
-                ((o - centres) ** 2).sum((2, 3)) for o in (outlines, outlines[:, :, ::-1])
-            )
-            outlines = np.where(
-                (backwards < forwards)[..., None, None], outlines[:, :, ::-1], outlines
-            )
+            backwards = runs_backwards(outlines, outline[self._centres[routes]])
+            outlines[backwards] = outlines[backwards][:, ::-1]
         return outlines
 
     def fit(self, trips: Ints, routes: Ints, contested: Flags) -> None:

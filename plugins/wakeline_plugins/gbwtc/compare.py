@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, runs_of
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.distance import LANES, edit_distances
 from wakeline_plugins.gbwtc.grid import GridTrips
@@ -154,7 +154,7 @@ class Comparer:
         width = min(int(np.diff(runs).max()), LANES)
         groups = offsets_of(-(-np.diff(runs) // width))
         run = owners_of(groups)
-        first = runs[run] + (np.arange(len(run)) - groups[run]) * width
+        first = runs[run] + places_of(groups) * width
         out = np.empty(len(few), np.float32)
 
         def fill(chunk: Ints) -> None:

@@ -9,7 +9,7 @@ import shapely
 from wakeline import Fleet
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_plane, wrap_deg
-from wakeline.tracks.paths import Paths
+from wakeline.tracks.paths import Paths, runs_backwards
 
 STATIONS = 25
 SHARE = 0.9
@@ -37,9 +37,7 @@ def survey(
             all_speeds[first : first + len(route)],
         )
         if either_way:
-            backwards = ((points[:, ::-1] - points[0]) ** 2).sum((1, 2)) < (
-                (points - points[0]) ** 2
-            ).sum((1, 2))
+            backwards = runs_backwards(points, points[0])
             points[backwards], speed[backwards] = points[backwards, ::-1], speed[backwards, ::-1]
         passing, width_m = _passing(points)
         shapes.append(_corridor(passing))

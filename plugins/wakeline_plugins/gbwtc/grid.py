@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, runs_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
 from wakeline.tracks.paths import Paths
@@ -177,7 +177,5 @@ def _evenly(offsets: Ints, most: int) -> Ints:
     kept = offsets_of(np.minimum(lengths, most))
     trip = owners_of(kept)
     stride = (lengths - 1) / np.maximum(np.diff(kept) - 1, 1)
-    rows: Ints = offsets[trip] + np.rint((np.arange(kept[-1]) - kept[trip]) * stride[trip]).astype(
-        int
-    )
+    rows: Ints = offsets[trip] + np.rint(places_of(kept) * stride[trip]).astype(int)
     return rows

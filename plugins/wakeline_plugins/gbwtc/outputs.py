@@ -1,6 +1,7 @@
 """The findings as the tables, layers, chart and sentences of a `Result`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -50,13 +51,14 @@ class Findings:
         thin = " The traffic is too thin for off-lane to mean unusual." if self._is_thin() else ""
         return opening + paired + (rest if 0 < routed < total else "") + thin
 
+    @cached_property
     def _outliers(self) -> pl.DataFrame:
         return (
             self.trips.filter(pl.col("cluster") < 0)
             .sort("rank")
             .select(
                 *("rank", "score", "status", "trip", "vessel", "name", "ship_type"),
-                pl.col("route").alias("nearest_route"),
+                "nearest_route",
                 *("stretch_nm", "left_lanes", "rejoined_lanes", "outside_lanes_pct"),
                 *("length_nm", "nearest_cluster", *SPAN),
             )
@@ -82,9 +84,7 @@ class Findings:
                 routes,
                 "Length, duration and speed are the medians of the trips.",
             ),
-            Table(
-                "outliers", "Trips on no route", self._outliers(), "The most unusual come first."
-            ),
+            Table("outliers", "Trips on no route", self._outliers, "The most unusual come first."),
         ]
 
     def layers(self) -> list[VectorLayer]:
@@ -101,7 +101,7 @@ class Findings:
         )
 
         who = pl.coalesce("name", "vessel")
-        outliers = self._outliers().with_columns(
+        outliers = self._outliers.with_columns(
             about=pl.format("{}, trip {}: {}, score {}", who, "trip", "status", "score")
         )
         off_lane = outliers.filter(status=OFF_LANE)

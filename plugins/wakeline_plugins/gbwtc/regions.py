@@ -7,6 +7,7 @@ import polars as pl
 
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import distance_m, to_degrees, to_space
+from wakeline.tracks.trips import midpoints_of
 
 _RADIUS_M = 500_000.0
 
@@ -27,11 +28,7 @@ def find_regions(trips: pl.DataFrame) -> Regions:
 
     Trips of one route have nearly the same midpoint, so a cut at a gap leaves routes whole.
     """
-    ends = [
-        to_space(trips[f"{e}_lon"].to_numpy(), trips[f"{e}_lat"].to_numpy())
-        for e in ("start", "end")
-    ]
-    places = to_space(*to_degrees(ends[0] + ends[1]))
+    places = to_space(*to_degrees(midpoints_of(trips)))
     region = np.zeros(trips.height, np.int64)
     centres: list[Floats] = []
     pending = [np.arange(trips.height)]

@@ -22,7 +22,15 @@ from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE, judge
 from wakeline_plugins.gbwtc.sweep import sweep
 from wakeline_plugins.gbwtc.update import Clustering
 
-_TRIP_COLUMNS = ("cluster", "nearest_cluster", "status", "route", "distance", "score", "rank")
+_TRIP_COLUMNS = (
+    "cluster",
+    "nearest_cluster",
+    "status",
+    "nearest_route",
+    "distance",
+    "score",
+    "rank",
+)
 _STRAYING = ("outside_lanes_pct", "stretch_nm", "left_lanes", "rejoined_lanes")
 _FIT_M, _FIT_SHARE = 500.0, 0.15
 
@@ -54,9 +62,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         summary=findings.summary(),
         metrics=metrics,
         parameters={"k": params.k or found, "cell_m": cell_m, "lane_cell_m": lane_grid.cell_m},
-        trips=findings.trips.select("trip", *_TRIP_COLUMNS, *_STRAYING).rename(
-            {"route": "nearest_route"}
-        ),
+        trips=findings.trips.select("trip", *_TRIP_COLUMNS, *_STRAYING),
         clusters=findings.routes.select("cluster", "name", "group"),
         tables=tables,
         layers=findings.layers(),
@@ -93,7 +99,7 @@ def _describe(
     trips = fleet.trips.select(TRIP_COLUMNS).with_columns(
         cluster=clustering.cluster,
         nearest_cluster=clustering.nearest,
-        route=routes["name"].gather(clustering.nearest)
+        nearest_route=routes["name"].gather(clustering.nearest)
         if clustering.fits.any()
         else pl.lit(None, pl.String),
         distance=clustering.distance.astype(float).round(5),

@@ -1,0 +1,9 @@
+"""The fingerprint by which `run.json` names its inputs and recognises its own files."""
+
+import hashlib
+from pathlib import Path
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
