@@ -47,7 +47,8 @@ class Findings:
         pairs = self.routes["reverse"].count() // 2
         paired = f" The routes include {_counted(pairs, 'pair')}, there and back." if pairs else ""
         kept, left = self.count(ONE_OFF), self.count(OFF_LANE)
-        rest = f" Of the rest, {kept:,} keep to the lanes and {left:,} leave them."
+        keep, leave = "keep" + "s" * (kept == 1), "leave" + "s" * (left == 1)
+        rest = f" Of the rest, {kept:,} {keep} to the lanes and {left:,} {leave} them."
         thin = " The traffic is too thin for off-lane to mean unusual." if self._is_thin() else ""
         return opening + paired + (rest if 0 < routed < total else "") + thin
 
