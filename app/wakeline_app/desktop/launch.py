@@ -33,18 +33,18 @@ def start(
     """Show the window, and begin to open the files."""
     # A repaint calls into Python hundreds of times, and each call waits for a busy worker to yield.
     sys.setswitchinterval(_SWITCH_S)
-    gc.disable()
     apply_theme(app)
     window = Window(installed())
-    _collect_garbage_here(window)
+    collect_garbage_here(window)
     window.show()
     if files:
         window.workflow.open(files, reading, algorithm)
     return window
 
 
-def _collect_garbage_here(window: Window) -> None:
+def collect_garbage_here(window: Window) -> None:
     """Left to itself, the collector may finalise a widget on a worker thread, or pause a run."""
+    gc.disable()
     young, everything = QTimer(window), QTimer(window)
     young.timeout.connect(lambda: gc.collect(1))
     everything.timeout.connect(lambda: window.workflow.jobs.busy or gc.collect())

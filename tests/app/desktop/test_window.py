@@ -1,10 +1,11 @@
 """The window, driven by real clicks."""
 
+import gc
 import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt, QThread
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt, QThread
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from tests import kitchen_sink
@@ -13,9 +14,18 @@ from wakeline.chart import palette
 from wakeline.chart.mercator import to_y
 from wakeline.plugin.registry import installed
 from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.launch import collect_garbage_here
 from wakeline_app.desktop.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_widget_outlives_these_tests():
+    """Collect the closed windows here, before another thread or Python's exit can."""
+    yield
+    gc.collect()
+    gc.enable()
 
 
 @pytest.fixture
@@ -24,6 +34,7 @@ def make_window(qtbot):
 
     def make(registry, file=None):
         windows.append(window := Window(registry))
+        collect_garbage_here(window)
         window.resize(1366, 768)
         window.show()
         if file:
@@ -38,6 +49,7 @@ def make_window(qtbot):
         assert not window.workflow.jobs.busy
         assert not window.map.renders.busy
         window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def settle(qtbot, window):
