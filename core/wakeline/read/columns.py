@@ -13,11 +13,12 @@ _NAMES = {
     "targetid target trackid objectid ship craft",
     "trip": "trip tripid tripno tripnumber voyage voyageid trajid trajectoryid trajectory",
     "time": "timestamp basedatetime datetime time aispostimestamp positiontimestamp msgtimestamp "
-    "positiontime msgtime dateandtime unixtime epoch ts t",
+    "positiontime msgtime dateandtime unixtime epoch ts t elapsedtime elapsed seconds "
+    "secs sec",
     "date": "date day",
     "lon": "lon longitude long lng longitudedegrees x",
     "lat": "lat latitude latitudedegrees y",
-    "sog": "sog speedoverground speed groundspeed",
+    "sog": "sog speedoverground speed groundspeed gpsspeed shipspeed vesselspeed velocity spd v",
     "cog": "cog courseoverground course",
     "heading": "heading trueheading hdg",
     "draught": "draught draft",
@@ -34,7 +35,7 @@ MMSI_NAMES = re.compile("mmsi|ssvid", re.I)
 
 _UNIT_WORDS = (
     "utc|gmt|local|lt|deg|degrees|dd|wgs84|kn|kt|kts|knots?|mps|ms|m s|m/s|kmh|kph|km h|km/h|mph|"
-    "m|s|meters|metres"
+    "m|s|sec|seconds|min|minutes|h|hours|meters|metres"
 )
 _UNIT = re.compile(rf"[(\[].*|[ ]({_UNIT_WORDS})( ?x10)?$")
 _SPEED_UNITS = {
@@ -43,6 +44,7 @@ _SPEED_UNITS = {
     "m/s": r"\bm ?/?s|mps",
     "kn": r"\bk(n|t|ts|nots?)(\b|x10)",
 }
+_TIME_UNITS = {1e-3: r"\b(ms|millis)", 60.0: r"\bmin", 3600.0: r"\bh(rs?|ours?)?\b(?!:)"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,12 @@ def unit_of(header: str) -> str:
 def speed_unit_of(header: str) -> str | None:
     unit = unit_of(header)
     return next((name for name, form in _SPEED_UNITS.items() if re.search(form, unit)), None)
+
+
+def seconds_a_tick(header: str) -> float:
+    """The unit of a column of elapsed time."""
+    unit = unit_of(header)
+    return next((seconds for seconds, form in _TIME_UNITS.items() if re.search(form, unit)), 1.0)
 
 
 def layout_of(header: Sequence[str]) -> Layout | None:

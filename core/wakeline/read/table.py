@@ -12,7 +12,15 @@ import polars as pl
 from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.plugin.contract import Batch
 from wakeline.read import values
-from wakeline.read.columns import MMSI_NAMES, layout_of, recognise, require, speed_unit_of, unit_of
+from wakeline.read.columns import (
+    MMSI_NAMES,
+    layout_of,
+    recognise,
+    require,
+    seconds_a_tick,
+    speed_unit_of,
+    unit_of,
+)
 from wakeline.read.options import ReadOptions
 from wakeline.read.times import Clock
 from wakeline.tracks.filters import Filter
@@ -45,7 +53,9 @@ def batches(
         )
     layout = layout_of(header)
     unit = options.speed_unit or speed_unit_of(names.get("sog", "")) or ("kn" if layout else None)
-    clock = Clock(options.date_order or (layout.date_order if layout else None), options.timezone)
+    date_order = options.date_order or (layout.date_order if layout else None)
+    tick_s = None if "lon" in found else seconds_a_tick(names["time"])
+    clock = Clock(date_order, options.timezone, tick_s)
 
     for table, times in _timed(tables, found, clock):
         fixes = _fields(table, header, found, _KNOTS[unit or "kn"]).with_columns(time=times)

@@ -21,20 +21,36 @@ _STAMP = (
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d):?(\d\d)"
 _COMMON_FORMS = ("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S")
 _EXCEL_1970 = 25569
+_EXCEL_DAYS = (32874, 73050)  # 1990 to 2100
+_LEAST_UNIX_S = 1e8
+_STOPWATCH = r"^(\d+):(\d\d):(\d\d(?:[.,]\d+)?)$"
+_LOG_START_US = 946_684_800 * 10**6  # a log that names no date is set on 1 January 2000
+_DAY_S = 86400
 
 
 class Clock:
     """Reads one file's times, batch by batch, and remembers the date order that they show."""
 
-    def __init__(self, date_order: DateOrder | None, timezone: str | None) -> None:
+    def __init__(
+        self, date_order: DateOrder | None, timezone: str | None, tick_s: float | None = None
+    ) -> None:
+        """`tick_s` is given for a speed log, whose times may be a count with no date."""
         self.date_order = date_order
         self._timezone = timezone or "UTC"
+        self._tick_s = tick_s
+        self._undated: bool | None = None if tick_s else False
+        self._last_s: float | None = None
 
     def read(self, column: pl.Series) -> pl.Series:
         """UTC times, null where a value is no time."""
         if isinstance(column.dtype, pl.Datetime):
             zoned = column if column.dtype.time_zone else self._zoned(column)
             return zoned.dt.convert_time_zone("UTC").cast(TIME)
+        if self._undated is None and column.count():
+            self._undated = _is_undated(column.drop_nulls().head(100))
+        if self._undated:
+            micros = (self._elapsed_s(column) * 1e6).round().cast(pl.Int64, strict=False)
+            return (micros + _LOG_START_US).cast(TIME)
         if column.dtype == pl.String and (common := self._common(column)) is not None:
             return common
         said = column.unique().drop_nulls()
@@ -42,6 +58,21 @@ class Clock:
         times = self._stamps(spelt.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6"))
         times = times.fill_null(self._counts(number(spelt)))
         return column.replace_strict(said, times, default=None, return_dtype=TIME)
+
+    def _elapsed_s(self, column: pl.Series) -> pl.Series:
+        """A count of ticks, or a time of day that runs on past each midnight."""
+        if (ticks := number(column)).count():
+            return ticks * self._tick_s
+        hours, minutes, seconds = map(
+            number, text(column).str.extract_groups(_STOPWATCH).struct.unnest()
+        )
+        clock = hours * 3600 + minutes * 60 + seconds
+        before = clock.forward_fill().shift()
+        if self._last_s is not None:
+            before = before.fill_null(self._last_s)
+        clock += ((before - clock) / _DAY_S).round().fill_null(0).cum_sum() * _DAY_S
+        self._last_s = next(iter(clock.drop_nulls().tail(1)), self._last_s)
+        return clock
 
     def _zoned(self, local: pl.Series) -> pl.Series:
         # The hour that a clock change repeats or skips has no one UTC time.
@@ -64,12 +95,12 @@ class Clock:
         """Unix time in seconds down to nanoseconds, or a spreadsheet's count of days."""
         value = pl.col("value")
         micros = pl.coalesce(
-            pl.when(value.is_between(1e8 * unit, 7e9 * unit)).then(value * (1e6 / unit))
+            pl.when(value.is_between(_LEAST_UNIX_S * unit, 7e9 * unit)).then(value * (1e6 / unit))
             for unit in (1, 1e3, 1e6, 1e9)
         )
-        plausible = value.is_between(32874, 73050)  # 1990 to 2100
+        plausible = value.is_between(*_EXCEL_DAYS)
         has_clock = (value % 1 != 0).any() & (plausible.mean() > 0.9)
-        days = pl.when(plausible & has_clock).then(((value - _EXCEL_1970) * 86400).round() * 1e6)
+        days = pl.when(plausible & has_clock).then(((value - _EXCEL_1970) * _DAY_S).round() * 1e6)
         both = values.to_frame("value").select(
             unix=micros.round().cast(pl.Int64).cast(TIME),
             local=days.cast(pl.Int64).cast(pl.Datetime("us")),
@@ -135,6 +166,16 @@ class Clock:
                 "date_order",
                 tuple(proofs),
             )
+
+
+def _is_undated(first: pl.Series) -> bool:
+    """Whether a log starts with times of day, or with counts that are no date in any spelling."""
+    counts = number(first).drop_nulls()
+    if counts.is_empty():
+        return bool(text(first).str.contains(_STOPWATCH).any())
+    # A spreadsheet counts days, so its steps are far smaller than any logger's ticks.
+    is_days = counts.is_between(*_EXCEL_DAYS).all() and (counts.diff().abs() < 0.005).any()
+    return bool((counts < _LEAST_UNIX_S).all()) and not is_days
 
 
 def _whole(name: str) -> pl.Expr:

@@ -15,7 +15,7 @@ from wakeline.tracks.motion import derive_motion, speed_mismatch
 from wakeline.tracks.report import ImportReport
 from wakeline.tracks.ship_types import UNKNOWN, ship_type
 from wakeline.tracks.stops import TripRules, split_trips
-from wakeline.tracks.trips import trip_attributes, trip_table
+from wakeline.tracks.trips import measurements, trip_attributes, trip_table
 
 
 def assemble(
@@ -61,9 +61,9 @@ def assemble(
     fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
     tracks = _track_table(rows)
     trips = trip_table(fixes, tracks, points, first, counts, ids)
-    trips = trips.with_columns(
-        trip_attributes(rows.select(cs.starts_with("extra:")), first, counts)
-    )
+    extras = rows.select(cs.starts_with("extra:"))
+    trips = trips.with_columns(trip_attributes(extras, first, counts))
+    fixes = fixes.with_columns(measurements(extras))
 
     report.rows_kept = fixes.height
     report.vessels, report.trips = tracks["vessel"].n_unique(), trips.height

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import runs_of
-from wakeline.tracks.model import Tracks, TripIds
+from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds
 from wakeline.tracks.report import ImportReport
 
 PART_FIXES = 100_000
@@ -56,6 +56,11 @@ class Fleet:
         parts = tuple(MemoryPart(tracks.between(a, b - 1)) for a, b in pairwise(cuts))
         filled = frozenset(c.name for c in tracks.fixes if c.null_count() < len(c))
         return Fleet(tracks.trips, tracks.tracks, parts, filled, report, tracks)
+
+    @property
+    def measurements(self) -> list[str]:
+        """The file's own numeric columns of the fixes."""
+        return sorted(self.columns - set(FIX_SCHEMA))
 
     def load(self) -> Tracks:
         """Every fix. A plugin that should scale uses `context.map_parts` or `sample` instead."""

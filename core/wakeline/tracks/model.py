@@ -58,7 +58,8 @@ TripIds = Iterable[int] | Iterable[str] | pl.Series
 class Tracks:
     """The fixes of some vessels.
 
-    `fixes` follows `FIX_SCHEMA`, sorted by track and time; tracks are numbered in vessel order.
+    `fixes` has `FIX_SCHEMA` and then the file's own numeric columns, sorted by track and time.
+    Tracks are numbered in vessel order.
     `tracks` has a row for each physical craft: `track`, `vessel` and the `PARTICULARS`.
     `trips` has `TRIP_COLUMNS` and then the file's own attributes, in the order of the fixes.
     """

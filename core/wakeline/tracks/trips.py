@@ -1,11 +1,12 @@
-"""The trip table."""
+"""The trip table, and what a file's other columns say of each trip or fix."""
 
 import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+from wakeline.read.values import number
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_space
-from wakeline.tracks.model import TRIP_COLUMNS
+from wakeline.tracks.model import FIX_SCHEMA, TRIP_COLUMNS
 
 # What a clustering adds to the table; a file's column of such a name must not pass for it.
 _RESERVED = {*TRIP_COLUMNS, "cluster", "nearest_cluster", "status", "geometry"}
@@ -54,6 +55,19 @@ def midpoints_of(trips: pl.DataFrame) -> Floats:
     start = to_space(trips["start_lon"].to_numpy(), trips["start_lat"].to_numpy())
     end = to_space(trips["end_lon"].to_numpy(), trips["end_lat"].to_numpy())
     return (start + end) / 2
+
+
+def measurements(extras: pl.DataFrame) -> list[pl.Series]:
+    """The columns that hold numbers, such as an engine's power, with a value a fix."""
+    found = []
+    for column in extras.drop("extra:label", strict=False):
+        said = column.unique().drop_nulls()
+        numbers = number(said).cast(pl.Float32)
+        if numbers.null_count() < len(said) / 2:
+            name = column.name.removeprefix("extra:")
+            name = f"file_{name}" if name.lower() in FIX_SCHEMA else name
+            found.append(column.replace_strict(said, numbers, default=None).alias(name))
+    return found
 
 
 def trip_attributes(extras: pl.DataFrame, first: Ints, counts: Ints) -> list[pl.Series]:
