@@ -14,6 +14,7 @@ from wakeline.plugin import (
     ColumnName,
     Lines,
     Model,
+    Panels,
     Parameters,
     Polygons,
     RasterLayer,
@@ -70,11 +71,22 @@ def run(fleet, params, context):
     lon, lat = trips["start_lon"][0], trips["start_lat"][0]
     buoy = pl.DataFrame({"what": ["buoy"], "geometry": [shapely.Point(lon, lat).wkb]})
     bins = pl.DataFrame({"bin": [0, 90, 180, 270], "kind": list("abab"), "n": [1.0, 2, 3, 4]})
+    kinds = (
+        trips.group_by("cluster").agg(name=pl.col("vessel").min(), trips=pl.len()).sort("cluster")
+    )
+    panels = [
+        Chart("trace", "Trace", "trace", bins, "bin", "n", "Bin", series="kind"),
+        Chart("flat", "Flat bars", "bar", bins.head(2), "n", "kind"),
+        Chart("shades", "Shades", "heatmap", bins, "n", "bin", value="n", log=True),
+    ]
     return Result(
         summary="Sorted by speed.",
         metrics={"fast": trips["cluster"].mean()},
         trips=trips.select("trip", "cluster", "nearest_cluster"),
-        tables=[Table("longest", "Longest", trips.top_k(3, by=["length_nm", "trip"]))],
+        tables=[
+            Table("longest", "Longest", trips.top_k(3, by=["length_nm", "trip"])),
+            Table("kinds", "Kinds", kinds, look="cards"),
+        ],
         layers=[
             VectorLayer("buoys", "Buoys", buoy, label="what"),
             RasterLayer(
@@ -89,6 +101,7 @@ def run(fleet, params, context):
             Chart("bar", "Bar", "bar", bins.head(2), "kind", "n"),
             Chart("heatmap", "Heat map", "heatmap", bins, "bin", "kind", value="n"),
             Chart("rose", "Rose", "rose", bins, "bin", "n"),
+            Panels("panels", "Panels", panels),
         ],
         fix_values=pl.concat(context.map_parts(speeds, fleet, factor=2)),
         vectors=trips.select("length_nm", "speed_kn").to_numpy(),

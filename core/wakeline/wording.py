@@ -5,14 +5,20 @@ from datetime import datetime
 import polars as pl
 import polars.selectors as cs
 
-_UNITS = {"nm": "nm", "kn": "kn", "min": "min", "m": "m", "s": "s", "pct": "%"}
+_UNITS = {
+    **{unit: unit for unit in ("nm", "kn", "min", "m", "s", "h", "kg")},
+    "pct": "%",
+    "ms2": "m/s²",
+    "kw": "kW",
+    "kwh": "kWh",
+}
+_WORDS = {word: word.upper() for word in ("acc", "nmi", "ari", "sse", "kl", "co2")}
 _NAMES = {
-    "acc": "ACC",
-    "nmi": "NMI",
-    "ari": "ARI",
     "k": "k",
     "start": "Start (UTC)",
     "end": "End (UTC)",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "davies_bouldin": "Davies-Bouldin",
 }
 
 
@@ -24,7 +30,7 @@ def for_people(rows: pl.DataFrame, clusters_are_named: bool) -> pl.DataFrame:
 
 def heading(column: str) -> str:
     """`length_nm` becomes "Length (nm)"."""
-    *words, last = column.split("_")
+    *words, last = (_WORDS.get(word, word) for word in column.split("_"))
     text = " ".join([*words, f"({_UNITS[last]})" if words and last in _UNITS else last])
     return _NAMES.get(column, text[:1].upper() + text[1:])
 
@@ -40,3 +46,12 @@ def cell(value: object, digits: int = 6) -> str:
         case float():
             return f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
     return str(value)
+
+
+def card_lines(rows: pl.DataFrame) -> list[list[tuple[str, str]]]:
+    """For each row the headings and values that its card lists below its name."""
+    shown = for_people(rows, True).drop("name", "group", strict=False)
+    return [
+        [(heading(name), cell(value)) for name, value in row.items() if value is not None]
+        for row in shown.iter_rows(named=True)
+    ]

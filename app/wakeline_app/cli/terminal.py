@@ -36,4 +36,5 @@ def show_result(result: Result, folder: Path, written: list[Path]) -> None:
         say(f"Note: {warning}")
     say(", ".join(f"{name} {cell(value, 3)}" for name, value in result.metrics.items()))
     pages = [path.name for path in written if path.suffix == ".html"]
+    pages.sort(reverse=result.charts_lead)
     say(f"Wrote {len(written)} files to {folder.resolve()}. Start with {' or '.join(pages)}.")

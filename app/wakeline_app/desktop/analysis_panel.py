@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
-    QLabel,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -15,15 +14,8 @@ from wakeline.plugin.registry import Registry
 from wakeline.wording import cell, heading
 from wakeline_app.desktop.form import ParameterForm
 from wakeline_app.desktop.state import WindowState
+from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.workflow import Workflow
-
-
-def plain_label(text: str = "", name: str = "") -> QLabel:
-    """A wrapping label that never takes its text for markup."""
-    label = QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-    label.setObjectName(name)
-    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    return label
 
 
 class AnalysisPanel(QScrollArea):
@@ -32,7 +24,7 @@ class AnalysisPanel(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._state, self._workflow, self._registry = state, workflow, registry
-        self._columns: list[str] = []
+        self._columns: dict[str, list[str]] = {}
         self.chooser = QComboBox()
         for algorithm in registry.algorithms.values():
             self.chooser.addItem(algorithm.title, algorithm.id)
@@ -88,10 +80,15 @@ class AnalysisPanel(QScrollArea):
     def _show_document(self) -> None:
         if (document := self._state.document) is None:
             return
-        if self._columns != document.fleet.trips.columns:
-            self._columns = document.fleet.trips.columns
+        columns = {
+            "column": document.fleet.trips.columns,
+            "measurement": document.fleet.measurements,
+        }
+        if self._columns != columns:
+            self._columns = columns
             self._build_form()
         if result := document.result:
+            self.chooser.setCurrentIndex(self.chooser.findData(result.record.algorithm))
             self.finding.setText("\n\n".join([result.summary, *result.record.warnings]))
             asked = self.form.values() if self.form else {}
             chosen = {

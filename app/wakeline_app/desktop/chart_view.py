@@ -3,57 +3,77 @@
 from html import escape
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 from wakeline.chart import palette
-from wakeline.chart.series import Series, axis_of, bar_width, grid_of, petal, series_of
-from wakeline.plugin import Chart
-from wakeline_app.desktop.state import Selection, WindowState
+from wakeline.chart.series import Series, series_of
+from wakeline.plugin import Chart, Panels
+from wakeline.plugin.outputs import charts_of
+from wakeline_app.desktop.chart_plot import draw_chart, new_plot
+from wakeline_app.desktop.state import Document, Selection, WindowState
 
-_MOST_NAMED = 8
+_MOST_NAMED = 14
 
 
 class ChartView(QWidget):
     def __init__(self, state: WindowState) -> None:
         super().__init__()
         self._state = state
-        self._charts: list[Chart] = []
+        self._charts: list[Chart | Panels] = []
         self._live: dict[str, tuple[Any, list[float], list[float]]] = {}
+        self._drawn: object = None
+        self.plots: list[Any] = []
         self.chooser = QComboBox(placeholderText="Charts appear here after a run")
         self.chooser.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.plot = pg.PlotWidget(enableMenu=False)
-        for side in ("bottom", "left"):  # or 0.6 nm would read as 600
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
-        self.plot.addLegend(offset=(-6, 2))
-        self.plot.showGrid(y=True, alpha=0.15)
+        self.chooser.setMaxVisibleItems(20)
+        self._key = QLabel(wordWrap=True, margin=4)
+        self._key.setObjectName("key")
+        self._sheet = pg.GraphicsLayoutWidget()
+        bar = QHBoxLayout()
+        bar.addWidget(self.chooser, 1)
+        for text, step in (("Previous", -1), ("Next", 1)):
+            button = QPushButton(text)
+            button.clicked.connect(lambda _, step=step: self._turn(step))
+            bar.addWidget(button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.chooser)
-        layout.addWidget(self.plot)
+        layout.addLayout(bar)
+        layout.addWidget(self._key)
+        layout.addWidget(self._sheet, 1)
         self.chooser.currentIndexChanged.connect(self._draw)
         state.document_changed.connect(self._fill)
-        state.selection_changed.connect(self._follow)
+        state.selection_changed.connect(self._draw)
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self._live)
 
     def add_live_point(self, series: str, x: float, y: float) -> None:
         if not self._live:
             self.chooser.setCurrentIndex(-1)
             self._clear()
+            self.plots = [new_plot(self._sheet, 0, 0)]
+            self.plots[0].addLegend(offset=(-6, 2))
         if series not in self._live:
             colour = palette.CLUSTERS[len(self._live) % len(palette.CLUSTERS)]
-            self._live[series] = (self.plot.plot(pen=colour, name=escape(series)), [], [])
+            self._live[series] = (self.plots[0].plot(pen=colour, name=escape(series)), [], [])
         curve, xs, ys = self._live[series]
         xs.append(x)
         ys.append(y)
         curve.setData(xs, ys)
 
     def end_live(self) -> None:
-        self._live = {}
+        if self._live:
+            self._live = {}
+            self.chooser.setCurrentIndex(0)
+
+    def _turn(self, step: int) -> None:
+        if self._charts:
+            self.chooser.setCurrentIndex((self.chooser.currentIndex() + step) % len(self._charts))
 
     def _fill(self) -> None:
         document = self._state.document
@@ -62,20 +82,13 @@ class ChartView(QWidget):
         self.chooser.addItems([chart.title for chart in self._charts])
         self.chooser.setCurrentIndex(0)
 
-    def _follow(self) -> None:
-        if self._state.selection.origin is not self:
-            self._draw()
-
     def showEvent(self, event: Any) -> None:
         self._draw()
 
-    def _clear(self, x_title: str = "", y_title: str = "") -> None:
-        self.plot.clear()
-        self.plot.setAspectLocked(False)
-        self.plot.enableAutoRange()
-        for side, title in (("bottom", x_title), ("left", y_title)):
-            self.plot.setLabel(side, escape(title))
-            self.plot.getAxis(side).setTicks(None)
+    def _clear(self) -> None:
+        self._sheet.clear()
+        self._key.hide()
+        self.plots, self._drawn = [], None
 
     def _draw(self) -> None:
         if self._live or not self.isVisible():
@@ -83,60 +96,40 @@ class ChartView(QWidget):
         if self._state.document is None or self.chooser.currentIndex() < 0:
             self._clear()
             return
-        chart = self._charts[self.chooser.currentIndex()]
-        self._clear(chart.x_title, chart.y_title)
-        if chart.kind == "heatmap":
-            grid, columns, rows = grid_of(chart)
-            image = pg.ImageItem(grid, axisOrder="row-major", colorMap="viridis")
-            image.setPos(-0.5, -0.5)
-            self.plot.addItem(image)
-            self._name_ticks("bottom", columns)
-            self._name_ticks("left", rows)
+        output = self._charts[self.chooser.currentIndex()]
+        charts = charts_of(output)
+        wanted = (output, self._state.selection.cluster if any(map(_follows, charts)) else None)
+        if wanted == self._drawn:
             return
-        series = series_of(chart, self._state.document.scene.legend)
-        if chart.series == "cluster" and chart.kind in ("line", "rose"):
-            series = [s for s in series if s.key == self._state.selection.cluster] or series[:1]
-        for n, one in enumerate(series):
-            name = escape(one.name) if one.name and len(series) <= _MOST_NAMED else None
-            self._add(chart, one, name, n - (len(series) - 1) / 2, bar_width(series) / len(series))
-        if names := axis_of(chart.rows[chart.x])[1]:
-            self._name_ticks("bottom", names)
+        self._clear()
+        self._drawn = wanted
+        key: dict[str, str] = {}
+        for n, chart in enumerate(charts):
+            plot = new_plot(self._sheet, *divmod(n, getattr(output, "columns", 1)))
+            if isinstance(output, Panels):
+                plot.setTitle(escape(chart.title), size="9pt", justify="left")
+                plot.titleLabel.setMinimumWidth(0)
+            series = self._series(chart, self._state.document)
+            key |= {one.name: one.colour for one in series if one.name}
+            draw_chart(plot, chart, charts, series, self._select)
+            self.plots.append(plot)
+        entries = (
+            f"<span style='color:{colour}'>■</span>&nbsp;{escape(name).replace(' ', '&nbsp;')}"
+            for name, colour in key.items()
+        )
+        self._key.setText(" &nbsp; ".join(entries))
+        self._key.setVisible(0 < len(key) <= _MOST_NAMED)
 
-    def _name_ticks(self, side: str, names: list[str]) -> None:
-        self.plot.getAxis(side).setTicks([list(enumerate(names))[:: len(names) // 12 + 1]])
+    def _series(self, chart: Chart, document: Document) -> list[Series]:
+        series = series_of(chart, document.scene.legend)
+        if _follows(chart):
+            return [s for s in series if s.key == self._state.selection.cluster] or series[:1]
+        return series
 
-    def _add(
-        self, chart: Chart, series: Series, name: str | None, place: float, width: float
-    ) -> None:
-        x, y, colour = series.x, series.y, series.colour
-        if chart.kind == "line":
-            if series.band:
-                tint = QColor(colour)
-                tint.setAlpha(50)
-                self.plot.addItem(
-                    pg.FillBetweenItem(
-                        *(pg.PlotCurveItem(x, edge) for edge in series.band), brush=tint
-                    )
-                )
-            self.plot.plot(
-                x, y, pen=pg.mkPen(colour, width=2), name=name, connect="finite", antialias=True
-            )
-        elif chart.kind == "scatter":
-            points = pg.ScatterPlotItem(x, y, size=6, pen=None, brush=colour, name=name)
-            points.sigClicked.connect(lambda _, hit, __: self._select(series, hit[0].index()))
-            self.plot.addItem(points)
-        elif chart.kind == "bar":
-            self.plot.addItem(
-                pg.BarGraphItem(
-                    x=x + place * width, height=y, width=width, brush=colour, pen=None, name=name
-                )
-            )
-        else:
-            outline = np.vstack(
-                [petal(*pair, bar_width([series])) for pair in zip(x, y, strict=True)]
-            )
-            self.plot.plot(outline, pen=pg.mkPen(colour, width=2), name=name, antialias=True)
-            self.plot.setAspectLocked(True)
+    def _select(self, row: dict[str, Any]) -> None:
+        self._state.select(Selection.of(row, False, self))
 
-    def _select(self, series: Series, row: int) -> None:
-        self._state.select(Selection.of(series.rows.row(int(row), named=True), False, self))
+
+def _follows(chart: Chart) -> bool:
+    """Whether it shows the selected cluster alone."""
+    return chart.series == "cluster" and chart.kind in ("line", "rose")

@@ -1,6 +1,6 @@
 """A form generated from a parameter model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -32,7 +32,8 @@ class _Editor:
 
 
 class ParameterForm(QWidget):
-    def __init__(self, model: type[Parameters], columns: Sequence[str]) -> None:
+    def __init__(self, model: type[Parameters], columns: Mapping[str, Sequence[str]]) -> None:
+        """`columns` holds the choices for the kinds of parameter that name a column."""
         super().__init__()
         self._model = model
         self._about = [*describe(model), _SEED]
@@ -83,14 +84,14 @@ class ParameterForm(QWidget):
                 self.editors[about.name].set(presets.get(name, {}).get(about.name, about.default))
 
 
-def _editor(about: Description, columns: Sequence[str]) -> _Editor:
+def _editor(about: Description, columns: Mapping[str, Sequence[str]]) -> _Editor:
     if about.kind == "bool":
         box = QCheckBox(about.title)
         return _Editor(box, box.isChecked, lambda value: box.setChecked(bool(value)))
-    if about.kind in ("choice", "column"):
+    if about.choices or about.kind in ("column", "measurement"):
         choice = QComboBox()
         choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        choice.addItems([*[""] * about.optional, *(about.choices or columns)])
+        choice.addItems([*[""] * about.optional, *(about.choices or columns.get(about.kind, ()))])
         return _Editor(
             choice,
             lambda: choice.currentText() or None,

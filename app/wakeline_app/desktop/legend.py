@@ -1,6 +1,7 @@
 """The legend: a switch for each layer, and a row for each route with its two directions paired."""
 
 from functools import cache
+from html import escape
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
@@ -23,7 +24,6 @@ class Legend(QTreeWidget):
         self.setIconSize(_SWATCH)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().resizeSection(1, 54)
         self.itemChanged.connect(self._switched)
         self.itemSelectionChanged.connect(self._chosen)
         self.itemDoubleClicked.connect(self._turn_round)
@@ -37,6 +37,8 @@ class Legend(QTreeWidget):
             if self._state.document is None:
                 return
             scene = self._state.document.scene
+            self.headerItem().setText(1, scene.members.capitalize())
+            self.header().resizeSection(1, self.header().sectionSizeHint(1) + 10)
             for drawing in reversed(scene.drawings):
                 icon = _swatch(drawing.swatch, 10 if drawing.kind == "areas" else 2, drawing.dashed)
                 count = f"{drawing.rows.height:,}" if "vessel" in drawing.rows.columns else ""
@@ -46,7 +48,10 @@ class Legend(QTreeWidget):
             ):
                 item = self._add(name, f"{trips:,}", _swatch(colour, 4, False), clusters, True)
                 item.setToolTip(
-                    0, "Double-click for the other direction" if len(clusters) > 1 else ""
+                    0,
+                    "Double-click for the other direction"
+                    if len(clusters) > 1
+                    else f"<p>{escape(name)}</p>",
                 )
                 self._items |= dict.fromkeys(clusters, item)
 

@@ -84,6 +84,9 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
             self.zoom_to(self._home)
         self._moved()
 
+    def showEvent(self, event: Any) -> None:
+        self._moved()
+
     def _moved(self) -> None:
         self._settle.start()
 

@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 import pyqtgraph as pg
 
-from wakeline.arrays import Floats
+from wakeline.arrays import Floats, runs_of
 from wakeline.chart import palette
 from wakeline.tracks.model import seconds_of
+from wakeline.wording import heading
 from wakeline_app.desktop.state import Document, Selection, WindowState
 
-_HINT = "Click a trip, a row or a route to see its speed and course"
+_HINT = "Click a line, a point or a row to see its speed and course"
 _DOTTED_FIXES = 200
+_THREE_PX = 330
 
 
 class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -24,29 +27,22 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.title.setMinimumWidth(0)
         self.ci.layout.setSpacing(2)
         self.ci.layout.setContentsMargins(4, 2, 10, 2)
-        self._speed_plot, self._course_plot = (
-            self._plot(1, "SOG (kn)"),
-            self._plot(2, "COG (°)"),
-        )
-        self._speed_plot.getAxis("bottom").setStyle(showValues=False)
+        self._speed_plot, self._course_plot = self._plot("SOG (kn)"), self._plot("COG (°)")
         self._course_plot.setXLink(self._speed_plot)
         self._course_plot.setYRange(-40, 400, padding=0)
         self._course_plot.getAxis("left").setTicks([[(n, str(n)) for n in (0, 180, 360)]])
-        self._value_plot = self._plot(3, "")
+        self._value_plot = self._plot("")
         self._value_plot.setXLink(self._speed_plot)
-        self._value_plot.addLegend(offset=(-4, 2))
+        self._value_plot.addLegend(offset=(-4, 0), labelTextSize="8pt")
+        self.shading: list[Any] = []
         self.speed, self.course = (
             _curve(plot, palette.TRACK) for plot in (self._speed_plot, self._course_plot)
         )
-        for row, share in ((1, 4), (2, 5), (3, 5)):
-            self.ci.layout.setRowStretchFactor(row, share)
-        self._layout_for(False)
+        self._lay_out([])
         state.selection_changed.connect(self._show)
 
-    def _plot(self, row: int, title: str) -> Any:
-        plot = self.addPlot(
-            row=row, col=0, axisItems={"bottom": pg.DateAxisItem(utcOffset=0)}, enableMenu=False
-        )
+    def _plot(self, title: str) -> Any:
+        plot = pg.PlotItem(axisItems={"bottom": pg.DateAxisItem(utcOffset=0)}, enableMenu=False)
         plot.getAxis("left").enableAutoSIPrefix(False)
         plot.setLabel("left", title)
         plot.getAxis("left").setWidth(48)
@@ -55,19 +51,21 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         plot.hideButtons()
         return plot
 
-    def _layout_for(self, selected: bool, values: bool = False) -> None:
-        self._speed_plot.setVisible(selected)
-        self._course_plot.setVisible(selected)
-        if values and self._value_plot not in self.ci.items:
-            self.addItem(self._value_plot, row=3, col=0)
-        elif not values and self._value_plot in self.ci.items:
-            self.removeItem(self._value_plot)
+    def _lay_out(self, plots: list[Any]) -> None:
+        """Stack these plots, with the times under the last."""
+        for plot in (self._speed_plot, self._course_plot, self._value_plot):
+            if plot in self.ci.items:
+                self.removeItem(plot)
+        for row, plot in enumerate(plots, 1):
+            plot.getAxis("bottom").setStyle(showValues=plot is plots[-1])
+            self.addItem(plot, row=row, col=0)
+            self.ci.layout.setRowStretchFactor(row, 5 if plot is plots[-1] else 4)
 
     def _show(self) -> None:
         document, selection = self._state.document, self._state.selection
         if document is None or selection.span is None:
             self.title.setText(_HINT)
-            self._layout_for(False)
+            self._lay_out([])
             return
         fixes = document.tracks.gather(selection.span)[0]
         seconds = seconds_of(fixes)
@@ -78,20 +76,46 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._speed_plot.setYRange(0, max(np.nanmax(speed, initial=0), 1))
         if len(seconds):
             self._speed_plot.setXRange(seconds[0], max(seconds[-1], seconds[0] + 1), padding=0.02)
-        self.title.setText(escape(_caption(document, selection, selection.span)))
 
-        values = document.result.fix_values if document.result else None
+        values = document.values_at(fixes)
+        numbers = values.select(cs.numeric())
         self._value_plot.clear()
-        if values is not None:
-            values = fixes.select("track", "time").join(
-                values, on=["track", "time"], how="left", maintain_order="left"
+        for n, column in enumerate(numbers):
+            colour = palette.CLUSTERS[n % len(palette.CLUSTERS)]
+            curve = _curve(self._value_plot, colour, escape(heading(column.name)))
+            curve.setData(seconds, column.cast(pl.Float64).to_numpy(), connect="finite")
+        key = self._shade(seconds, next(iter(values.select(cs.enum())), None))
+        self.title.setText(f"{escape(_caption(document, selection, selection.span))} {key}")
+        # Where there is no room for three plots, the result's own values matter more.
+        with_course = fixes["cog"].count() and not (numbers.width and self.height() < _THREE_PX)
+        plots = {
+            self._speed_plot: True,
+            self._course_plot: with_course,
+            self._value_plot: numbers.width,
+        }
+        self._lay_out([plot for plot, shown in plots.items() if shown])
+
+    def _shade(self, seconds: Floats, states: pl.Series | None) -> str:
+        """Colour the speed's background by each fix's state, and return the key as HTML."""
+        while self.shading:
+            self._speed_plot.removeItem(self.shading.pop())
+        if states is None or not states.count():
+            return ""
+        edges = np.concatenate((seconds[:1], (seconds[1:] + seconds[:-1]) / 2, seconds[-1:]))
+        codes = states.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+        runs, key = runs_of(codes), []
+        top = self._speed_plot.viewRange()[1][1]
+        for code in np.unique(codes[codes >= 0]):
+            own, colour = codes[runs[:-1]] == code, palette.STATES[code % len(palette.STATES)]
+            start, end = edges[runs[:-1][own]], edges[runs[1:][own]]
+            self.shading.append(
+                pg.BarGraphItem(x0=start, x1=end, height=top, brush=colour, pen=pg.mkPen(None))
             )
-            for n, column in enumerate(values.drop("track", "time")):
-                colour = palette.CLUSTERS[n % len(palette.CLUSTERS)]
-                _curve(self._value_plot, colour, escape(column.name)).setData(
-                    seconds, column.cast(pl.Float64).to_numpy()
-                )
-        self._layout_for(True, values is not None)
+            self.shading[-1].setZValue(-1)
+            self._speed_plot.addItem(self.shading[-1], ignoreBounds=True)
+            name = escape(states.filter(codes == code)[0])
+            key.append(f"<span style='background:{colour}'>&nbsp;{name}&nbsp;</span>")
+        return "<br>" + " ".join(key)
 
 
 def _curve(plot: Any, colour: str, name: str | None = None) -> Any:
@@ -127,4 +151,6 @@ def _caption(document: Document, selection: Selection, span: pl.DataFrame) -> st
         parts[:0] = [f"{name}, typical trip" for name in names]
     elif selection.trip is not None:
         parts[:0] = [f"Trip {selection.trip}", *names]
+    else:
+        parts[:0] = names
     return " · ".join(parts)

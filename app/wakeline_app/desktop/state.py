@@ -32,6 +32,15 @@ class Document:
             return self.fleet.trips
         return self.result.trips
 
+    def values_at(self, fixes: pl.DataFrame) -> pl.DataFrame:
+        """The result's values for these fixes of one track, a row each."""
+        if self.result is None or self.result.fix_values is None or fixes.is_empty():
+            return pl.DataFrame()
+        during = pl.col("time").is_between(fixes["time"][0], fixes["time"][-1])
+        near = self.result.fix_values.filter(during, track=fixes["track"][0]).drop("track")
+        once = near.unique("time", keep="first")
+        return fixes.select("time").join(once, "time", "left", maintain_order="left").drop("time")
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:

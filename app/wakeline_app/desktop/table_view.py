@@ -6,8 +6,10 @@ import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTabBar, QTableView, QVBoxLayout, QWidget
 
+from wakeline.plugin import Table
 from wakeline.wording import cell, for_people, heading
 from wakeline_app.desktop.state import Selection, WindowState, lists_clusters
+from wakeline_app.desktop.theme import plain_label
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -64,6 +66,9 @@ class Tables(QWidget):
         self._tables: list[pl.DataFrame] = []
         self._following = False
         self.tabs = QTabBar(expanding=False, drawBase=False)
+        self._notes: list[str] = []
+        self._note = plain_label(name="quiet")
+        self._note.setMargin(3)
         self.model = FrameModel(self)
         self.view = QTableView(showGrid=False, wordWrap=False, sortingEnabled=True)
         self.view.setAlternatingRowColors(True)
@@ -78,6 +83,7 @@ class Tables(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.tabs)
+        layout.addWidget(self._note)
         layout.addWidget(self.view)
 
         self.tabs.currentChanged.connect(self._show_tab)
@@ -89,26 +95,27 @@ class Tables(QWidget):
     def _fill(self) -> None:
         if (document := self._state.document) is None:
             return
-        tables = (
-            [(table.title, table.rows) for table in document.result.tables]
-            if document.result
-            else []
+        tables = [*(document.result.tables if document.result else ())]
+        tables += [Table("trips", "Trips", document.trips)] * (
+            not tables or len(document.trips) > 0
         )
-        tables.append(("Trips", document.trips))
         named = document.result is not None and document.result.clusters is not None
         self.model.clusters_are_named = named
-        self._tables = [rows for _, rows in tables]
+        self._tables = [table.rows for table in tables]
+        self._notes = [table.note for table in tables]
         self.tabs.blockSignals(True)
         while self.tabs.count():
             self.tabs.removeTab(0)
-        for title, rows in tables:
-            self.tabs.addTab(f"{title.replace('&', '&&')} ({rows.height:,})")
+        for table in tables:
+            self.tabs.addTab(f"{table.title.replace('&', '&&')} ({table.rows.height:,})")
         self.tabs.blockSignals(False)
         self._show_tab(0)
 
     def _show_tab(self, tab: int) -> None:
         self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.model.show(self._tables[tab])
+        self._note.setText(self._notes[tab])
+        self._note.setVisible(bool(self._notes[tab]))
         # Qt's own measuring asks for every role of every cell, which would stall the window.
         measure = self.fontMetrics().horizontalAdvance
         for n, column in enumerate(self.model.columns):

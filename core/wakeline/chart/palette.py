@@ -22,14 +22,20 @@ CLUSTERS = (
     *("#0060b8", "#ef8a00", "#008f5d", "#b5309e", "#00a6c8", "#7a4a12", "#5a35c8"),
     *("#85a800", "#f06fb0", "#0b5560", "#c9a400", "#8f7bf0", "#6e1247", "#2ec49a"),
 )
+STATES = ("#b5e3c8", "#fbd0a5", "#dcebf8", "#dfe1e4", "#ebd0ee", "#f5eeb0")  # pale, behind a curve
+
+# For heat maps: from little to much, and from negative through zero to positive.
+SEQUENTIAL = ("#f4f8fc", "#b9d0e7", "#4a90c8", "#14508f", "#0a2240")
+DIVERGING = ("#a34b00", "#f3b566", "#ffffff", "#7fb0dc", "#14508f")
 
 
-def cluster_colours(clusters: pl.DataFrame, trips: pl.DataFrame) -> dict[int, str]:
+def cluster_colours(clusters: pl.DataFrame, members: pl.DataFrame) -> dict[int, str]:
     """A colour for each `group` of clusters. Where colours must repeat, they repeat far apart."""
-    ends = pl.col("start_lon", "start_lat", "end_lon", "end_lat").first().fill_null(0)
-    places = clusters.join(trips.group_by("cluster").agg(ends), on="cluster", how="left").fill_null(
-        0
+    ends = ("start_lon", "start_lat", "end_lon", "end_lat")
+    places = members.group_by("cluster").agg(
+        pl.col(end).first() if end in members.columns else pl.lit(0.0).alias(end) for end in ends
     )
+    places = clusters.join(places, on="cluster", how="left").fill_null(0)
     groups = places.sort("cluster").unique("group", keep="first", maintain_order=True)
     middles = midpoints_of(groups)
     nearest = np.full((groups.height, len(CLUSTERS)), np.inf)

@@ -9,7 +9,7 @@ import polars as pl
 from wakeline.arrays import Floats, rows_of
 from wakeline.chart import palette
 from wakeline.chart.drawing import STOPS, TRIPS, Drawing, drawing_of, project
-from wakeline.chart.features import Pieces, as_vector, pieces_of, span_pieces
+from wakeline.chart.features import Pieces, as_vector, pieces_of
 from wakeline.chart.mercator import View, middle_of
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.plugin.result import Result
@@ -28,6 +28,8 @@ class Scene:
     """For each cluster its `name`, `group`, `colour` and `trips`."""
     view: View
     middle: float
+    members: str
+    """What the clusters hold, such as "trips". The legend's `trips` counts these."""
 
     @cached_property
     def busy_view(self) -> View:
@@ -64,6 +66,23 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
     colours = dict(legend.select("cluster", "colour").rows())
     layers = [as_vector(layer) for layer in result.layers] if result else []
 
+    own = (result.members if result else None) or _trips(tracks, result, layers)
+    drawings = [
+        drawing_of(layer, layer.role, pieces_of(layer.features, tracks), middle, colours)
+        for layer in layers
+        if layer is not own
+    ]
+    base = [drawing_of(own, TRIPS, pieces_of(own.features, tracks), middle, colours)]
+    if not result:
+        base.append(_stops(tracks, middle))
+    under = [d for d in drawings if d.role in ("density", "area", "muted")]
+    drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
+    corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in drawings]
+    view = View.around(np.vstack([np.empty((0, 2)), *corners]), 0.03)
+    return Scene(drawings, legend, view, middle, own.name.replace("_", " "))
+
+
+def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> VectorLayer:
     trips, title = tracks.trips, "Trips"
     if result and result.trips is not None and "cluster" in result.trips.columns:
         # A trip that a layer sets apart is not drawn twice.
@@ -77,38 +96,33 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
         )
         title = "Clustered trips"
     who = pl.format("{}, trip {}", pl.coalesce("name", "vessel"), "trip")
-    own = VectorLayer(TRIPS, title, trips.with_columns(about=who), label="about")
-
-    drawings = [
-        drawing_of(layer, layer.role, pieces_of(layer.features, tracks), middle, colours)
-        for layer in layers
-    ]
-    base = [drawing_of(own, TRIPS, span_pieces(trips, tracks), middle, colours)]
-    if not result:
-        base.append(_stops(tracks, middle))
-    under = [d for d in drawings if d.role in ("density", "area", "muted")]
-    drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
-    corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in drawings]
-    return Scene(
-        drawings, legend, View.around(np.vstack([np.empty((0, 2)), *corners]), 0.03), middle
-    )
+    return VectorLayer(TRIPS, title, trips.with_columns(about=who), label="about")
 
 
 def legend_of(result: Result | None) -> pl.DataFrame:
-    if result is None or result.trips is None or "cluster" not in result.trips.columns:
+    members = None
+    if result:
+        members = result.members.features if result.members else result.trips
+    if result is None or members is None or "cluster" not in members.columns:
         types = {"cluster": pl.Int64, "name": pl.String, "group": pl.Int64, "trips": pl.Int64}
         return pl.DataFrame(schema={**types, "colour": pl.String})
-    sizes = result.trips.filter(pl.col("cluster") >= 0).group_by("cluster").len("trips")
+    sizes = members.filter(pl.col("cluster") >= 0).group_by("cluster").len("trips")
     clusters = result.clusters
     if clusters is None:
         clusters = sizes.select("cluster", name=pl.format("Cluster {}", "cluster"))
     if "group" not in clusters.columns:
         clusters = clusters.with_columns(group="cluster")
-    colours = palette.cluster_colours(clusters, result.trips)
+    colours = palette.cluster_colours(clusters, members)
     legend = clusters.select("cluster", "name", "group").join(sizes, on="cluster").sort("cluster")
     return legend.with_columns(
         colour=pl.col("cluster").replace_strict(colours, return_dtype=pl.String)
     )
+
+
+def colours_of(rows: pl.DataFrame, legend: pl.DataFrame) -> list[str]:
+    """The colour of each row's cluster."""
+    known = dict(legend.select("cluster", "colour").rows())
+    return [known.get(row.get("cluster"), palette.MUTED) for row in rows.iter_rows(named=True)]
 
 
 def _joint_name(names: list[str]) -> str:

@@ -1,6 +1,8 @@
-"""A chart's rows as coloured series and grids, for the window and for figures alike."""
+"""A chart's rows as coloured series, for the window and for figures alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -8,7 +10,6 @@ import polars as pl
 from wakeline.arrays import Floats
 from wakeline.chart import palette
 from wakeline.plugin.outputs import Chart
-from wakeline.wording import cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ def series_of(chart: Chart, legend: pl.DataFrame) -> list[Series]:
         _x=axis_of(chart.rows[chart.x])[0], _y=axis_of(chart.rows[chart.y])[0]
     )
     groups = rows.partition_by(chart.series, as_dict=True) if chart.series else {("",): rows}
+    if chart.series == "cluster":
+        groups = dict(sorted(groups.items(), key=lambda group: (group[0][0] is None, group[0])))
     series = []
     for n, ((key,), group) in enumerate(groups.items()):
         name, colour = known.get(key, (str(key), palette.CLUSTERS[n % len(palette.CLUSTERS)]))
@@ -50,35 +53,51 @@ def series_of(chart: Chart, legend: pl.DataFrame) -> list[Series]:
             if chart.low and chart.high
             else None
         )
-        series.append(
-            Series(key, name, colour, group["_x"].to_numpy(), group["_y"].to_numpy(), band, group)
-        )
+        x, y = group["_x"].to_numpy(), group["_y"].to_numpy()
+        if chart.kind == "trace" and chart.series:
+            # Each colour runs on to the next one's first point, so that the line is whole.
+            own = pl.col(chart.series).eq_missing(key)
+            x = rows["_x"].to_numpy()
+            y = rows.select(pl.when(own | own.shift()).then("_y")).to_series().to_numpy()
+        series.append(Series(key, name, colour, x, y, band, group))
     return series
 
 
-def grid_of(chart: Chart) -> tuple[Floats, list[str], list[str]]:
-    """A heat map's values, by row and column, and the names of its columns and rows."""
-    rows = chart.rows
-    places, names = [], []
-    for column in (rows[chart.x], rows[chart.y]):
-        values = (
-            column.unique().sort()
-            if column.dtype.is_numeric()
-            else column.unique(maintain_order=True)
-        )
-        places.append(
-            column.replace_strict(values, range(len(values)), return_dtype=pl.Int64).to_numpy()
-        )
-        names.append([cell(value) for value in values])
-    grid = np.full((len(names[1]), len(names[0])), np.nan)
-    grid[places[1], places[0]] = rows[chart.value or chart.y].to_numpy()
-    return grid, names[0], names[1]
+def lies_flat(chart: Chart) -> bool:
+    return chart.kind == "bar" and not chart.rows[chart.y].dtype.is_numeric()
 
 
-def bar_width(series: list[Series]) -> float:
-    """The room at each position, for the bars or petals of all series together."""
-    places = np.unique(np.concatenate([s.x for s in series]))
+def shared_range(
+    chart: Chart, charts: Sequence[Chart], axis: Literal["x", "y"]
+) -> tuple[float, float] | None:
+    """The range of all the panels whose axis has this one's title, if there are several."""
+    title = getattr(chart, f"{axis}_title")
+    columns = [
+        other.rows[getattr(other, axis)]
+        for other in charts
+        if getattr(other, f"{axis}_title") == title and other.kind == chart.kind
+    ]
+    if not title or len(columns) < 2 or not all(column.dtype.is_numeric() for column in columns):
+        return None
+    values = np.concatenate([axis_of(column)[0] for column in columns])
+    from_zero = axis == "y" and chart.kind in ("bar", "trace")
+    values = np.append(values[np.isfinite(values)], [0.0] * from_zero)
+    if not len(values) or not (margin := 0.03 * np.ptp(values)):
+        return None
+    return values.min() - margin * bool(values.min() or not from_zero), values.max() + margin
+
+
+def bar_width(places: Floats) -> float:
+    """The room at each place, for the bars or petals of all series together."""
+    places = np.unique(places)
     return 0.85 * float(np.diff(places).min()) if len(places) > 1 else 0.85
+
+
+def bars_of(chart: Chart, series: Sequence[Series], n: int) -> tuple[Floats, Floats, float]:
+    """The places, lengths and width of the `n`th series' bars, beside those of the others."""
+    sides = [(s.y, s.x) if lies_flat(chart) else (s.x, s.y) for s in series]
+    width = bar_width(np.concatenate([places for places, _ in sides])) / len(series)
+    return sides[n][0] + (n - (len(series) - 1) / 2) * width, sides[n][1], width
 
 
 def petal(bearing_deg: float, length: float, width_deg: float) -> Floats:

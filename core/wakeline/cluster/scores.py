@@ -10,17 +10,22 @@ from wakeline.arrays import Floats, Ints
 
 def silhouette(distances: Floats, clusters: Ints) -> float | None:
     """The mean silhouette, or None where there are not two clusters to compare."""
-    names, own, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-    if len(names) < 2:
-        return None
-    by_cluster = distances[:, np.argsort(own, kind="stable")]
+    return float(silhouettes(distances, clusters).mean()) if len(set(clusters)) > 1 else None
+
+
+def silhouettes(distances: Floats, clusters: Ints) -> Floats:
+    """Each member's silhouette: 0 where it is alone, or where there is no other cluster."""
+    _, own, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return np.zeros(len(own))
+    by_cluster = distances.take(np.argsort(own, kind="stable"), axis=1)
     sums = np.add.reduceat(by_cluster, np.cumsum(sizes) - sizes, axis=1, dtype=np.float64)
     rows = np.arange(len(own))
     inside = sums[rows, own] / np.maximum(sizes[own] - 1, 1)
     sums[rows, own] = np.inf
     outside = (sums / sizes).min(axis=1)
     each = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-300)
-    return float(np.where(sizes[own] > 1, each, 0).mean())
+    return np.where(sizes[own] > 1, each, 0)
 
 
 def agreement(labels: pl.Series, clusters: Ints) -> dict[str, float]:

@@ -21,7 +21,8 @@ def write(result: Result, folder: Path) -> None:
     if "lon" not in fleet.columns:
         return
     tracks = fleet.load()
-    layers = {"trips": fleet.trips if result.trips is None else result.trips}
+    trips = fleet.trips if result.trips is None else result.trips
+    layers = {} if result.members and result.trips is None else {"trips": trips}
     layers |= {layer.name: as_vector(layer).features for layer in result.layers}
     for name, features in layers.items():
         shapes = shapes_of(features) if "geometry" in features.columns else _lines(features, tracks)

@@ -18,7 +18,7 @@ from wakeline.chart.scene import Scene
 DPI = 150
 
 _LONGER_SIDE_IN = 9.0
-_LEGEND_IN = 2.7
+_LETTER_IN = 0.066
 _MARGIN_IN = 0.75
 _LEGEND_ROW_IN = 0.205
 _POINTS_A_PIXEL = 0.75
@@ -29,7 +29,9 @@ def map_figure(scene: Scene, view: View, title: str, credits: str) -> Figure:
     span = max(view.width, view.height * aspect)
     view = view.resized(span, span / aspect)
     width, height = _LONGER_SIDE_IN * min(aspect, 1), _LONGER_SIDE_IN / max(aspect, 1)
-    size = (width + _MARGIN_IN + _LEGEND_IN, height + 1.5 * _MARGIN_IN)
+    handles = _legend(scene, int(height / _LEGEND_ROW_IN))
+    letters = max((len(str(handle.get_label())) for handle in handles), default=0)
+    size = (width + _MARGIN_IN + 0.8 + _LETTER_IN * min(letters, 70), height + 1.5 * _MARGIN_IN)
     figure = Figure(size, dpi=DPI)
     axes = figure.add_axes(
         (_MARGIN_IN / size[0], 0.85 * _MARGIN_IN / size[1], width / size[0], height / size[1])
@@ -57,7 +59,7 @@ def map_figure(scene: Scene, view: View, title: str, credits: str) -> Figure:
     axes.set(xlim=(view.left, view.right), ylim=(view.bottom, view.top))
     axes.set_title(title, loc="left", fontweight="bold")
     axes.legend(
-        handles=_legend(scene, int(height / _LEGEND_ROW_IN)),
+        handles=handles,
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
         frameon=False,
@@ -113,7 +115,7 @@ def _legend(scene: Scene, most: int) -> list[Line2D]:
     groups = scene.groups()
     room = most - len(entries) - 1
     entries += [
-        Line2D([], [], color=colour, lw=3, label=f"{name}: {trips:,} trips")
+        Line2D([], [], color=colour, lw=3, label=f"{name}: {trips:,} {scene.members}")
         for name, colour, trips in groups.select("name", "colour", "trips").head(room).rows()
     ]
     if groups.height > room:

@@ -5,24 +5,25 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import polars as pl
 from matplotlib.figure import Figure
 
-from wakeline.chart.scene import compose, legend_of
+from wakeline.chart.scene import colours_of, compose, legend_of
 from wakeline.export.chart_figure import chart_figure
 from wakeline.export.map_figure import map_figure
 from wakeline.export.pages import credits_of, render
-from wakeline.plugin.outputs import Table
+from wakeline.plugin.outputs import Table, charts_of
 from wakeline.plugin.result import Result
-from wakeline.wording import cell, for_people, heading
+from wakeline.wording import card_lines, cell, for_people, heading
 
-_MOST_ROWS = 40
-_MOST_COLUMNS = 10
+_MOST_ROWS = 50
+_MOST_COLUMNS = 12
 # Users' text is never mathematics, and the same result gives the same files.
 _STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "wakeline", "svg.fonttype": "none"}
 
 
 def write(result: Result, folder: Path) -> None:
-    fleet = result.source()
+    fleet, legend = result.source(), legend_of(result)
     pictures = []
     with matplotlib.rc_context(_STYLE):
         if "lon" in fleet.columns:
@@ -33,18 +34,18 @@ def write(result: Result, folder: Path) -> None:
             for name, title, view in maps:
                 figure = map_figure(scene, view, title, credits_of(result))
                 pictures.append((title, _save(figure, folder / name)))
-        legend = legend_of(result)
-        for chart in result.charts:
-            if chart.rows.height:
-                pictures.append(
-                    (chart.title, _save(chart_figure(chart, legend), folder / chart.name))
-                )
+        charts = [
+            (output.title, _save(chart_figure(output, legend), folder / output.name))
+            for output in result.charts
+            if all(chart.rows.height for chart in charts_of(output))
+        ]
     page = render(
         "report.html",
         result=result,
         metrics=[(heading(name), cell(value, 3)) for name, value in result.metrics.items()],
-        pictures=pictures,
-        tables=[_table(table, result.clusters is not None) for table in result.tables],
+        pictures=charts + pictures if result.charts_lead else pictures + charts,
+        cards=[_cards(table, legend) for table in result.tables if table.look == "cards"],
+        tables=[_table(t, result.clusters is not None) for t in result.tables if t.look == "table"],
         data=fleet.report.facts(),
         parameters=[(heading(name), cell(value)) for name, value in result.parameters.items()],
         credits=credits_of(result),
@@ -67,3 +68,9 @@ def _table(table: Table, named: bool) -> dict[str, Any]:
         "numeric": [dtype.is_numeric() for dtype in rows.dtypes],
         "rows": [[cell(value) for value in row] for row in rows.rows()],
     }
+
+
+def _cards(table: Table, legend: pl.DataFrame) -> dict[str, Any]:
+    rows = table.rows[:_MOST_ROWS]
+    cards = zip(rows["name"], colours_of(rows, legend), card_lines(rows), strict=True)
+    return {"table": table, "cards": list(cards)}

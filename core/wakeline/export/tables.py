@@ -1,10 +1,11 @@
-"""Tables as CSV that a spreadsheet shows as written."""
+"""Tables as CSV that a spreadsheet shows as written, and as a workbook."""
 
 from pathlib import Path
 
 import polars as pl
 import polars.selectors as cs
 
+from wakeline.plugin.outputs import charts_of
 from wakeline.plugin.result import Result
 
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
@@ -12,12 +13,18 @@ _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 
 def write(result: Result, folder: Path) -> None:
-    tables = {chart.name: chart.rows for chart in result.charts}
-    tables |= {table.name: table.rows for table in result.tables}
+    from wakeline.export import workbook  # `--help` imports this module, and can do without
+
+    tables = {table.name: table.rows for table in result.tables}
     if result.trips is not None:
         tables["trips"] = result.trips
+    for output in result.charts:
+        for chart in charts_of(output):  # panels often plot several columns of one table
+            if chart is output or not any(chart.rows is rows for rows in tables.values()):
+                tables.setdefault(chart.name, chart.rows)
     for name, rows in tables.items():
         write_csv(rows, folder / f"{name}.csv")
+    workbook.write(result, folder)
     if result.fix_values is not None:
         result.fix_values.write_parquet(folder / "fix_values.parquet")
 

@@ -63,7 +63,7 @@ def write(result: Result, folder: Path) -> None:
         if d not in by_cluster or (d.rows["cluster"] < 0).any()
     }
     clusters = {
-        cluster: layer(f"{name}: {trips:,} trips", colour, "lines")
+        cluster: layer(f"{name}: {trips:,} {scene.members}", colour, "lines")
         for cluster, name, trips, colour in scene.legend.select(
             "cluster", "name", "trips", "colour"
         ).rows()

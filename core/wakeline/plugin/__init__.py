@@ -3,10 +3,11 @@
 from wakeline.plugin.context import Context
 from wakeline.plugin.contract import CONTRACT, Algorithm, Batch, Exporter, Reader, hook
 from wakeline.plugin.model import Model
-from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.plugin.parameters import (
     ColumnName,
     Lines,
+    Measurement,
     Parameters,
     Polygons,
     SavedModel,
@@ -23,7 +24,9 @@ __all__ = [
     "Context",
     "Exporter",
     "Lines",
+    "Measurement",
     "Model",
+    "Panels",
     "Parameters",
     "Polygons",
     "RasterLayer",

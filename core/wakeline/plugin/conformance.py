@@ -6,7 +6,7 @@ import re
 
 import polars as pl
 
-from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.tracks.fleet import Fleet
 
@@ -18,7 +18,7 @@ def check_result(result: object, fleet: Fleet) -> Result:
     for outputs, kinds in (
         (result.tables, Table),
         (result.layers, VectorLayer | RasterLayer),
-        (result.charts, Chart),
+        (result.charts, Chart | Panels),
     ):
         if not all(isinstance(output, kinds) for output in outputs):
             raise TypeError("its tables, layers or charts hold something of another kind")

@@ -5,6 +5,7 @@ cluster. That links the views.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,8 +14,8 @@ import polars as pl
 from wakeline.arrays import Floats
 from wakeline.tracks.model import SPAN
 
-Role = Literal["main", "alert", "area", "density", "muted"]
-ChartKind = Literal["line", "scatter", "bar", "heatmap", "rose"]
+Role = Literal["main", "members", "alert", "area", "density", "muted"]
+ChartKind = Literal["line", "trace", "scatter", "bar", "heatmap", "rose"]
 
 
 def has_spans(rows: pl.DataFrame) -> bool:
@@ -41,6 +42,12 @@ class Output:
 class Table(Output):
     rows: pl.DataFrame
     note: str = ""
+    look: Literal["table", "cards", "data"] = "table"
+    """Cards suit a few rows with a `name` each. Data is for programs, so the report omits it."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._need(self.rows, "name" if self.look == "cards" else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +56,7 @@ class VectorLayer(Output):
 
     `role` says what they mean, and the host picks the look: `main` is bold and in its cluster's
     colour, `alert` stands out, `area` is a tint, `density` is shaded by `value`, `muted` recedes.
+    Where clusters hold something other than trips, `members` are drawn in the trips' place.
     """
 
     features: pl.DataFrame
@@ -61,6 +69,7 @@ class VectorLayer(Output):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._need(self.features, "cluster" if self.role == "members" else None)
         self._need(
             self.features, self.value, self.label, None if has_spans(self.features) else "geometry"
         )
@@ -80,6 +89,7 @@ class RasterLayer(Output):
 class Chart(Output):
     """Columns of `rows`, plotted. A chart by `cluster` shows the selected cluster on screen.
 
+    A trace is one filled line whose colour changes with `series`. Bars lie flat where `y` is text.
     A heat map colours the cell at `x`, `y` by `value`. A rose has bearings in `x`.
     """
 
@@ -94,9 +104,28 @@ class Chart(Output):
     high: str | None = None
     """With `low`, a band around a line."""
     value: str | None = None
+    log: bool = False
+    """Shade a heat map by the logarithm of its values."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._need(self.rows, self.x, self.y, self.series, self.low, self.high, self.value)
         if self.kind == "heatmap" and self.value is None:
             raise ValueError(f"the heat map '{self.name}' needs a value column")
+
+
+@dataclass(frozen=True, eq=False)
+class Panels(Output):
+    """Charts that are shown together, row by row. Axes with one title have one range."""
+
+    charts: Sequence[Chart]
+    columns: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.columns < 1 or {type(chart) for chart in self.charts} != {Chart}:
+            raise ValueError(f"'{self.name}' needs charts, and a column to put them in")
+
+
+def charts_of(output: Chart | Panels) -> Sequence[Chart]:
+    return output.charts if isinstance(output, Panels) else [output]

@@ -20,7 +20,9 @@ from pydantic.fields import FieldInfo
 
 from wakeline.errors import WakelineError
 
-Kind = Literal["bool", "int", "float", "text", "choice", "column", "model", "lines", "polygons"]
+Kind = Literal[
+    "bool", "int", "float", "text", "choice", "column", "measurement", "model", "lines", "polygons"
+]
 M = TypeVar("M", bound=BaseModel)
 
 _PLAIN: dict[Any, Kind] = {bool: "bool", int: "int", float: "float", str: "text"}
@@ -40,6 +42,8 @@ def _shapes(kind: Literal["lines", "polygons"], value: Any) -> Any:
 
 ColumnName = Annotated[str, _Special("column")]
 """A column of the trip table. The host checks that it exists."""
+Measurement = Annotated[str, _Special("measurement")]
+"""One of the file's own numeric columns of the fixes. The host checks that it exists."""
 SavedModel = Annotated[FilePath, _Special("model")]
 """A file for `Model.load`."""
 Lines = Annotated[dict[str, str], BeforeValidator(partial(_shapes, "lines")), _Special("lines")]

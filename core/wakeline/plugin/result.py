@@ -11,7 +11,7 @@ import polars as pl
 from wakeline.arrays import Floats
 from wakeline.errors import WakelineError
 from wakeline.plugin.model import Model
-from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.progress import Progress, silent
 from wakeline.tracks.fleet import Fleet
 
@@ -47,15 +47,23 @@ class Result:
     """The legend: `cluster` and `name`. Clusters with one `group` number share a colour."""
     tables: Sequence[Table] = ()
     layers: Sequence[VectorLayer | RasterLayer] = ()
-    charts: Sequence[Chart] = ()
+    charts: Sequence[Chart | Panels] = ()
     fix_values: pl.DataFrame | None = None
-    """`track`, `time` and numeric columns, for the time-series view."""
+    """`track`, `time` and values for the time-series view: numbers are curves, an Enum shades."""
     vectors: Floats | None = None
     """A row for each trip of the fleet, near those of the trips that are like it."""
     model: Model | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     record: RunRecord = field(default_factory=RunRecord)
     fleet: Fleet | None = None
+    charts_lead: bool = False
+    """The first chart is the finding, so it is shown before the map."""
+
+    @property
+    def members(self) -> VectorLayer | None:
+        """The layer of what the clusters hold, where that is not the trips."""
+        layers = (layer for layer in self.layers if isinstance(layer, VectorLayer))
+        return next((layer for layer in layers if layer.role == "members"), None)
 
     def table(self, name: str) -> pl.DataFrame:
         return {table.name: table.rows for table in self.tables}[name]

@@ -84,6 +84,12 @@ def _check_needs(algorithm: Algorithm, params: Parameters, fleet: Fleet) -> None
             raise WakelineError(
                 f"The trips have no column '{name}'. Choose from: {', '.join(fleet.trips.columns)}."
             )
+        if about.kind == "measurement" and name is not None and name not in fleet.measurements:
+            known = ", ".join(fleet.measurements)
+            raise WakelineError(
+                f"The data has no numeric column '{name}'. "
+                + (f"Choose from: {known}." if known else "It has none besides the usual ones.")
+            )
 
 
 def _with_fleet_columns(own: pl.DataFrame, fleet: Fleet) -> pl.DataFrame:

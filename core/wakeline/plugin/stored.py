@@ -16,15 +16,15 @@ from safetensors import numpy as tensors
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError
 from wakeline.plugin.model import Model
-from wakeline.plugin.outputs import Chart, RasterLayer, Table, VectorLayer
+from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.plugin.result import Result, RunRecord
 from wakeline.tracks.fleet import Fleet
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks only fields that have defaults
 
 _KINDS = {
     kind.__name__: kind
-    for kind in (Result, RunRecord, Table, VectorLayer, RasterLayer, Chart, Model)
+    for kind in (Result, RunRecord, Table, VectorLayer, RasterLayer, Chart, Panels, Model)
 }
 
 

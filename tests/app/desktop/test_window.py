@@ -164,8 +164,8 @@ def test_the_legend_selects_and_hides_a_route(qtbot, window):
 
 def test_chart_axes_keep_their_units(qtbot, window):
     window.plots.setCurrentWidget(window.charts)
-    window.charts.plot.setXRange(0, 0.5)
-    assert window.charts.plot.getAxis("bottom").autoSIPrefixScale == 1
+    window.charts.plots[0].setXRange(0, 0.5)
+    assert window.charts.plots[0].getAxis("bottom").autoSIPrefixScale == 1
 
 
 def test_a_preset_fills_the_form(window):
@@ -179,9 +179,9 @@ def test_a_preset_fills_the_form(window):
 def test_every_kind_of_output_is_shown(qtbot, sink):
     run(qtbot, sink)
     sink.plots.setCurrentWidget(sink.charts)
-    for n in range(5):
+    for n, panels in enumerate([1, 1, 1, 1, 1, 3]):
         sink.charts.chooser.setCurrentIndex(n)
-        assert sink.charts.plot.getPlotItem().items
+        assert [bool(plot.items) for plot in sink.charts.plots] == [True] * panels
         sink.grab()
     sink.tables.view.selectRow(0)
     assert_map_and_series_show(sink, selected_row(sink)["trip"])
@@ -198,7 +198,7 @@ def test_a_run_is_in_the_background_and_can_be_cancelled(qtbot, sink, monkeypatc
     sink.analysis.form.editors["act"].widget.setCurrentText("wait")
     qtbot.mouseClick(sink.analysis.run_button, LEFT)
     qtbot.waitUntil(
-        lambda: sink.status.bar.value() == 500 and bool(sink.charts.plot.getPlotItem().items)
+        lambda: sink.status.bar.value() == 500 and any(plot.items for plot in sink.charts.plots)
     )
     assert not sink.analysis.run_button.isEnabled()
     qtbot.mouseClick(sink.status.cancel_button, LEFT)

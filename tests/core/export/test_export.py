@@ -5,8 +5,10 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
+import fastexcel
 import geopandas
 import polars as pl
 import pytest
@@ -15,9 +17,9 @@ import wakeline
 from tests import kitchen_sink
 from tests.simulated import passages
 from wakeline import Result, WakelineError
-from wakeline.export import webmap
+from wakeline.export import webmap, workbook
 from wakeline.export.folder import export
-from wakeline.plugin import Model
+from wakeline.plugin import Model, Table
 from wakeline.plugin.registry import Registry, installed
 from wakeline.progress import silent
 
@@ -92,6 +94,21 @@ def test_users_text_stays_text(hostile):
         assert "<script>alert" not in text
         assert "alert(1)" in text
         assert "{{ 7 " in text
+
+
+def test_a_workbook_holds_text_as_text_and_any_title(harbour, tmp_path):
+    texts = [*NAMES, "{=A1}", "http://example.org", "007"]
+    rows = pl.DataFrame({"=name": texts, "start": harbour.trips["start"].head(len(texts))})
+    titles = ["Summary", "a/b: [c]?", "x" * 50, "x" * 51]
+    tables = [Table(f"t{n}", title, rows) for n, title in enumerate(titles)]
+    workbook.write(Result(tables=tables), tmp_path)
+    book = fastexcel.read_excel(tmp_path / "workbook.xlsx")
+    assert len(book.sheet_names) == 5
+    sheet = book.load_sheet(2).to_polars()
+    assert sheet["=name"].to_list() == texts
+    assert sheet["Start (UTC)"][0] == rows["start"][0].replace(tzinfo=None, microsecond=0)
+    with zipfile.ZipFile(tmp_path / "workbook.xlsx") as archive:
+        assert not any(b"<f" in archive.read(n) for n in archive.namelist() if "/sheet" in n)
 
 
 def test_pages_name_nothing_to_fetch(exported):

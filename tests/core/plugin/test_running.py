@@ -13,6 +13,7 @@ from tests import kitchen_sink
 from wakeline import Cancelled, Result, WakelineError
 from wakeline.plugin import Context, Model, contract, stored
 from wakeline.plugin.conformance import check_result
+from wakeline.plugin.outputs import charts_of
 from wakeline.plugin.parameters import validated
 from wakeline.plugin.registry import Registry, installed
 
@@ -123,12 +124,15 @@ def test_a_stored_result_comes_back_whole(harbour, tmp_path):
     assert back.trips.equals(result.trips)
     assert back.fix_values.equals(result.fix_values)
     assert np.array_equal(back.layers[1].values, result.layers[1].values, equal_nan=True)
-    assert [chart.kind for chart in back.charts] == [chart.kind for chart in result.charts]
+    ours, theirs = ([c.kind for out in r.charts for c in charts_of(out)] for r in (back, result))
+    assert ours == theirs
     assert (back.record, back.files, back.metrics) == (result.record, result.files, result.metrics)
 
 
-def test_files_of_format_1_open():
-    result = stored.load_result(SAVED / "result-1.zip")
+@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8)])
+def test_files_of_every_format_open(version, charts):
+    result = stored.load_result(SAVED / f"result-{version}.zip")
+    assert sum(len(charts_of(output)) for output in result.charts) == charts
     assert (result.summary, result.table("longest").height, result.files) == (
         "Sorted by speed.",
         3,
