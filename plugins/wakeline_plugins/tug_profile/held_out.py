@@ -1,0 +1,50 @@
+"""A search can flatter the score that it optimises, so a second one is scored on other vessels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakeline.progress import Progress
+from wakeline_plugins.tug_profile.markov import Chain, learn_chain
+from wakeline_plugins.tug_profile.parameters import ProfileParameters
+from wakeline_plugins.tug_profile.source import Source
+from wakeline_plugins.tug_profile.synthesis import synthesise
+from wakeline_plugins.tug_profile.validation import Portrait, Verdict, judge
+
+_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    what: str
+    verdict: Verdict
+    agreement: Verdict
+    """The searched record itself against the part held out: how far the two differ anyway."""
+
+
+def hold_out(
+    source: Source,
+    target: Portrait,
+    chain: Chain,
+    params: ProfileParameters,
+    random: np.random.Generator,
+    progress: Progress,
+) -> HeldOut | None:
+    """Hold out vessels with a third of the time or, of a lone vessel, its last third."""
+    names, unit = np.unique(source.segments["vessel"].to_numpy(), return_inverse=True)
+    unit = random.permutation(len(names))[unit] if len(names) > 1 else np.arange(len(source))
+    later_s = np.cumsum(np.bincount(unit, source.seconds)[::-1])[::-1]
+    first = 1 + int(np.abs(later_s[1:] - _SHARE * later_s[0]).argmin())
+    seen, unseen = (source.take(np.flatnonzero(side)) for side in (unit < first, unit >= first))
+    if len(seen.speed_kn) < params.duration_s:
+        return None
+
+    own, other = (
+        Portrait.of_source(side.speed_kn, side.offsets, target.bins.limit_ms2)
+        for side in (seen, unseen)
+    )
+    own_chain = learn_chain(seen, len(chain.initial))
+    profile = synthesise(seen, own, own_chain, params.selection, params, random, progress)
+    held = len(names) - first
+    what = f"{held:,} vessel{'s' * (held > 1)}" if len(names) > 1 else "the record's last third"
+    return HeldOut(what, judge(profile.speed_kn, other), judge(seen.speed_kn, other, seen.offsets))

@@ -1,0 +1,25 @@
+"""The map of where each condition occurs."""
+
+import polars as pl
+import shapely
+
+from wakeline.plugin import VectorLayer
+from wakeline.tracks.model import SPAN
+from wakeline_plugins.tug_profile.findings import Findings
+
+_SPOT_NM = 0.25  # as a line, a shorter segment would hardly show
+
+
+def all_layers(found: Findings) -> list[VectorLayer]:
+    """The conditions that take least time lie on top, where the others cannot hide them."""
+    rows = found.source.segments.select("cluster", "vessel", *SPAN, "seconds", "lon", "lat")
+    rows = found.named(rows).with_row_index("segment", 1)
+    rows = rows.with_columns(
+        about=pl.format("{}, segment {}: {}", "vessel", "segment", "condition"),
+        sailed_nm=(found.source.tallies[:, 1] / 3600).round(3),
+    ).sort(-pl.col("seconds").sum().over("cluster"), maintain_order=True)
+    lines = VectorLayer("segments", "Segments", rows.drop("lon", "lat"), "members", label="about")
+    spots = rows.filter(pl.col("sailed_nm") < _SPOT_NM, pl.col("lon").is_not_null())
+    points = shapely.to_wkb(shapely.points(spots.select("lon", "lat").to_numpy())).tolist()
+    spots = spots.drop("lon", "lat").with_columns(geometry=pl.Series(points, dtype=pl.Binary))
+    return [lines, VectorLayer("spots", "Short segments, as dots", spots, label="about")]

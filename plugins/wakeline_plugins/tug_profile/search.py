@@ -1,0 +1,111 @@
+"""Simulated annealing for the recorded pieces that together score best against the source."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wakeline.arrays import Ints, offsets_of, places_of
+from wakeline.progress import Progress
+from wakeline.tracks.geodesy import KNOT_MS
+from wakeline_plugins.tug_profile.annealing import (
+    LEVELS,
+    Draft,
+    Pool,
+    anneal,
+    count_cells,
+    penalty,
+    retally,
+)
+from wakeline_plugins.tug_profile.features import FEATURES, TALLY
+from wakeline_plugins.tug_profile.filters import acceleration
+from wakeline_plugins.tug_profile.source import Source
+from wakeline_plugins.tug_profile.validation import Portrait
+
+_HOT, _COLD = 0.15, 0.002  # in points of the score
+_ROUNDS = 75
+_HALVINGS = (1, 4, 12)  # the rounds after which half of the orders drop out
+
+
+def search(
+    source: Source,
+    target: Portrait,
+    orders: Sequence[tuple[Ints, Ints]],
+    moves: int,
+    random: np.random.Generator,
+    progress: Progress,
+) -> tuple[Ints, Ints]:
+    """Each piece's start in the source, and its length.
+
+    An order gives each piece's condition and first length. The speeds of some orders cannot be
+    made to meet, so all begin together, and the worse half drops out now and then as they cool.
+    """
+    pool = _pool(source, target)
+    drafts = [_draft(source, pool, target, *order, random) for order in orders]
+    for done, heat in enumerate(np.geomspace(_HOT, _COLD, _ROUNDS)):
+        progress(done / _ROUNDS, "")
+        seeds = random.integers(2**31, size=len(drafts))
+        costs = [
+            anneal(pool, draft, target.features, target.counts, heat, moves // _ROUNDS, seed)
+            + sum(penalty(pool, draft, first) for first in range(0, len(draft.start) - 1, 2))
+            for draft, seed in zip(drafts, seeds, strict=True)
+        ]
+        kept = len(drafts) // 2 if done in _HALVINGS else len(drafts)
+        drafts = [drafts[n] for n in np.argsort(costs)[: max(kept, 1)]]
+    return drafts[0].start, drafts[0].length
+
+
+def _draft(
+    source: Source,
+    pool: Pool,
+    target: Portrait,
+    conditions: Ints,
+    lengths: Ints,
+    random: np.random.Generator,
+) -> Draft:
+    """Each piece begins as the start of any segment that is long enough."""
+    starts = np.empty(len(lengths), np.int64)
+    for condition in np.unique(conditions):
+        own = conditions == condition
+        roomy = (source.conditions == condition) & (source.seconds >= lengths[own].max())
+        starts[own] = random.choice(source.offsets[:-1][roomy], own.sum())
+    draft = Draft(
+        conditions,
+        starts,
+        lengths,
+        np.maximum(lengths // 3, 2),
+        np.zeros((len(starts), TALLY)),
+        np.zeros((2, TALLY)),
+        np.zeros_like(target.counts),
+        np.zeros(len(FEATURES)),
+        np.zeros(len(pool.usual_kn)),
+        np.zeros((len(pool.usual_kn), 3)),
+    )
+    for piece in range(len(starts)):
+        retally(pool, draft, piece)
+        count_cells(pool, draft, piece, 1.0)
+    return draft
+
+
+def unseen_step_kn(target: Portrait) -> float:
+    """A step in speed that passes for the record's own change from one second to the next."""
+    usual_ms2 = target.features[list(FEATURES).index("mean_accel_ms2")]
+    return float(np.clip(2 * usual_ms2 / KNOT_MS, 0.002, target.bins.top_kn / LEVELS))
+
+
+def _pool(source: Source, target: Portrait) -> Pool:
+    speed, level_kn = source.speed_kn, target.bins.top_kn / (LEVELS - 1)
+    accel = acceleration(speed, source.offsets)
+    level = np.repeat(source.conditions * LEVELS, source.seconds) + (speed / level_kn).astype(int)
+    seconds, sailed, squares = (np.bincount(source.conditions, t) for t in source.tallies.T[:3])
+    seconds = seconds.clip(1)
+    return Pool(
+        speed,
+        accel,
+        target.bins.cells(speed, accel).astype(np.uint16),
+        (np.repeat(source.seconds, source.seconds) - places_of(source.offsets)).astype(np.int32),
+        np.argsort(level.astype(np.uint16), kind="stable").astype(np.int32),
+        offsets_of(np.bincount(level, minlength=(source.conditions.max() + 1) * LEVELS)),
+        level_kn,
+        unseen_step_kn(target),
+        np.column_stack((sailed / seconds, np.sqrt(squares / seconds))),
+    )

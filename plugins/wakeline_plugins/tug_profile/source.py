@@ -1,0 +1,67 @@
+"""`Source`: the cleaned segments that a profile is made from and scored against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    speed_kn: Floats
+    """Every segment's seconds, end to end."""
+    power: Floats | None
+    segments: pl.DataFrame
+    """A span for each segment, with its `seconds`, `spell` of unbroken data, middle and energy.
+
+    The run adds its `vessel`, its `cluster`, counted from 1, and its `distance` from that centre.
+    """
+    tallies: Floats
+    """For each segment, the sums and extremes from which its features follow."""
+
+    @staticmethod
+    def concat(pieces: Sequence["Source"]) -> "Source":
+        powers = [piece.power for piece in pieces if piece.power is not None]
+        return Source(
+            np.concatenate([piece.speed_kn for piece in pieces]),
+            np.concatenate(powers) if powers else None,
+            pl.concat(piece.segments for piece in pieces),
+            np.concatenate([piece.tallies for piece in pieces]),
+        )
+
+    def __len__(self) -> int:
+        return self.segments.height
+
+    @cached_property
+    def seconds(self) -> Ints:
+        return self.segments["seconds"].to_numpy()
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(self.seconds)
+
+    @cached_property
+    def conditions(self) -> Ints:
+        """Each segment's condition, counted from 0."""
+        return np.asarray(self.segments["cluster"].to_numpy() - 1)
+
+    @property
+    def spells(self) -> Ints:
+        """A number that changes with the vessel, and at each gap in its data."""
+        return self.segments.select(pl.struct("track", "spell").rle_id()).to_series().to_numpy()
+
+    def shares(self, k: int) -> Floats:
+        """Each condition's share of the time."""
+        return np.bincount(self.conditions, self.seconds, k) / float(len(self.speed_kn))
+
+    def with_columns(self, *columns: pl.Series, **named: Floats | Ints) -> "Source":
+        return replace(self, segments=self.segments.with_columns(*columns, **named))
+
+    def take(self, segments: Ints) -> "Source":
+        """These segments, without their measured power."""
+        rows = rows_of(self.offsets[segments], self.seconds[segments])
+        return Source(self.speed_kn[rows], None, self.segments[segments], self.tallies[segments])

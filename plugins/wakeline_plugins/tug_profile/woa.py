@@ -1,0 +1,158 @@
+"""Section 2.5: K-means++, and the whale optimisation that chooses its first centres."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from wakeline.arrays import Floats, Ints
+
+_SPIRAL = 1.0
+_MOST_HUNTED = 10_000
+_MOST_ROUNDS = 500
+_BLOCK = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    centres: Floats
+    labels: Ints
+    sse: float
+    iterations: int
+    """Until the best whale last improved, and then until the labels held."""
+    convergence: Floats
+    """The best whale's SSE at each iteration, on the points that were hunted over."""
+
+
+def woa_kmeans(
+    points: Floats, k: int, whales: int, iterations: int, random: np.random.Generator
+) -> Partition:
+    """Each whale is a set of centres (equation 34), and its fitness is their SSE (35)."""
+    hunted = points[random.permutation(len(points))[:_MOST_HUNTED]]
+    columns = columns_of(hunted)
+    low, high = hunted.min(axis=0), hunted.max(axis=0)
+    pod = plus_plus(_without_outliers(hunted, k), k, whales, random)
+    fitness = assign_and_update(columns, pod)[0]
+    convergence = [fitness.min()]
+    for iteration in range(iterations):
+        prey = pod[fitness.argmin()]
+        a = 2 * (1 - iteration / iterations)
+        reach, pull, turn, choice = random.random((4, whales, 1, 1))
+        reach, pull, turn = a * (2 * reach - 1), 2 * pull, 2 * turn - 1
+        # Equations 30 and 31 circle the prey, 33 a whale at random, and 32 is the spiral.
+        goal = np.where(np.abs(reach) > 1, pod[random.integers(whales, size=whales)], prey)
+        circling = goal - reach * np.abs(pull * goal - pod)
+        spiral = np.abs(prey - pod) * np.exp(_SPIRAL * turn) * np.cos(2 * np.pi * turn) + prey
+        moved = np.where(choice < 0.5, circling, spiral).clip(low, high)
+        tried = assign_and_update(columns, moved)[0]
+        better = tried < fitness
+        pod[better], fitness[better] = moved[better], tried[better]
+        convergence.append(fitness.min())
+    curve = np.array(convergence)
+    found = lloyd(points, pod[fitness.argmin()])
+    hunting = int(np.argmax(curve <= curve[-1] * (1 + 1e-6)))
+    return Partition(found.centres, found.labels, found.sse, hunting + found.iterations, curve)
+
+
+def plus_plus(points: Floats, k: int, sets: int, random: np.random.Generator) -> Floats:
+    """Several sets of k centres by D² sampling (equations 25 to 27)."""
+    centres = np.empty((sets, k, points.shape[1]))
+    squares, nearest = (points**2).sum(axis=1), np.ones((sets, len(points)))
+    for n in range(k):
+        weights = np.cumsum(nearest, axis=1)
+        picks = (weights < random.random((sets, 1)) * weights[:, -1:]).sum(axis=1)
+        centres[:, n] = points[picks]
+        distance = squares - 2 * np.einsum("sd,nd->sn", centres[:, n], points)
+        distance = np.maximum(distance + squares[picks, None], 0)
+        nearest = np.minimum(nearest, distance) if n else distance
+    return centres
+
+
+def lloyd(points: Floats, centres: Floats) -> Partition:
+    """Assign and update until the labels hold. An empty cluster takes the worst-placed point."""
+    columns, pod = columns_of(points), centres[None].copy()
+    labels: Ints = np.full(len(points), -1)
+    rounds = 0
+    while rounds < _MOST_ROUNDS:
+        before, labels = labels, assign_and_update(columns, pod)[1]
+        rounds += 1
+        empty = np.flatnonzero(np.bincount(labels, minlength=len(centres)) == 0)
+        if len(empty):
+            pod[0, empty[0]] = points[((points - pod[0, labels]) ** 2).sum(axis=1).argmax()]
+        elif np.array_equal(before, labels):
+            break
+    sse = float(((points - pod[0, labels]) ** 2).sum())
+    return Partition(pod[0], labels.astype(np.int64), sse, rounds, np.empty(0))
+
+
+def _without_outliers(points: Floats, k: int) -> Floats:
+    """The points within three standard deviations of the usual distance from the middle."""
+    distance = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    usual = points[distance <= distance.mean() + 3 * distance.std()]
+    return usual if len(usual) > k else points
+
+
+def columns_of(points: Floats) -> Floats:
+    return np.ascontiguousarray(points.T, np.float32)
+
+
+def assign_and_update(columns: Floats, pod: Floats) -> tuple[Floats, Ints]:
+    """Move each whale's centres to their means. Returns each one's SSE, and the last's labels."""
+    sse, labels = np.empty(len(pod)), np.empty(columns.shape[1], np.int32)
+    room = np.empty((2, _BLOCK), np.float32)
+    sums = np.empty((pod.shape[1], pod.shape[2] + 1))
+    _kernel(columns, pod, sse, labels, room[0], room[1], sums)
+    return sse, labels
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _kernel(
+    columns: Floats,
+    pod: Floats,
+    sse: Floats,
+    labels: Ints,
+    distance: Floats,
+    least: Floats,
+    sums: Floats,
+) -> None:
+    """A block of points and one coordinate at a time, so that each loop vectorises."""
+    whales, k, dimensions = pod.shape
+    for whale in range(whales):
+        total = 0.0
+        for centre in range(k):
+            for axis in range(dimensions + 1):
+                sums[centre, axis] = 0
+        for first in range(0, columns.shape[1], _BLOCK):
+            label = labels[first : first + _BLOCK]
+            count = len(label)
+            for centre in range(k):
+                for n in range(count):
+                    distance[n] = 0
+                for axis in range(dimensions):
+                    values, middle = columns[axis, first:], np.float32(pod[whale, centre, axis])
+                    for n in range(count):
+                        distance[n] += (values[n] - middle) * (values[n] - middle)
+                for n in range(count):
+                    nearer = (centre == 0) | (distance[n] < least[n])
+                    least[n] = distance[n] if nearer else least[n]
+                    label[n] = np.int32(centre) if nearer else label[n]
+            for n in range(count):
+                total += least[n]
+            for centre in range(k):
+                own, members = np.int32(centre), np.float32(0)
+                for n in range(count):
+                    members += np.float32(1) if label[n] == own else np.float32(0)
+                sums[centre, dimensions] += members
+                for axis in range(dimensions):
+                    values, part = columns[axis, first:], np.float32(0)
+                    for n in range(count):
+                        part += values[n] if label[n] == own else np.float32(0)
+                    sums[centre, axis] += part
+        # Moving a centre to its mean lowers the SSE by its members times the squared move.
+        for centre in range(k):
+            size = sums[centre, dimensions]
+            for axis in range(dimensions if size else 0):
+                mean = sums[centre, axis] / size
+                total -= size * (mean - pod[whale, centre, axis]) ** 2
+                pod[whale, centre, axis] = mean
+        sse[whale] = total
