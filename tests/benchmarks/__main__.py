@@ -3,9 +3,15 @@
 import argparse
 from pathlib import Path
 
-from tests.benchmarks import accuracy, interfaces, scale, speed
+from tests.benchmarks import accuracy, interfaces, scale, speed, tug_profile
 
-SECTIONS = {"accuracy": accuracy, "speed": speed, "scale": scale, "interfaces": interfaces}
+SECTIONS = {
+    "accuracy": accuracy,
+    "speed": speed,
+    "scale": scale,
+    "interfaces": interfaces,
+    "tug-profile": tug_profile,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder with routes-ny.csv.gz and the others")

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 import venv
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +24,23 @@ from wakeline_plugins.gbwtc.regions import find_regions
 
 HERE = Path(__file__).parent
 PEERS = HERE.parents[1] / ".venv-peers"
-PYTHON = PEERS / ("Scripts" if os.name == "nt" else "bin") / "python"
 
 
-def peer(task, **arrays):
+@cache
+def peer_python(name):
+    """Peers pin old libraries, so those of each `NAME.txt` have an environment of their own."""
+    python = PEERS / name / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not python.exists():
+        venv.create(PEERS / name, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "-qqr", HERE / f"{name}.txt"], check=True)
+    return python
+
+
+def peer(task, peers="peers", **arrays):
     with tempfile.TemporaryDirectory() as folder:
         np.savez(file := Path(folder, "sequences.npz"), **arrays)
-        return json.loads(subprocess.check_output([PYTHON, HERE / "peers.py", task, file]))
+        command = [peer_python(peers), HERE / f"{peers}.py", task, file]
+        return json.loads(subprocess.check_output(command))
 
 
 def best_of_three(work):
@@ -42,9 +53,6 @@ def best_of_three(work):
 
 
 def measure(data):
-    if not PEERS.exists():
-        venv.create(PEERS, with_pip=True)
-    subprocess.run([PYTHON, "-m", "pip", "install", "-qqr", HERE / "peers.txt"], check=True)
     for name, k in LABELLED.items():
         fleet = wakeline.read(data / f"{name}.csv.gz")
         kernel(name, fleet)

@@ -53,7 +53,7 @@ def _clusterings(found: Findings, context: Context) -> Table:
         elif _METHODS[job[0]] == "K-means++":
             partition = lloyd(points, plus_plus(points, k, 1, random)[0])
         else:
-            partition = woa_kmeans(points, k, params.whales, params.iterations, random)
+            partition = woa_kmeans(points, k, params, random)
         return partition, {
             "time_s": time.perf_counter() - began,
             "iterations": partition.iterations,
@@ -155,9 +155,7 @@ def _thresholds(fleet: Fleet, found: Findings, context: Context) -> Table:
             except WakelineError:  # too few segments are left, which the blank row shows
                 continue
         random = np.random.default_rng(context.seed)
-        labels = woa_kmeans(
-            points, found.conditions.k, params.whales, params.iterations, random
-        ).labels
+        labels = woa_kmeans(points, found.conditions.k, params, random).labels
         target = Portrait.of_source(source.speed_kn, source.offsets, found.limits.limit_ms2)
         rows[-1] |= {
             "segments": len(source),

@@ -76,7 +76,7 @@ def find_conditions(
 
     def attempt(k: int, run: int = 0) -> tuple[Partition, dict[str, float]]:
         random = np.random.default_rng([context.seed, k, run])
-        partition = woa_kmeans(points, k, params.whales, params.iterations, random)
+        partition = woa_kmeans(points, k, params, random)
         return partition, {"k": k, **referee.scores(partition)}
 
     ks = range(2, most + 1)

@@ -39,6 +39,7 @@ class ProfileParameters(Parameters):
             "open_segments": False,
             "gap_s": PAPER_GAP_S,
             "settle_s": 0,
+            "alone_pct": 0,
         }
     }
 
@@ -128,6 +129,9 @@ class ProfileParameters(Parameters):
     )
     whales: int = _advanced(50, "Whales", "WOA's population.", "", 2, 1000)
     iterations: int = _advanced(100, "Iterations", "WOA's iterations.", "", 1, 10_000)
+    alone_pct: float = _advanced(
+        35, "Whales alone", "The iterations in which each whale refines only itself.", "%", 0, 100
+    )
     runs: int = _advanced(4, "Clustering runs", "The best silhouette is kept.", "", 1, 100)
     selection: Selection = parameter(
         "search",

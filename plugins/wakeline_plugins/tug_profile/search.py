@@ -42,13 +42,13 @@ def search(
     pool = _pool(source, target)
     drafts = [_draft(source, pool, target, *order, random) for order in orders]
     for done, heat in enumerate(np.geomspace(_HOT, _COLD, _ROUNDS)):
-        progress(done / _ROUNDS, "")
-        seeds = random.integers(2**31, size=len(drafts))
-        costs = [
-            anneal(pool, draft, target.features, target.counts, heat, moves // _ROUNDS, seed)
-            + sum(penalty(pool, draft, first) for first in range(0, len(draft.start) - 1, 2))
-            for draft, seed in zip(drafts, seeds, strict=True)
-        ]
+        costs = []
+        for draft in drafts:
+            progress(done / _ROUNDS, "")
+            seed = int(random.integers(2**31))
+            cost = anneal(pool, draft, target.features, target.counts, heat, moves // _ROUNDS, seed)
+            pairs = range(0, len(draft.start) - 1, 2)
+            costs.append(cost + sum(penalty(pool, draft, first) for first in pairs))
         kept = len(drafts) // 2 if done in _HALVINGS else len(drafts)
         drafts = [drafts[n] for n in np.argsort(costs)[: max(kept, 1)]]
     return drafts[0].start, drafts[0].length

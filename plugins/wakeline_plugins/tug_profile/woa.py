@@ -6,11 +6,13 @@ import numpy as np
 from numba import njit
 
 from wakeline.arrays import Floats, Ints
+from wakeline_plugins.tug_profile.parameters import ProfileParameters
 
 _SPIRAL = 1.0
 _MOST_HUNTED = 10_000
 _MOST_ROUNDS = 500
-_BLOCK = 512
+_BLOCK = 1024
+_SEEDING = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +27,24 @@ class Partition:
 
 
 def woa_kmeans(
-    points: Floats, k: int, whales: int, iterations: int, random: np.random.Generator
+    points: Floats, k: int, params: ProfileParameters, random: np.random.Generator
 ) -> Partition:
     """Each whale is a set of centres (equation 34), and its fitness is their SSE (35)."""
+    whales, iterations = params.whales, params.iterations
     hunted = points[random.permutation(len(points))[:_MOST_HUNTED]]
     columns = columns_of(hunted)
     low, high = hunted.min(axis=0), hunted.max(axis=0)
-    pod = plus_plus(_without_outliers(hunted, k), k, whales, random)
+    pod = plus_plus(_without_outliers(hunted[:_SEEDING], k), k, whales, random)
     fitness = assign_and_update(columns, pod)[0]
     convergence = [fitness.min()]
     for iteration in range(iterations):
-        prey = pod[fitness.argmin()]
-        a = 2 * (1 - iteration / iterations)
-        reach, pull, turn, choice = random.random((4, whales, 1, 1))
-        reach, pull, turn = a * (2 * reach - 1), 2 * pull, 2 * turn - 1
-        # Equations 30 and 31 circle the prey, 33 a whale at random, and 32 is the spiral.
-        goal = np.where(np.abs(reach) > 1, pod[random.integers(whales, size=whales)], prey)
-        circling = goal - reach * np.abs(pull * goal - pod)
-        spiral = np.abs(prey - pod) * np.exp(_SPIRAL * turn) * np.cos(2 * np.pi * turn) + prey
-        moved = np.where(choice < 0.5, circling, spiral).clip(low, high)
+        # Left to itself at first, each whale finds its own optimum before all follow the best.
+        alone = iteration < params.alone_pct / 100 * iterations
+        moved = (
+            pod.copy()
+            if alone
+            else _swim(pod, fitness, 2 * (1 - iteration / iterations), random).clip(low, high)
+        )
         tried = assign_and_update(columns, moved)[0]
         better = tried < fitness
         pod[better], fitness[better] = moved[better], tried[better]
@@ -52,6 +53,17 @@ def woa_kmeans(
     found = lloyd(points, pod[fitness.argmin()])
     hunting = int(np.argmax(curve <= curve[-1] * (1 + 1e-6)))
     return Partition(found.centres, found.labels, found.sse, hunting + found.iterations, curve)
+
+
+def _swim(pod: Floats, fitness: Floats, a: float, random: np.random.Generator) -> Floats:
+    """Equations 30 and 31 circle the prey, 33 a whale at random, and 32 is the spiral."""
+    prey, other = pod[fitness.argmin()], pod[random.integers(len(pod), size=len(pod))]
+    reach, pull, turn, choice = random.random((4, len(pod), 1, 1))
+    reach, pull, turn = a * (2 * reach - 1), 2 * pull, 2 * turn - 1
+    goal = np.where(np.abs(reach) > 1, other, prey)
+    circling = goal - reach * np.abs(pull * goal - pod)
+    spiral = np.abs(prey - pod) * np.exp(_SPIRAL * turn) * np.cos(2 * np.pi * turn) + prey
+    return np.where(choice < 0.5, circling, spiral)
 
 
 def plus_plus(points: Floats, k: int, sets: int, random: np.random.Generator) -> Floats:
@@ -93,15 +105,19 @@ def _without_outliers(points: Floats, k: int) -> Floats:
 
 
 def columns_of(points: Floats) -> Floats:
-    return np.ascontiguousarray(points.T, np.float32)
+    """A row for each coordinate, with rows of zeros up to a multiple of three."""
+    return np.pad(points.T, ((0, -points.shape[1] % 3), (0, 0))).astype(np.float32, order="C")
 
 
 def assign_and_update(columns: Floats, pod: Floats) -> tuple[Floats, Ints]:
     """Move each whale's centres to their means. Returns each one's SSE, and the last's labels."""
     sse, labels = np.empty(len(pod)), np.empty(columns.shape[1], np.int32)
-    room = np.empty((2, _BLOCK), np.float32)
-    sums = np.empty((pod.shape[1], pod.shape[2] + 1))
-    _kernel(columns, pod, sse, labels, room[0], room[1], sums)
+    padded = np.zeros((*pod.shape[:2], len(columns)))
+    padded[..., : pod.shape[2]] = pod
+    distance, least = np.empty((2, _BLOCK), np.float32)
+    sums = np.empty((pod.shape[1], len(columns) + 1))
+    _kernel(columns, padded, sse, labels, distance, least, sums)
+    pod[:] = padded[..., : pod.shape[2]]
     return sse, labels
 
 
@@ -115,8 +131,9 @@ def _kernel(
     least: Floats,
     sums: Floats,
 ) -> None:
-    """A block of points and one coordinate at a time, so that each loop vectorises."""
+    """A block of points and three coordinates at a time, so that each loop vectorises."""
     whales, k, dimensions = pod.shape
+    zero, one = np.float32(0), np.float32(1)
     for whale in range(whales):
         total = 0.0
         for centre in range(k):
@@ -124,30 +141,40 @@ def _kernel(
                 sums[centre, axis] = 0
         for first in range(0, columns.shape[1], _BLOCK):
             label = labels[first : first + _BLOCK]
-            count = len(label)
             for centre in range(k):
-                for n in range(count):
-                    distance[n] = 0
-                for axis in range(dimensions):
-                    values, middle = columns[axis, first:], np.float32(pod[whale, centre, axis])
-                    for n in range(count):
-                        distance[n] += (values[n] - middle) * (values[n] - middle)
-                for n in range(count):
+                for axis in range(0, dimensions, 3):
+                    x, y, z = (
+                        columns[axis, first:],
+                        columns[axis + 1, first:],
+                        columns[axis + 2, first:],
+                    )
+                    at = pod[whale, centre, axis:]
+                    cx, cy, cz = np.float32(at[0]), np.float32(at[1]), np.float32(at[2])
+                    for n in range(len(label)):
+                        dx, dy, dz = x[n] - cx, y[n] - cy, z[n] - cz
+                        distance[n] = dx * dx + dy * dy + dz * dz + (distance[n] if axis else zero)
+                for n in range(len(label)):
                     nearer = (centre == 0) | (distance[n] < least[n])
                     least[n] = distance[n] if nearer else least[n]
                     label[n] = np.int32(centre) if nearer else label[n]
-            for n in range(count):
+            for n in range(len(label)):
                 total += least[n]
             for centre in range(k):
-                own, members = np.int32(centre), np.float32(0)
-                for n in range(count):
-                    members += np.float32(1) if label[n] == own else np.float32(0)
-                sums[centre, dimensions] += members
-                for axis in range(dimensions):
-                    values, part = columns[axis, first:], np.float32(0)
-                    for n in range(count):
-                        part += values[n] if label[n] == own else np.float32(0)
-                    sums[centre, axis] += part
+                for axis in range(0, dimensions, 3):
+                    x, y, z = (
+                        columns[axis, first:],
+                        columns[axis + 1, first:],
+                        columns[axis + 2, first:],
+                    )
+                    members = sx = sy = sz = zero
+                    for n in range(len(label)):
+                        own = one if label[n] == np.int32(centre) else zero
+                        members += own
+                        sx, sy, sz = sx + own * x[n], sy + own * y[n], sz + own * z[n]
+                    sums[centre, axis] += sx
+                    sums[centre, axis + 1] += sy
+                    sums[centre, axis + 2] += sz
+                    sums[centre, dimensions] += zero if axis else members
         # Moving a centre to its mean lowers the SSE by its members times the squared move.
         for centre in range(k):
             size = sums[centre, dimensions]

@@ -185,4 +185,4 @@ def test_the_search_can_be_cancelled(tugs):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        wakeline.run("tug-profile", tugs, moves=10**7, progress=cancel)
+        wakeline.run("tug-profile", tugs, progress=cancel)

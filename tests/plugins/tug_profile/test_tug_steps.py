@@ -20,6 +20,7 @@ from wakeline_plugins.tug_profile.components import reduce
 from wakeline_plugins.tug_profile.conditions import Referee, elbow_of
 from wakeline_plugins.tug_profile.features import features_of, tallies_of
 from wakeline_plugins.tug_profile.markov import learn_chain
+from wakeline_plugins.tug_profile.parameters import ProfileParameters
 from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.validation import Portrait, judge
 
@@ -98,7 +99,7 @@ def test_the_kernel_is_one_assignment_and_one_update(seed, k, dimensions, count)
 @pytest.mark.parametrize("seed", range(4))
 def test_woa_is_no_worse_than_the_best_of_ten_starts(seed):
     points = make_blobs(1500, 3, centers=14, cluster_std=2.5, random_state=seed)[0]
-    found = woa.woa_kmeans(points, 6, 50, 100, np.random.default_rng(seed))
+    found = woa.woa_kmeans(points, 6, ProfileParameters(), np.random.default_rng(seed))
     assert found.sse <= KMeans(6, n_init=10, random_state=0).fit(points).inertia_ * (1 + 1e-4)
     assert (np.diff(found.convergence) <= 0).all()
 
