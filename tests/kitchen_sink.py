@@ -104,6 +104,7 @@ def run(fleet, params, context):
             Panels("panels", "Panels", panels),
         ],
         fix_values=pl.concat(context.map_parts(speeds, fleet, factor=2)),
+        along="doubled",
         vectors=trips.select("length_nm", "speed_kn").to_numpy(),
         model=Model("sink", 3, {"limit": np.array([params.limit_kn])}, {"unit": "kn"}),
         files={"note.txt": b"hello"},

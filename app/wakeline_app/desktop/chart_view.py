@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 from wakeline.chart import palette
-from wakeline.chart.series import Series, series_of
+from wakeline.chart.series import Series, axis_of, series_of
 from wakeline.plugin import Chart, Panels
 from wakeline.plugin.outputs import charts_of
 from wakeline_app.desktop.chart_plot import draw_chart, new_plot
@@ -24,6 +24,7 @@ class ChartView(QWidget):
         self._live: dict[str, tuple[Any, list[float], list[float]]] = {}
         self._drawn: object = None
         self.plots: list[Any] = []
+        self.rings: list[tuple[Chart, Any]] = []
         self.chooser = QComboBox(placeholderText="Charts appear here after a run")
         self.chooser.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -88,7 +89,7 @@ class ChartView(QWidget):
     def _clear(self) -> None:
         self._sheet.clear()
         self._key.hide()
-        self.plots, self._drawn = [], None
+        self.plots, self.rings, self._drawn = [], [], None
 
     def _draw(self) -> None:
         if self._live or not self.isVisible():
@@ -97,22 +98,33 @@ class ChartView(QWidget):
             self._clear()
             return
         output = self._charts[self.chooser.currentIndex()]
+        follows = any(map(_follows, charts_of(output)))
+        wanted = (output, self._state.selection.cluster if follows else None)
+        if wanted != self._drawn:
+            self._clear()
+            self._lay_out(output, self._state.document)
+            self._drawn = wanted
+        for chart, ring in self.rings:
+            row = self._state.selection.row_in(chart.rows)
+            at = slice(0) if row is None else slice(row, row + 1)
+            ring.setData(*(axis_of(chart.rows[name])[0][at] for name in (chart.x, chart.y)))
+
+    def _lay_out(self, output: Chart | Panels, document: Document) -> None:
         charts = charts_of(output)
-        wanted = (output, self._state.selection.cluster if any(map(_follows, charts)) else None)
-        if wanted == self._drawn:
-            return
-        self._clear()
-        self._drawn = wanted
         key: dict[str, str] = {}
         for n, chart in enumerate(charts):
             plot = new_plot(self._sheet, *divmod(n, getattr(output, "columns", 1)))
             if isinstance(output, Panels):
                 plot.setTitle(escape(chart.title), size="9pt", justify="left")
                 plot.titleLabel.setMinimumWidth(0)
-            series = self._series(chart, self._state.document)
+            series = self._series(chart, document)
             key |= {one.name: one.colour for one in series if one.name}
             draw_chart(plot, chart, charts, series, self._select)
             self.plots.append(plot)
+            if chart.kind == "scatter":
+                ring = pg.ScatterPlotItem(size=14, brush=None, pen=pg.mkPen(palette.INK, width=2))
+                plot.addItem(ring, ignoreBounds=True)
+                self.rings.append((chart, ring))
         entries = (
             f"<span style='color:{colour}'>■</span>&nbsp;{escape(name).replace(' ', '&nbsp;')}"
             for name, colour in key.items()

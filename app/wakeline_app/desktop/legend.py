@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from wakeline.chart.drawing import TRIPS
 from wakeline_app.desktop.state import WindowState
 
 _KEYS = Qt.ItemDataRole.UserRole
@@ -24,6 +25,7 @@ class Legend(QTreeWidget):
         self.setIconSize(_SWATCH)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().resizeSection(1, 54)
         self.itemChanged.connect(self._switched)
         self.itemSelectionChanged.connect(self._chosen)
         self.itemDoubleClicked.connect(self._turn_round)
@@ -37,8 +39,7 @@ class Legend(QTreeWidget):
             if self._state.document is None:
                 return
             scene = self._state.document.scene
-            self.headerItem().setText(1, scene.members.capitalize())
-            self.header().resizeSection(1, self.header().sectionSizeHint(1) + 10)
+            self.headerItem().setText(1, "Trips" if scene.members == TRIPS else "Count")
             for drawing in reversed(scene.drawings):
                 icon = _swatch(drawing.swatch, 10 if drawing.kind == "areas" else 2, drawing.dashed)
                 count = f"{drawing.rows.height:,}" if "vessel" in drawing.rows.columns else ""

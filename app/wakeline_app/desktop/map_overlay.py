@@ -13,7 +13,9 @@ _ARROW = QPolygonF([QPointF(6, 0), QPointF(-6, 5), QPointF(-3, 0), QPointF(-6, -
 _ALIGN = Qt.AlignmentFlag
 
 
-def draw_overlay(painter: QPainter, view: View, screen: QRectF, marks: Sequence[Mark]) -> None:
+def draw_overlay(
+    painter: QPainter, view: View, screen: QRectF, marks: Sequence[Mark], note: str
+) -> None:
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = painter.font()
@@ -30,6 +32,7 @@ def draw_overlay(painter: QPainter, view: View, screen: QRectF, marks: Sequence[
     painter.setPen(QPen(QColor(palette.INK), 2))
     painter.drawLine(bar.bottomLeft(), bar.bottomRight())
     painter.drawText(bar, _ALIGN.AlignCenter, text)
+    painter.drawText(screen.adjusted(10, 6, 0, 0), _ALIGN.AlignLeft | _ALIGN.AlignTop, note)
     painter.setPen(QColor(palette.MUTED))
     painter.drawText(
         screen.adjusted(0, 0, -6, -4), _ALIGN.AlignRight | _ALIGN.AlignBottom, coastline.CREDIT

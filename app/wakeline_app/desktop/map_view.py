@@ -3,7 +3,6 @@
 from html import escape
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QHelpEvent, QPainter
@@ -12,12 +11,12 @@ from PySide6.QtWidgets import QToolTip
 from wakeline.arrays import Floats, Ints
 from wakeline.chart import palette
 from wakeline.chart.drawing import Drawing
-from wakeline.chart.features import span_pieces
 from wakeline.chart.marks import Mark, marks
 from wakeline.chart.mercator import View
 from wakeline.chart.picking import pick
 from wakeline_app.desktop.jobs import Job, JobQueue
 from wakeline_app.desktop.map_overlay import draw_overlay
+from wakeline_app.desktop.map_selection import MapSelection
 from wakeline_app.desktop.state import Document, Selection, WindowState, lists_clusters
 
 _REACH_PX = 6
@@ -42,13 +41,8 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         self.setCentralItem(self.box)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self._picture = pg.ImageItem(axisOrder="row-major")
-        pens = ((palette.HIGHLIGHT, 8), (palette.INK, 2), (palette.ALERT, 4))
-        self._halo, self.selected, self._related = (
-            pg.PlotCurveItem(pen=_pen(*pen), antialias=True) for pen in pens
-        )
-        self._start = pg.ScatterPlotItem(size=10, brush="white", pen=pg.mkPen(palette.INK, width=2))
-        for item in (self._picture, self._halo, self.selected, self._related, self._start):
-            self.box.addItem(item, ignoreBounds=True)
+        self.box.addItem(self._picture, ignoreBounds=True)
+        self.selection = MapSelection(self._state, self.box)
 
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._redraw)
@@ -135,29 +129,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         self.renders.submit(Job(work, done, self.failed.emit))
 
     def _show_selection(self) -> None:
-        document, selection = self._state.document, self._state.selection
-        path: Floats = np.empty((0, 2))
-        related = [path]
-        if document and selection.span is not None:
-            path = document.scene.project(span_pieces(selection.span, document.tracks))
-            for drawing in document.scene.drawings:
-                if (
-                    drawing.role == "main"
-                    and drawing.kind == "lines"
-                    and "vessel" in drawing.rows.columns
-                    and "trip" in drawing.rows.columns
-                ):
-                    related.append(
-                        drawing.paths(drawing.rows["trip"].eq_missing(selection.trip).to_numpy())[0]
-                    )
-        for item, xy in (
-            (self._halo, path),
-            (self.selected, path),
-            (self._related, np.vstack(related)),
-            (self._start, path[:1]),
-        ):
-            item.setData(x=xy[:, 0], y=xy[:, 1])
-        if len(path) and selection.origin is not self:
+        if len(path := self.selection.path) and self._state.selection.origin is not self:
             self._reveal(path)
         self._moved()
 
@@ -203,11 +175,10 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         if self.shown:
-            draw_overlay(painter, self.view(), QRectF(self.viewport().rect()), self._marks)
-
-
-def _pen(colour: str, width: float) -> Any:
-    pen = pg.mkPen(colour, width=width)
-    pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-    return pen
+            draw_overlay(
+                painter,
+                self.view(),
+                QRectF(self.viewport().rect()),
+                self._marks,
+                self.selection.note,
+            )

@@ -79,10 +79,12 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
         values = document.values_at(fixes)
         numbers = values.select(cs.numeric())
+        titles = [escape(heading(name)) for name in numbers.columns]
         self._value_plot.clear()
+        self._value_plot.setLabel("left", titles[0] if len(titles) == 1 else "")
         for n, column in enumerate(numbers):
             colour = palette.CLUSTERS[n % len(palette.CLUSTERS)]
-            curve = _curve(self._value_plot, colour, escape(heading(column.name)))
+            curve = _curve(self._value_plot, colour, titles[n] if len(titles) > 1 else None)
             curve.setData(seconds, column.cast(pl.Float64).to_numpy(), connect="finite")
         key = self._shade(seconds, next(iter(values.select(cs.enum())), None))
         self.title.setText(f"{escape(_caption(document, selection, selection.span))} {key}")

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from wakeline import Fleet, Result, Tracks
 from wakeline.chart.scene import Scene, compose
+from wakeline.plugin import Table
 from wakeline.tracks.model import SPAN
 
 
@@ -64,6 +65,22 @@ class Selection:
             span, row.get("trip"), cluster, whole_cluster and cluster is not None, origin
         )
 
+    def row_in(self, rows: pl.DataFrame) -> int | None:
+        """The row that stands for the selection."""
+        if self.whole_cluster:
+            return rows["cluster"].index_of(self.cluster) if lists_clusters(rows) else None
+        if (
+            self.span is not None
+            and set(self.span.columns) <= set(rows.columns)
+            and not lists_clusters(rows)
+        ):
+            same = pl.all_horizontal(pl.col(c.name) == c[0] for c in self.span)
+            if (row := rows.select(same).to_series().index_of(True)) is not None:
+                return row
+        if self.trip is not None and "trip" in rows.columns:
+            return rows["trip"].index_of(self.trip)
+        return None
+
 
 def lists_clusters(rows: pl.DataFrame) -> bool:
     """Whether each row stands for a cluster, rather than for something in one."""
@@ -76,6 +93,7 @@ class WindowState(QObject):
     document_changed = Signal()
     selection_changed = Signal()
     hidden_changed = Signal()
+    similar_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -83,16 +101,30 @@ class WindowState(QObject):
         self.selection = Selection()
         self.hidden: frozenset[int | str] = frozenset()
         """Layers by name, and clusters by number."""
+        self.similar: Table | None = None
+        """The trips most like one that the user asked about."""
 
     def show(self, document: Document) -> None:
-        self.document, self.selection = document, Selection()
+        self.document, self.selection, self.similar = document, Selection(), None
         self.hidden = frozenset(d.name for d in document.scene.drawings if not d.visible)
         self.document_changed.emit()
         self.selection_changed.emit()
 
     def select(self, selection: Selection) -> None:
         self.selection = selection
+        if self.similar and selection.span is None:
+            self.similar = None
+            self.similar_changed.emit()
         self.selection_changed.emit()
+
+    def find_similar(self) -> None:
+        """List the trips most like the selected one, until the selection is cleared."""
+        if self.document and self.document.result and (trip := self.selection.trip) is not None:
+            near = self.document.result.similar_trips(trip).select("trip", difference="distance")
+            rows = near.join(self.document.trips, "trip", maintain_order="left", suffix="_own")
+            note = "The most alike come first. They are orange on the map; Esc clears them."
+            self.similar = Table("similar", f"Like trip {trip}", rows, note)
+            self.similar_changed.emit()
 
     def select_cluster(self, cluster: int, origin: object) -> None:
         """Select a cluster, with its representative if any layer names one."""

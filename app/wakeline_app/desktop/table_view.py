@@ -4,7 +4,15 @@ from typing import Any
 
 import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QTabBar, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QTabBar,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from wakeline.plugin import Table
 from wakeline.wording import cell, for_people, heading
@@ -17,6 +25,7 @@ _ROOT = QModelIndex()
 _DISPLAY, _ALIGNMENT = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WIDTH_ROWS = 12
+_TABS_IN_SIGHT = 4
 
 
 class FrameModel(QAbstractTableModel):
@@ -82,7 +91,18 @@ class Tables(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.tabs)
+        self.similar_button = QPushButton("Find similar trips")
+        self.similar_button.setToolTip("Lists the trips that are most like the selected one")
+        self.similar_button.hide()
+        bar = QHBoxLayout()
+        self._menu = QMenu(self)
+        self._menu.triggered.connect(lambda action: self.tabs.setCurrentIndex(action.data()))
+        self._all = QPushButton("All tables")
+        self._all.setMenu(self._menu)
+        bar.addWidget(self.tabs, 1)
+        bar.addWidget(self._all)
+        bar.addWidget(self.similar_button)
+        layout.addLayout(bar)
         layout.addWidget(self._note)
         layout.addWidget(self.view)
 
@@ -90,24 +110,30 @@ class Tables(QWidget):
         self.view.selectionModel().selectionChanged.connect(self._chosen)
         self.view.horizontalHeader().sortIndicatorChanged.connect(self._mark_selection)
         state.document_changed.connect(self._fill)
+        state.similar_changed.connect(self._fill)
+        self.similar_button.clicked.connect(state.find_similar)
         state.selection_changed.connect(self._follow)
 
     def _fill(self) -> None:
         if (document := self._state.document) is None:
             return
-        tables = [*(document.result.tables if document.result else ())]
+        result, similar = document.result, self._state.similar
+        self.similar_button.setVisible(result is not None and result.vectors is not None)
+        tables = [*([similar] if similar else ()), *(result.tables if result else ())]
         tables += [Table("trips", "Trips", document.trips)] * (
             not tables or len(document.trips) > 0
         )
-        named = document.result is not None and document.result.clusters is not None
-        self.model.clusters_are_named = named
+        self.model.clusters_are_named = result is not None and result.clusters is not None
         self._tables = [table.rows for table in tables]
         self._notes = [table.note for table in tables]
         self.tabs.blockSignals(True)
         while self.tabs.count():
             self.tabs.removeTab(0)
+        self._menu.clear()
+        self._all.setVisible(len(tables) > _TABS_IN_SIGHT)
         for table in tables:
-            self.tabs.addTab(f"{table.title.replace('&', '&&')} ({table.rows.height:,})")
+            title = f"{table.title.replace('&', '&&')} ({table.rows.height:,})"
+            self._menu.addAction(title).setData(self.tabs.addTab(title))
         self.tabs.blockSignals(False)
         self._show_tab(0)
 
@@ -139,32 +165,21 @@ class Tables(QWidget):
             self._state.select(Selection.of(row, lists_clusters(self.model.rows), self))
 
     def _follow(self) -> None:
+        self.similar_button.setEnabled(self._state.selection.trip is not None)
         if self._state.selection.origin is self:
             return
-        if self._row_in(self.model.rows) is None:
-            holding = (n for n, rows in enumerate(self._tables) if self._row_in(rows) is not None)
+        if self._state.selection.row_in(self.model.rows) is None:
+            holding = (
+                n
+                for n, rows in enumerate(self._tables)
+                if self._state.selection.row_in(rows) is not None
+            )
             self.tabs.setCurrentIndex(next(holding, self.tabs.currentIndex()))
         self._mark_selection()
 
     def _mark_selection(self) -> None:
         self._following = True
         self.view.clearSelection()
-        if (row := self._row_in(self.model.rows)) is not None:
+        if (row := self._state.selection.row_in(self.model.rows)) is not None:
             self.view.selectRow(row)
         self._following = False
-
-    def _row_in(self, rows: pl.DataFrame) -> int | None:
-        selection = self._state.selection
-        if selection.whole_cluster:
-            return rows["cluster"].index_of(selection.cluster) if lists_clusters(rows) else None
-        if (
-            selection.span is not None
-            and set(selection.span.columns) <= set(rows.columns)
-            and not lists_clusters(rows)
-        ):
-            same = pl.all_horizontal(pl.col(c.name) == c[0] for c in selection.span)
-            if (row := rows.select(same).to_series().index_of(True)) is not None:
-                return row
-        if selection.trip is not None and "trip" in rows.columns:
-            return rows["trip"].index_of(selection.trip)
-        return None

@@ -34,6 +34,11 @@ def check_result(result: object, fleet: Fleet) -> Result:
 
     _need(result.clusters, "clusters", "cluster", "name")
     _need(result.fix_values, "fix_values", "track", "time")
+    if result.along and not (
+        result.fix_values is not None
+        and result.fix_values.schema.get(result.along, pl.Null()).is_numeric()
+    ):
+        raise ValueError(f"its fix_values have no numeric column '{result.along}'")
     _need(result.trips, "trips", "trip")
     if result.trips is not None:
         if not result.trips["trip"].sort().equals(fleet.trips["trip"].sort()):

@@ -58,6 +58,8 @@ class Result:
     fleet: Fleet | None = None
     charts_lead: bool = False
     """The first chart is the finding, so it is shown before the map."""
+    along: str | None = None
+    """The column of `fix_values` that the map draws along the selection."""
 
     @property
     def members(self) -> VectorLayer | None:

@@ -22,4 +22,4 @@ def all_layers(found: Findings) -> list[VectorLayer]:
     spots = rows.filter(pl.col("sailed_nm") < _SPOT_NM, pl.col("lon").is_not_null())
     points = shapely.to_wkb(shapely.points(spots.select("lon", "lat").to_numpy())).tolist()
     spots = spots.drop("lon", "lat").with_columns(geometry=pl.Series(points, dtype=pl.Binary))
-    return [lines, VectorLayer("spots", "Short segments, as dots", spots, label="about")]
+    return [lines, VectorLayer("spots", "Short segments (dots)", spots, label="about")]

@@ -2,23 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from wakeline.arrays import Floats, Ints, offsets_of, rows_of
-from wakeline.progress import Progress, silent
+from wakeline.progress import Progress, silent, within
 from wakeline_plugins.tug_profile import filters
 from wakeline_plugins.tug_profile.features import SUMS
 from wakeline_plugins.tug_profile.markov import Chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters, Selection
 from wakeline_plugins.tug_profile.search import search, unseen_step_kn
 from wakeline_plugins.tug_profile.source import Source
-from wakeline_plugins.tug_profile.validation import Portrait
+from wakeline_plugins.tug_profile.validation import Portrait, judge
 
 _LEAST_PIECES = 20
 _LEAST_PIECE_S = 2
 _MOST_BLEND_S = 45
 _ORDERS = 8
+_GOOD_SCORE = 98.5  # a search that falls short of it is begun anew
+_SEARCHES = (0, 0.6, 0.85, 1)  # three at most, with their shares of the progress
 _POOL_S = 2_000_000
 
 
@@ -48,13 +51,24 @@ def synthesise(
 ) -> Profile:
     shares = source.shares(len(chain.initial))
     budget_s = np.diff(np.rint(np.cumsum(shares) * params.duration_s), prepend=0).astype(np.int64)
-    if selection == "search":
-        segment, into_s, seconds = _pieces(
-            source, target, chain, budget_s, params, random, progress
-        )
-    else:
+    if selection != "search":
         segment, seconds = _whole_segments(source, chain, budget_s, selection, random)
-        into_s = np.zeros_like(segment)
+        return _spliced(source, target, segment, np.zeros_like(segment), seconds)
+    tried: list[tuple[float, Profile]] = []
+    for start, end in pairwise(_SEARCHES):
+        pieces = _pieces(
+            source, target, chain, budget_s, params, random, within(progress, start, end)
+        )
+        profile = _spliced(source, target, *pieces)
+        tried.append((judge(profile.speed_kn, target).score, profile))
+        if tried[-1][0] >= _GOOD_SCORE:
+            break
+    return max(tried, key=lambda scored: scored[0])[1]
+
+
+def _spliced(
+    source: Source, target: Portrait, segment: Ints, into_s: Ints, seconds: Ints
+) -> Profile:
     recorded = source.speed_kn[rows_of(source.offsets[segment] + into_s, seconds)]
     speed = _joined(recorded, offsets_of(seconds), target)
     return Profile(speed, segment, into_s, seconds, int((speed != recorded).sum()))

@@ -63,7 +63,7 @@ def _swim(pod: Floats, fitness: Floats, a: float, random: np.random.Generator) -
     goal = np.where(np.abs(reach) > 1, other, prey)
     circling = goal - reach * np.abs(pull * goal - pod)
     spiral = np.abs(prey - pod) * np.exp(_SPIRAL * turn) * np.cos(2 * np.pi * turn) + prey
-    return np.where(choice < 0.5, circling, spiral)
+    return np.asarray(np.where(choice < 0.5, circling, spiral))
 
 
 def plus_plus(points: Floats, k: int, sets: int, random: np.random.Generator) -> Floats:

@@ -88,7 +88,7 @@ def selected_row(window):
 
 def assert_map_and_series_show(window, trip):
     fixes = window.state.document.fleet.take([trip]).fixes
-    assert window.map.selected.getData()[0] == pytest.approx(fixes["lon"].to_numpy())
+    assert window.map.selection.line.getData()[0] == pytest.approx(fixes["lon"].to_numpy())
     assert window.series.speed.getOriginalDataset()[1] == pytest.approx(fixes["sog"].to_numpy())
     assert window.series.course.getOriginalDataset()[1] == pytest.approx(fixes["cog"].to_numpy())
 
