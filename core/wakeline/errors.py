@@ -1,23 +1,24 @@
 """The exceptions that front ends handle."""
 
-from collections.abc import Sequence
-
 
 class WakelineError(Exception):
     """A fault that the user can mend. Its message names the cause and the cure."""
 
 
+class NoTracksError(WakelineError):
+    """A file holds something else, or nothing. In a folder or an archive it is passed over."""
+
+
 class AmbiguityError(WakelineError):
     """A file leaves something open. A window can ask, and read it again with the answer."""
 
-    def __init__(
-        self, cause: str, cure: str = "", option: str = "", choices: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, cause: str, cure: str = "", option: str = "") -> None:
         super().__init__(f"{cause} {cure}")
         self.cause = cause
         self.option = option
         """The reading option that answers it; `columns.lat` is an entry of `columns`."""
-        self.choices = choices
+        self.subject = ""
+        """The file, member of an archive or sheet that it concerns."""
 
 
 class Cancelled(BaseException):
@@ -28,5 +29,5 @@ def about(subject: object, error: WakelineError) -> WakelineError:
     """The same error, with the file that it concerns named in front."""
     error.args = (f"{subject}: {error}",)
     if isinstance(error, AmbiguityError):
-        error.cause = f"{subject}: {error.cause}"
+        error.subject = str(subject)
     return error

@@ -10,11 +10,12 @@ import click
 
 import wakeline
 from wakeline import WakelineError
-from wakeline.export.fixes import check_target, write_fixes
+from wakeline.export.fixes import check_target, write_dropped, write_fixes
 from wakeline.plugin.registry import installed
+from wakeline.tracks.report import ImportReport
 from wakeline_app import DEMO_ALGORITHM
 from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
-from wakeline_app.cli.run import AlgorithmCommands, run_to_folder
+from wakeline_app.cli.run import AlgorithmCommands, run_to_folder, say_losses
 from wakeline_app.cli.terminal import progress_bar, say
 
 DEMO_FOLDER = Path("wakeline-demo")
@@ -26,7 +27,7 @@ BAD_INPUT = 2
 def cli() -> None:
     """Wakeline: a desktop GIS for vessel tracks.
 
-    `wakeline` alone, or followed by files, opens the desktop.
+    `wakeline` alone, or followed by files or folders, opens the desktop.
     """
 
 
@@ -60,25 +61,49 @@ def demo(output: Path | None) -> None:
         run_to_folder(DEMO_ALGORITHM, [wakeline.SAMPLE], output or DEMO_FOLDER, {})
 
 
+_dropped_option = click.option(
+    "--dropped", type=Path, metavar="FILE.csv", help="Also write the dropped rows, with reasons."
+)
+
+
 @cli.command(params=[files_argument(), *reading_options()])
-def info(files: Sequence[str], **values: Any) -> None:
+@_dropped_option
+def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
     """Say what files hold, and what cleaning did to them."""
-    with progress_bar() as progress:
-        fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
-    say(str(fleet.report))
+    say(str(_read_and_write(files, None, dropped, values)))
 
 
 @cli.command(params=[files_argument(), *reading_options()])
 @click.option(
     "-o", "--output", required=True, type=Path, help="A .csv, .parquet, .gpkg or .geojson file."
 )
-def convert(files: Sequence[str], output: Path, **values: Any) -> None:
+@_dropped_option
+def convert(files: Sequence[str], output: Path, dropped: Path | None, **values: Any) -> None:
     """Write the cleaned fixes, with their trips."""
-    check_target(output, [Path(file) for file in files])
+    report = _read_and_write(files, output, dropped, values)
+    say_losses(report, "`wakeline info` says why")
+    say(f"Wrote {report.rows_kept:,} of {report.rows_read:,} rows to {output}.")
+
+
+def _read_and_write(
+    files: Sequence[str], output: Path | None, dropped: Path | None, values: dict[str, Any]
+) -> ImportReport:
+    inputs = [Path(file) for file in files]
+    if output:
+        check_target(output, inputs)
+    if dropped:
+        check_target(dropped, inputs, (".csv",))
+        if output and output.resolve() == dropped.resolve():
+            raise WakelineError(f"{output}: give the dropped rows a file of their own.")
     with progress_bar() as progress:
         fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
-        write_fixes(fleet, output)
-    say(f"Wrote {fleet.report.rows_kept:,} of {fleet.report.rows_read:,} rows to {output}.")
+        if output:
+            check_target(output, fleet.report.files)  # a folder's files are known only now
+        if dropped:
+            write_dropped(fleet.report, dropped)
+        if output:
+            write_fixes(fleet, output)
+    return fleet.report
 
 
 @cli.command()
@@ -122,7 +147,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except click.ClickException as error:
         _refuse(error.format_message())
     except MemoryError:
-        _refuse("There is not enough memory for this. Give fewer files at a time.")
+        _refuse("There is not enough memory for this. Take a part with --area, --start or --end.")
     except click.Abort:
         sys.exit(130)
 

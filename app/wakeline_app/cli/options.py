@@ -1,12 +1,25 @@
 """Flags: those for reading, and those that a parameter model yields."""
 
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any, get_args
 
 import click
 
-from wakeline import WakelineError
+from wakeline import Filter, WakelineError
 from wakeline.plugin.parameters import Description
-from wakeline.read.options import DateOrder, ReadOptions, SpeedUnit
+from wakeline.read.layouts import DateOrder, SpeedUnit
+from wakeline.read.options import ReadOptions
+from wakeline.tracks.filters import parse_area, parse_list
+from wakeline.tracks.ship_types import KINDS
+
+_FILTERS = {
+    "start": ("TIME", "Keep the fixes from this UTC date or time, such as 2024-03-14T09:30."),
+    "end": ("TIME", "Keep the fixes up to this UTC time, or to the end of this date."),
+    "area": ("W,S,E,N", "Keep the fixes in this box, in degrees."),
+    "vessel": ("ID,...", "Keep these vessels, by MMSI or the file's own id."),
+    "ship_type": ("TYPE,...", f"Keep the vessels of these types: {', '.join(KINDS)}."),
+}
 
 
 def files_argument(required: bool = True) -> click.Argument:
@@ -15,13 +28,23 @@ def files_argument(required: bool = True) -> click.Argument:
     )
 
 
-def reading_options() -> list[click.Option]:
+def reading_options(taken: Collection[str] = ()) -> list[click.Option]:
+    """Where an algorithm has `taken` a name such as `area`, the filter is `--keep-area`."""
+    filters = [
+        click.Option(
+            [f"--{'keep-' * (name in taken)}{name.replace('_', '-')}", f"keep_{name}"],
+            multiple=form.endswith("..."),
+            metavar=form,
+            help=text,
+        )
+        for name, (form, text) in _FILTERS.items()
+    ]
     return [
         click.Option(
             ["--column", "columns"],
             multiple=True,
             metavar="FIELD=NAME_OR_NUMBER",
-            help="Say which column holds a field.",
+            help="Say which column holds a field, or with FIELD= that none does.",
         ),
         click.Option(
             ["--date-order"],
@@ -45,6 +68,13 @@ def reading_options() -> list[click.Option]:
             type=float,
             help="Half a minute below this speed ends a trip (kn).  [default: 1.5]",
         ),
+        click.Option(
+            ["--fleet-list"],
+            type=Path,
+            metavar="FILE",
+            help="A table of names and types, by MMSI or IMO number.",
+        ),
+        *filters,
     ]
 
 
@@ -59,8 +89,12 @@ def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
                 f"--column {choice}: write it as FIELD=NAME_OR_NUMBER, such as lat=3."
             )
         columns[field.strip().lower()] = column
+    start, end, area, vessels, ship_types = (values.pop(f"keep_{name}") for name in _FILTERS)
+    vessels, ship_types = (parse_list(",".join(given)) for given in (vessels, ship_types))
+    keep = Filter(start, end, parse_area(area) if area else None, vessels, ship_types)
     return {name: value for name, value in options.items() if value is not None} | {
-        "columns": columns
+        "columns": columns,
+        "keep": keep,
     }
 
 

@@ -13,6 +13,7 @@ from wakeline.export.folder import check_writable
 from wakeline.plugin.parameters import describe, validated
 from wakeline.plugin.registry import installed
 from wakeline.progress import within
+from wakeline.tracks.report import FILTERED, ImportReport
 from wakeline_app.cli.options import (
     files_argument,
     parameter_option,
@@ -50,7 +51,7 @@ class AlgorithmCommands(click.Group):
                 show_default=True,
                 help="cpu, cuda or mps, for algorithms that use torch.",
             ),
-            *reading_options(),
+            *reading_options(algorithm.parameters.model_fields),
         ]
         text = f"{algorithm.title}. {algorithm.description}"
         return click.Command(
@@ -86,6 +87,12 @@ def run_to_folder(
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             raise about(f"{files[0]}{more}", error) from error.__cause__
         written = result.export(folder, within(progress, 0.7, 1))
-    if dropped := fleet.report.dropped.total():
-        say(f"Cleaning dropped {dropped:,} of {fleet.report.rows_read:,} rows; see the report.")
+    say_losses(fleet.report, "see the report")
     show_result(result, folder, written)
+
+
+def say_losses(report: ImportReport, where: str) -> None:
+    if dropped := report.dropped.total() - report.dropped[FILTERED]:
+        say(f"Cleaning dropped {dropped:,} of {report.rows_read:,} rows; {where}.")
+    if notes := report.notes():
+        say(f"{notes}.")

@@ -1,17 +1,15 @@
-"""Messages and questions, in plain text."""
+"""Messages in plain text, and choosing files."""
 
 import traceback
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QInputDialog, QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from wakeline import WakelineError
-from wakeline.errors import AmbiguityError
 from wakeline.plugin.registry import Registry
-
-_PLAIN_WORDS = {"dmy": "The day comes first", "mdy": "The month comes first"}
+from wakeline.read.inputs import ARCHIVES
 
 
 def tell(
@@ -36,30 +34,24 @@ def show_error(parent: QWidget, error: BaseException) -> None:
 
 def show_exported(parent: QWidget, files: list[Path]) -> None:
     folder = files[0].parent
-    box = tell(parent, "Exported", f"{len(files)} files are in {folder}.")
+    written = f"{len(files)} files are" if len(files) > 1 else f"{files[0].name} is"
+    box = tell(parent, "Exported", f"{written} in {folder}.")
     for title, path in (("Open the map", folder / "map.html"), ("Open the folder", folder)):
-        if path.exists():
+        if path == folder or path in files:
             url = QUrl.fromLocalFile(path.resolve())
             button = box.addButton(title, QMessageBox.ButtonRole.ActionRole)
             button.clicked.connect(lambda _=False, url=url: QDesktopServices.openUrl(url))
 
 
-def ask(parent: QWidget, question: AmbiguityError) -> str | None:
-    choices = {_PLAIN_WORDS.get(choice, choice): choice for choice in question.choices}
-    dialog = QInputDialog(parent)
-    dialog.setWindowTitle("A question about this file")
-    dialog.setLabelText(f"{question.cause}\n\nWhich is right?")
-    dialog.setComboBoxItems(list(choices))
-    for label in dialog.findChildren(QLabel):
-        label.setTextFormat(Qt.TextFormat.PlainText)
-        label.setWordWrap(True)
-    answer = choices[dialog.textValue()] if dialog.exec() else None
-    dialog.deleteLater()
-    return answer
-
-
-def file_filter(registry: Registry) -> str:
-    endings = " ".join(
-        f"*{suffix}" for reader in registry.readers.values() for suffix in reader.suffixes
+def choose_files(parent: QWidget, registry: Registry) -> list[Path]:
+    suffixes = [suffix for reader in registry.readers.values() for suffix in reader.suffixes]
+    endings = " ".join(f"*{suffix}" for suffix in (*suffixes, *ARCHIVES))
+    names, _ = QFileDialog.getOpenFileNames(
+        parent, "Open tracks", filter=f"Tracks ({endings});;All files (*)"
     )
-    return f"Tracks ({endings});;All files (*)"
+    return [Path(name) for name in names]
+
+
+def choose_folder(parent: QWidget) -> list[Path]:
+    name = QFileDialog.getExistingDirectory(parent, "Open all the tracks in a folder")
+    return [Path(name)] if name else []

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from wakeline.plugin.registry import installed
@@ -34,7 +34,7 @@ def start(
     # A repaint calls into Python hundreds of times, and each call waits for a busy worker to yield.
     sys.setswitchinterval(_SWITCH_S)
     apply_theme(app)
-    window = Window(installed())
+    window = Window(installed(), QSettings("Wakeline", "Wakeline"))
     collect_garbage_here(window)
     window.show()
     if files:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import qtawesome
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDockWidget,
@@ -24,6 +24,9 @@ from wakeline_app.desktop.analysis_panel import AnalysisPanel
 from wakeline_app.desktop.chart_view import ChartView
 from wakeline_app.desktop.legend import Legend
 from wakeline_app.desktop.map_view import MapView
+from wakeline_app.desktop.opening import Opening
+from wakeline_app.desktop.remembered import Remembered
+from wakeline_app.desktop.report_dialog import ReportDialog
 from wakeline_app.desktop.series_view import SeriesView
 from wakeline_app.desktop.state import Selection, WindowState
 from wakeline_app.desktop.status_bar import JobStatusBar
@@ -38,13 +41,14 @@ _Key = QKeySequence.StandardKey
 
 
 class Window(QMainWindow):
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, settings: QSettings | None = None) -> None:
         super().__init__()
         self._registry = registry
         self._closing = False
         self.state = WindowState(self)
-        self.workflow = Workflow(self.state, registry, partial(dialogs.ask, self), self)
+        self.workflow = Workflow(self.state, registry, Remembered(settings), self)
         self.map = MapView(self.state)
+        self.opening = Opening(self, self.workflow, self.map)
         self.legend = Legend(self.state)
         self.tables = Tables(self.state)
         self.series = SeriesView(self.state)
@@ -99,12 +103,24 @@ class Window(QMainWindow):
                 made.setIcon(qtawesome.icon(f"mdi6.{icon}", color=ACCENT))
             return made
 
-        self.open_action = action("&Open…", self._choose_files, _Key.Open, "folder-open-outline")
+        files = partial(dialogs.choose_files, self, self._registry)
+        folder = partial(dialogs.choose_folder, self)
+        plainly, asking = self.opening.open, self.opening.open_with_settings
+        self.open_action = action(
+            "&Open…", lambda: plainly(files()), _Key.Open, "folder-open-outline"
+        )
+        self._open_actions = [
+            self.open_action,
+            action("Open with se&ttings…", lambda: asking(files()), "Ctrl+Shift+O"),
+            action("Open a &folder…", lambda: plainly(folder())),
+            action("Open a folder with settin&gs…", lambda: asking(folder())),
+        ]
+        self.settings_action = action("Import s&ettings…", self.workflow.reconfigure)
         self.sample_action = action(
             "Open the &sample", lambda: self.workflow.open([SAMPLE], {}, DEMO_ALGORITHM)
         )
         self.report_action = action("&Import report", self._show_report)
-        self.export_action = action("&Export…", self._choose_folder, "Ctrl+E", "tray-arrow-up")
+        self.export_action = action("E&xport…", self._choose_folder, "Ctrl+E", "tray-arrow-up")
         self._map_actions = [
             action("Zoom &in", lambda: self.map.zoom_by(2), _Key.ZoomIn, "magnify-plus-outline"),
             action(
@@ -116,9 +132,9 @@ class Window(QMainWindow):
             ),
         ]
         file_menu, view_menu = self.menuBar().addMenu("&File"), self.menuBar().addMenu("&View")
-        file_menu.addActions(
-            [self.open_action, self.sample_action, self.report_action, self.export_action]
-        )
+        file_menu.addActions([*self._open_actions, self.sample_action])
+        file_menu.addSeparator()
+        file_menu.addActions([self.report_action, self.settings_action, self.export_action])
         file_menu.addSeparator()
         file_menu.addAction(action("&Quit", self.close, "Ctrl+Q"))
         view_menu.addActions(self._map_actions)
@@ -131,23 +147,13 @@ class Window(QMainWindow):
         self.toolbar.addSeparator()
         self.toolbar.addActions(self._map_actions)
 
-    def _choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(
-            self, "Open tracks", filter=dialogs.file_filter(self._registry)
-        )
-        if names:
-            self.workflow.open([Path(name) for name in names], {})
-
     def _choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Export the map, tables and report to"):
             self.workflow.export(Path(name))
 
     def _show_report(self) -> None:
         if self.state.document:
-            facts = self.state.document.fleet.report.facts()
-            dialogs.tell(
-                self, "Import report", "\n".join(f"{name}: {value}" for name, value in facts)
-            )
+            ReportDialog(self, self.state.document.fleet.report, self.workflow).open()
 
     def _show_exported(self, files: list[Path]) -> None:
         dialogs.show_exported(self, files)
@@ -161,9 +167,12 @@ class Window(QMainWindow):
 
     def _show_document(self) -> None:
         if self.state.document:
-            names = [source.path.name for source in self.state.document.fleet.report.sources]
+            report = self.state.document.fleet.report
+            names = list(dict.fromkeys(source.path.name for source in report.sources))
             self.setWindowTitle(f"{', '.join(names[:3])}{'…' * (len(names) > 3)} – Wakeline")
-            self.status.showMessage(f"Sample: {SAMPLE_CREDIT}" if SAMPLE.name in names else "")
+            self.status.showMessage(
+                f"Sample: {SAMPLE_CREDIT}" if SAMPLE.name in names else report.notes()
+            )
         if self._pages.currentWidget() is self.welcome:
             self._pages.setCurrentWidget(self.map)
             for dock in self._docks:
@@ -178,8 +187,10 @@ class Window(QMainWindow):
 
     def _busy_changed(self) -> None:
         document, idle = self.state.document, not self.workflow.jobs.busy
-        for starter in (self.open_action, self.sample_action, self.welcome):
+        for starter in (*self._open_actions, self.sample_action):
             starter.setEnabled(idle)
+        self.welcome.setEnabled(idle)
+        self.settings_action.setEnabled(idle and document is not None)
         for action in (self.report_action, *self._map_actions):
             action.setEnabled(document is not None)
         self.export_action.setEnabled(idle and document is not None and document.result is not None)

@@ -1,4 +1,4 @@
-"""The cleaned fixes as one file: what `wakeline convert` writes."""
+"""What `wakeline convert` writes: the cleaned fixes as one file, and the dropped rows."""
 
 from pathlib import Path
 
@@ -11,23 +11,30 @@ from wakeline.errors import WakelineError
 from wakeline.export.tables import write_csv
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import Tracks
+from wakeline.tracks.report import ImportReport
 
 SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson")
 
 _COLUMNS = ("vessel", "trip", "time", "lon", "lat", "sog", "cog", "ship_type", "name")
 
 
-def check_target(path: Path, sources: list[Path]) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise WakelineError(f"{path}: the output must end in one of {', '.join(SUFFIXES)}.")
+def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise WakelineError(f"{path}: the output must end in {' or '.join(suffixes)}.")
     if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
         raise WakelineError(
             f"{path}: this is also an input, and would be lost. Choose another name."
         )
 
 
+def write_dropped(report: ImportReport, path: Path) -> None:
+    check_target(path, report.files, (".csv",))
+    with replacing(path) as scratch:
+        write_csv(report.dropped_rows, scratch)
+
+
 def write_fixes(fleet: Fleet, path: Path) -> None:
-    check_target(path, [source.path for source in fleet.report.sources])
+    check_target(path, fleet.report.files)
     rows = pl.concat(_flat(part.load()) for part in fleet.parts)
     suffix = path.suffix.lower()
     with replacing(path) as scratch:

@@ -1,6 +1,6 @@
 """The three hooks, and the descriptions that they return."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
@@ -41,16 +41,36 @@ class Reader:
     title: str
     suffixes: tuple[str, ...]
     read: str
-    """Names `read(path, options, keep) -> Iterator[Batch]`."""
+    """Names `read(path, options, keep)`, which yields either `Batch`es or `Sheet`s."""
     contract: int = CONTRACT
+    signature: bytes = b""
+    """A regular expression that the start of such a file matches, whatever its name."""
+    streams: bool = False
+    """Whether `read` needs only `path.open("rb")`, so that an archive need not be unpacked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table as its file has it. The host recognises the columns, and asks where it cannot."""
+
+    header: Sequence[str]
+    rows: Callable[[], Iterable[pl.DataFrame]]
+    """The rows from the top, in pieces. A column beyond the header's gives reasons to drop them."""
+    kind: str
+    header_row: int = 0
+    """The header's place in the file, from which the rows are numbered on."""
+    name: str = ""
+    """What tells it from the file's other sheets or layers, if there are any."""
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Some rows of a file that passed the filter, in any order, before cleaning.
+    """Some rows of a file, in any order, before cleaning.
 
     `fixes` needs `time` (UTC) and either `lon` and `lat` or `sog` (knots). It may have `vessel`,
     `trip`, the other columns of `FIX_SCHEMA`, the `PARTICULARS`, and `extra:NAME` columns.
+    For the list of dropped rows it may have each one's `row` in the file, a `fault` for which it
+    must go, and the `text` of a faulty one. A row with no position still gives its particulars.
     """
 
     fixes: pl.DataFrame
@@ -60,6 +80,8 @@ class Batch:
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Rows that the reader left out, by reason."""
     speed_unit_known: bool = True
+    speeds_wrap: bool = False
+    """Whether speeds from 51.2 kn up come out negative, as NOAA's do."""
 
 
 @dataclass(frozen=True)

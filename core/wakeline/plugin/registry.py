@@ -10,7 +10,7 @@ from typing import Any
 
 import pluggy
 
-from wakeline.errors import WakelineError
+from wakeline.errors import NoTracksError, WakelineError
 from wakeline.plugin import contract
 from wakeline.plugin.contract import CONTRACT, Algorithm, Exporter, Reader
 from wakeline.plugin.parameters import describe
@@ -74,17 +74,24 @@ class Registry:
             f"There is no algorithm '{id}'. Choose from: {', '.join(self.algorithms)}."
         )
 
-    def reader_for(self, path: Path) -> Reader:
-        """The reader that claims the longest ending of the file's name."""
+    def claimant(self, name: str) -> Reader | None:
+        """The reader that claims the longest ending of a file's name."""
         claims = {s: reader for reader in self.readers.values() for s in reader.suffixes}
-        for suffix in sorted(claims, key=len, reverse=True):
-            if path.name.lower().endswith(suffix):
-                return claims[suffix]
-        if not path.suffix and ".csv" in claims:
-            return claims[".csv"]
-        raise WakelineError(
-            f"Wakeline reads files that end in {', '.join(claims)}. Save it as CSV."
-        )
+        fitting = [suffix for suffix in claims if name.lower().endswith(suffix)]
+        return claims[max(fitting, key=len)] if fitting else None
+
+    def reader_for(self, name: str, start: bytes) -> Reader:
+        """Names mislead: a `.txt` may be an NMEA log, and a `.csv` a workbook. The start tells."""
+        claimant, text = self.claimant(name), self.claimant(".csv")
+        if claimant and claimant is not text and re.match(claimant.signature, start):
+            return claimant
+        for reader in self.readers.values():
+            if reader.signature and re.match(reader.signature, start):
+                return reader
+        if fallback := claimant or (None if Path(name).suffix else text):
+            return fallback
+        suffixes = ", ".join(s for reader in self.readers.values() for s in reader.suffixes)
+        raise NoTracksError(f"Wakeline reads files that end in {suffixes}. Save it as CSV.")
 
 
 def _check(offer: Any, shelf: dict[str, Any]) -> None:
@@ -96,6 +103,8 @@ def _check(offer: Any, shelf: dict[str, Any]) -> None:
         raise ValueError(f"another plugin has the id '{offer.id}'")
     if isinstance(offer, Algorithm):
         describe(offer.parameters)
+    if isinstance(offer, Reader):
+        re.compile(offer.signature)
 
 
 @cache

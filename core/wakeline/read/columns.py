@@ -1,20 +1,19 @@
 """Recognising what each column of a table holds, from its header."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 
 from wakeline.errors import AmbiguityError, WakelineError
-from wakeline.read.options import DateOrder
+from wakeline.read.layouts import LAYOUTS, Layout
 
-# Each field's usual names, best first, as `_key` spells them.
+# Each field's usual names, best first, as `key_of` spells them.
 _NAMES = {
     "vessel": "mmsi sourcemmsi mmsinumber mmsino vesselmmsi userid ssvid vessel vesselid shipid "
-    "targetid target trackid objectid ship craft",
+    "targetid target trackid objectid ship craft boat boatid",
     "trip": "trip tripid tripno tripnumber voyage voyageid trajid trajectoryid trajectory",
     "time": "timestamp basedatetime datetime time aispostimestamp positiontimestamp msgtimestamp "
-    "positiontime msgtime dateandtime unixtime epoch ts t elapsedtime elapsed seconds "
-    "secs sec",
+    "positiontime msgtime dateandtime datetimestamp gpstime fixtime utctime utcdatetime utc "
+    "unixtime epoch ts t elapsedtime elapsed seconds secs sec",
     "date": "date day",
     "lon": "lon longitude long lng longitudedegrees x",
     "lat": "lat latitude latitudedegrees y",
@@ -24,13 +23,15 @@ _NAMES = {
     "draught": "draught draft",
     "status": "navigationalstatus navigationstatus navstatus navstat status",
     "name": "vesselname shipname name",
-    "imo": "imo imonumber imono",
-    "ship_type": "shiptype vesseltype aistype shipandcargotype",
+    "imo": "imo imonumber imono imonr",
+    "ship_type": "shiptype vesseltype aistype shipandcargotype typeofship shiptypecode "
+    "vesseltypecode typename",
     "length": "length loa shiplength vessellength",
-    "mobile": "typeofmobile messageid msgid messagetype msgtype",
+    "mobile": "typeofmobile messageid msgid messagetype msgtype messagenr",
     "label": "label",
 }
 FIELDS = tuple(_NAMES)
+_SHAPEFILE_CHARS = 10  # where it cuts its names
 MMSI_NAMES = re.compile("mmsi|ssvid", re.I)
 
 _UNIT_WORDS = (
@@ -47,27 +48,12 @@ _SPEED_UNITS = {
 _TIME_UNITS = {1e-3: r"\b(ms|millis)", 60.0: r"\bmin", 3600.0: r"\bh(rs?|ours?)?\b(?!:)"}
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A publisher, known by some of its columns, and what its files leave unsaid."""
-
-    name: str
-    marks: frozenset[str]
-    date_order: DateOrder | None = None
-
-
-_LAYOUTS = (
-    Layout("NOAA MarineCadastre", frozenset({"mmsi", "basedatetime", "sog"})),
-    Layout("Danish Maritime Authority", frozenset({"timestamp", "typeofmobile"}), "dmy"),
-)
-
-
 def _words(header: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header[:200])
     return " ".join(spaced.lower().replace("_", " ").split())
 
 
-def _key(header: str) -> str:
+def key_of(header: str) -> str:
     """A header without its letter case, spacing, punctuation and unit."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", _words(header)))
 
@@ -90,23 +76,32 @@ def seconds_a_tick(header: str) -> float:
 
 
 def layout_of(header: Sequence[str]) -> Layout | None:
-    keys = set(map(_key, header))
-    return next((layout for layout in _LAYOUTS if layout.marks <= keys), None)
+    keys = set(map(key_of, header))
+    return next((layout for layout in LAYOUTS if keys.issuperset(layout.marks.split())), None)
 
 
 def recognise(header: Sequence[str], chosen: Mapping[str, str | int]) -> dict[str, int]:
     """Each field's column, counted from 0. The user's choices that fit this header come first."""
-    keys = [_key(name) for name in header]
+    keys = [key_of(name) for name in header]
     spelt = [name.strip().casefold() for name in header]
     found: dict[str, int] = {}
     for field, choice in chosen.items():
         wanted = str(choice).strip().casefold()
-        if wanted in spelt:
+        if wanted and wanted in spelt and isinstance(choice, str):
             found[field] = spelt.index(wanted)
         elif wanted.isdecimal() and 1 <= int(wanted) <= len(header):
             found[field] = int(wanted) - 1
-    for field, names in _NAMES.items():
-        free = [n for name in names.split() for n, key in enumerate(keys) if key == name]
+    layout = layout_of(header)
+    cut = [
+        len(name) == _SHAPEFILE_CHARS and len(key) > 7
+        for name, key in zip(spelt, keys, strict=True)
+    ]
+    for field, usual in _NAMES.items():
+        names = f"{layout.names.get(field, '') if layout else ''} {usual}".split()
+        free = [n for name in names for n, key in enumerate(keys) if key == name]
+        free += [
+            n for name in names for n, key in enumerate(keys) if cut[n] and name.startswith(key)
+        ]
         free = [n for n in free if n not in found.values()]
         if free and field not in chosen:
             # Of "Time (local)" and "Time (UTC)", the second needs no question.
@@ -125,23 +120,31 @@ def recognise(header: Sequence[str], chosen: Mapping[str, str | int]) -> dict[st
     return {field: found[field] for field in FIELDS if field in found}
 
 
-def require(header: Sequence[str], found: Mapping[str, int], chosen: Mapping[str, object]) -> None:
-    """Refuse a table that holds no tracks, naming what is missing."""
-    listed = ", ".join(name.strip()[:30] for name in header[:12]) + (
-        " …" if len(header) > 12 else ""
-    )
+def looks_like_tracks(fields: Collection[str]) -> bool:
+    """Whether a table with these fields is meant as tracks, and not as a list of ships or ports."""
+    placed, moving = "lon" in fields or "lat" in fields, "sog" in fields
+    return ("time" in fields) + placed + moving >= 2
+
+
+def missing_field(fields: Collection[str]) -> str | None:
+    """The first field that tracks need, and that is not among these."""
+    is_speed_log = "sog" in fields and "lon" not in fields and "lat" not in fields
+    needed = ["time"] if is_speed_log else ["time", "lon", "lat"]
+    return next((field for field in needed if field not in fields), None)
+
+
+def objection(header: Sequence[str], chosen: Mapping[str, str | int]) -> WakelineError | None:
+    """Why a table with this header cannot be read as tracks."""
+    found = recognise(header, chosen)
+    listed = ", ".join(name.strip()[:30] for name in header[:12]) + " …" * (len(header) > 12)
     for field, choice in chosen.items():
-        if field not in FIELDS:
-            raise WakelineError(f"'{field}' is no field. Use one of: {', '.join(FIELDS)}.")
-        if field not in found:
-            raise WakelineError(f"it has no column '{choice}'. Its columns are: {listed}.")
-    is_speed_log = "sog" in found and "lon" not in found and "lat" not in found
-    needed = {"time": "time"} | ({} if is_speed_log else {"lon": "longitude", "lat": "latitude"})
-    for field, word in needed.items():
-        if field not in found:
-            raise AmbiguityError(
-                f"no {word} column was recognised among: {listed}.",
-                f"Name it with --column {field}=NAME_OR_NUMBER.",
-                f"columns.{field}",
-                header,
-            )
+        if field not in found and choice != "":
+            return WakelineError(f"it has no column '{choice}'. Its columns are: {listed}.")
+    if (missing := missing_field(found)) is None:
+        return None
+    word = {"lon": "longitude", "lat": "latitude"}.get(missing, missing)
+    return AmbiguityError(
+        f"no {word} column was recognised among: {listed}.",
+        f"Name it with --column {missing}=NAME_OR_NUMBER.",
+        f"columns.{missing}",
+    )

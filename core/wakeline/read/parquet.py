@@ -1,25 +1,75 @@
-"""Parquet files."""
+"""Parquet and GeoParquet files."""
 
+import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow.parquet as pq  # type: ignore[import-untyped]
+from numpy.typing import NDArray
 
 from wakeline.errors import WakelineError
-from wakeline.plugin.contract import Batch
+from wakeline.plugin.contract import Sheet
 from wakeline.read.options import ReadOptions
-from wakeline.read.table import batches
 from wakeline.tracks.filters import Filter
 
 _BATCH_ROWS = 500_000
 
 
-def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
-    try:
-        scan = pl.scan_parquet(path.resolve(), glob=False)
-        rows = scan.select(pl.len()).collect().item()
-        tables = (scan.slice(start, _BATCH_ROWS).collect() for start in range(0, rows, _BATCH_ROWS))
-        yield from batches(scan.collect_schema().names(), tables, "Parquet", options, keep)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0]
-        raise WakelineError(f"it cannot be read as Parquet ({cause}). Save it again.") from error
+def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
+    with _opened(path) as file:
+        names, geo = file.schema_arrow.names, (file.metadata.metadata or {}).get(b"geo")
+
+    def rows() -> Iterator[pl.DataFrame]:
+        with _opened(path) as file:
+            for piece in file.iter_batches(_BATCH_ROWS):
+                piece.validate(full=True)
+                # Rebuilt without its metadata, since Polars warns of GeoArrow's types.
+                yield pl.DataFrame(pa.table(piece.columns, names))
+
+    if geo is None:
+        yield Sheet(names, rows, "Parquet")
+        return
+
+    import shapely
+
+    from wakeline.read.points import from_wkb, point_sheet  # geopandas is slow to import
+
+    with _opened(path):
+        geometry = json.loads(geo)["primary_column"]
+        crs = json.loads(geo)["columns"][geometry].get("crs")
+        names.index(geometry)
+
+    def features() -> Iterator[tuple[pl.DataFrame, NDArray[Any]]]:
+        for table in rows():
+            match (column := table[geometry]).dtype:
+                case pl.Binary:
+                    yield table, from_wkb(column)
+                case pl.Struct:
+                    yield table, shapely.points(column.struct.unnest()[:, :2].to_numpy())
+                case _:
+                    raise WakelineError("it has no points. Lines carry no time for each position.")
+
+    yield point_sheet([name for name in names if name != geometry], features, crs, "GeoParquet")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    with path.open("rb") as stream:
+        try:
+            yield pq.ParquetFile(stream)
+        except (
+            pa.ArrowException,
+            pl.exceptions.PolarsError,
+            pl.exceptions.PanicException,
+            OSError,
+            ValueError,
+            KeyError,
+        ) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise WakelineError(
+                f"it cannot be read as Parquet ({cause}). Save it again."
+            ) from error

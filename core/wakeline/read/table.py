@@ -4,107 +4,114 @@ Every tabular format ends here, so all of them understand the same files.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from zoneinfo import available_timezones
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import polars as pl
 
 from wakeline.errors import AmbiguityError, WakelineError
-from wakeline.plugin.contract import Batch
+from wakeline.plugin.contract import Batch, Sheet
 from wakeline.read import values
 from wakeline.read.columns import (
     MMSI_NAMES,
     layout_of,
+    objection,
     recognise,
-    require,
     seconds_a_tick,
     speed_unit_of,
     unit_of,
 )
 from wakeline.read.options import ReadOptions
-from wakeline.read.times import Clock
-from wakeline.tracks.filters import Filter
+from wakeline.read.times import Clock, DateOrderError
 from wakeline.tracks.geodesy import KNOT_MS
+from wakeline.tracks.report import NOT_A_VESSEL
 
-_KNOTS = {"kn": 1.0, "m/s": 1 / KNOT_MS, "km/h": 1 / 1.852, "mph": 0.44704 / KNOT_MS}
-_NOT_VESSELS = r"(?i)base station|aton|aid to navigation|^(4|21)$"  # or those AIS messages
+_KNOTS = {"kn": 1, "m/s": 1 / KNOT_MS, "km/h": 1 / 1.852, "mph": 0.44704 / KNOT_MS, "0.1kn": 0.1}
+_NOT_VESSELS = r"(?i)base station|aton|aid to navigation|airborne|^(4|9|21)$"  # or AIS messages
 _LOCAL_TIME = re.compile(
     r"local|\blt\b|(utc|gmt) ?[+-] ?0*[1-9]|\b([cemp][sd]t|[cew]es?t|bst|msk|jst)\b"
 )
 
 
-def batches(
-    header: Sequence[str],
-    tables: Iterable[pl.DataFrame],
-    kind: str,
-    options: ReadOptions,
-    keep: Filter,
-) -> Iterator[Batch]:
-    """Standardise `tables`, whose columns are those of `header`, in that order."""
-    found = recognise(header, options.columns)
-    require(header, found, options.columns)
+def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
+    header, tables = sheet.header, sheet.rows()
+    if refusal := objection(header, options.columns):
+        raise refusal
+    found, layout = recognise(header, options.columns), layout_of(header)
     names = {field: header[column].strip() for field, column in found.items()}
     if not options.timezone and _LOCAL_TIME.search(unit_of(names["time"])):
         raise AmbiguityError(
             f"its column '{names['time']}' is not in UTC.",
             "Name the zone, as in --timezone Europe/Oslo.",
             "timezone",
-            sorted(available_timezones()),
         )
-    layout = layout_of(header)
-    unit = options.speed_unit or speed_unit_of(names.get("sog", "")) or ("kn" if layout else None)
+    speed = names.get("sog", "")
+    named_unit = options.speed_unit or speed_unit_of(speed)
+    unit = named_unit or (layout.speed_unit if layout else "kn")
+    knots = 0.1 if "x10" in unit_of(speed) and unit == "kn" else _KNOTS[unit]
+    # Tenths are often put right by hand under the same header, so the positions must agree.
+    unit_known = bool(named_unit or (layout and unit == "kn"))
     date_order = options.date_order or (layout.date_order if layout else None)
     tick_s = None if "lon" in found else seconds_a_tick(names["time"])
     clock = Clock(date_order, options.timezone, tick_s)
 
-    for table, times in _timed(tables, found, clock):
-        fixes = _fields(table, header, found, _KNOTS[unit or "kn"]).with_columns(time=times)
-        dropped = {}
-        if "mobile" in fixes.columns:
-            station = pl.col("mobile").cast(pl.String).str.contains(_NOT_VESSELS).fill_null(False)
-            fixes = fixes.filter(~station).drop("mobile")
-            dropped["base station or buoy"] = table.height - fixes.height
-        kept = keep.apply(fixes)
-        dropped["outside the filter"] = fixes.height - kept.height
-        yield Batch(kept, layout.name if layout else kind, names, dropped, unit is not None)
-
-
-def _timed(
-    tables: Iterable[pl.DataFrame], found: dict[str, int], clock: Clock
-) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-    """Each table with its times. Those with ambiguous dates wait for a later one to settle them."""
-    waiting: list[pl.DataFrame] = []
-    example, any_read = None, False
+    row, example, any_time = sheet.header_row + 1, None, False
     for table in tables:
         stamps = _stamps(table, found)
-        try:
-            times = clock.read(stamps)
-        except AmbiguityError:
-            waiting.append(table)
-            continue
-        while waiting and clock.date_order:
-            earlier = waiting.pop(0)
-            yield earlier, clock.read(_stamps(earlier, found))
-        any_read |= times.null_count() < len(times)
-        example = example or next(iter(stamps.drop_nulls().head(1)), None)
-        yield table, times
-    for table in waiting:
-        yield table, clock.read(_stamps(table, found))
-    if example is not None and not any_read:
-        raise WakelineError(
-            f"its times, such as '{str(example)[:40]}', cannot be read. Write a date and a time, "
-            "as in 2024-03-14 09:30:00, or name another column with --column time=NAME."
+        fixes = _fields(table, header, found, knots).with_columns(
+            time=_times(stamps, clock, sheet, found),
+            row=pl.int_range(row, row + table.height, dtype=pl.UInt32, eager=True),
         )
+        row += table.height
+        any_time |= fixes["time"].count() > 0
+        example = example or next(iter(values.text(stamps.head(1000)).drop_nulls()), None)
+        yield Batch(
+            _marked(fixes, table, len(header)),
+            layout.name if layout else sheet.kind,
+            names,
+            speed_unit_known=unit_known,
+            speeds_wrap=bool(layout and layout.speeds_wrap),
+        )
+    if example is not None and not any_time:
+        raise AmbiguityError(
+            f"its times, such as '{example[:40]}', cannot be read.",
+            "Write a date and a time, as in 2024-03-14 09:30:00, "
+            "or name another column with --column time=NAME.",
+            "columns.time",
+        )
+
+
+def _times(stamps: pl.Series, clock: Clock, sheet: Sheet, found: dict[str, int]) -> pl.Series:
+    """Where the dates so far fit either order, look through the file for one that settles it."""
+    with suppress(DateOrderError):
+        return clock.read(stamps)
+    for table in sheet.rows():
+        with suppress(DateOrderError):
+            clock.read(_stamps(table, found))
+        if clock.date_order:
+            break
+    return clock.read(stamps)
 
 
 def _stamps(table: pl.DataFrame, found: dict[str, int]) -> pl.Series:
     """The time column, joined to the date column where it holds the time of day alone."""
-    time = table.to_series(found["time"])
+    time = _plain(table.to_series(found["time"]))
     if "date" not in found or isinstance(time.dtype, pl.Datetime):
         return time
     time = values.text(time)
-    date = values.text(table.to_series(found["date"])).str.replace(r"[ T]00:00(:00[.0]*)?$", "")
+    date = values.text(_plain(table.to_series(found["date"])))
+    date = date.str.replace(r"[ T]00:00(:00[.0]*)?Z?$", "")
+    # A spreadsheet's time of day is a fraction, unless its cell is formatted as a time.
+    if time.str.contains(r"^0([.,]\d+)?$").all():
+        seconds = (values.number(time) * 86400).round().clip(0, 86399).cast(pl.Int64)
+        time = (seconds * 10**9).cast(pl.Time).cast(pl.String)
     return (date + " " + time).zip_with(time.str.contains(r"^\d\d?[:.]\d\d(:|\s|$|\.\d\d$)"), time)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    if not values.is_plain(column):
+        raise WakelineError(f"its column '{column.name}' holds neither text, numbers nor times.")
+    return column
 
 
 def _fields(
@@ -112,18 +119,18 @@ def _fields(
 ) -> pl.DataFrame:
     fields: dict[str, pl.Series] = {}
     for field, n in found.items():
-        column = table.to_series(n)
-        tenths = 10 if "x10" in unit_of(header[n]) else 1
+        column = _plain(table.to_series(n))
         match field:
             case "vessel" | "trip" | "imo":
                 fields[field] = values.identifier(column, bool(MMSI_NAMES.search(header[n])))
             case "lon" | "lat":
                 fields[field] = values.degrees(column)
             case "sog":
-                fields[field] = values.number(column) * knots / tenths
+                fields[field] = values.number(column) * knots
             case "cog":
                 fields[field] = values.number(column)
             case "heading" | "draught" | "length":
+                tenths = 10 if "x10" in unit_of(header[n]) else 1
                 fields[field] = (values.number(column) / tenths).cast(pl.Float32)
             case "label":
                 fields["extra:label"] = values.category(column)
@@ -132,8 +139,32 @@ def _fields(
     taken = {name.casefold() for name in fields}
     for n, name in enumerate(header):
         column, key = table.to_series(n), f"extra:{name.strip()}"
-        is_plain = not column.dtype.is_nested() and column.dtype not in (pl.Binary, pl.Duration)
-        if n not in found.values() and name.strip() and is_plain and key.casefold() not in taken:
-            fields[key] = values.category(column)
+        is_free = n not in found.values() and name.strip() and key.casefold() not in taken
+        if is_free and values.is_plain(column):
+            fields[key] = column
             taken.add(key.casefold())
     return pl.DataFrame(fields)
+
+
+def _marked(fixes: pl.DataFrame, table: pl.DataFrame, width: int) -> pl.DataFrame:
+    """Without blank rows, with each row's `fault`, and with the `text` of the unreadable ones."""
+    if "mobile" in fixes.columns:
+        mobile, said = pl.col("mobile"), values.distinct(fixes["mobile"]).cast(pl.String)
+        station = mobile.is_in(said.filter(said.str.contains(_NOT_VESSELS)).to_list())
+        fixes = fixes.with_columns(fault=pl.when(station).then(pl.lit(NOT_A_VESSEL)))
+        if "sog" in fixes.columns:  # message 27 has its own "not available"
+            unknown = (mobile == "27") & (pl.col("sog") == 63)
+            fixes = fixes.with_columns(sog=pl.when(unknown).then(102.3).otherwise("sog"))
+        fixes = fixes.drop("mobile")
+    if table.width > width:
+        fixes = fixes.with_columns(fault=table.to_series(width))
+
+    needed = [name for name in ("time", "vessel", "lon", "lat") if name in fixes.columns]
+    odd = fixes.select(pl.any_horizontal(pl.col(needed).is_null())).to_series().arg_true()
+    if odd.is_empty():
+        return fixes
+    cells = pl.DataFrame([c for c in table[odd, :width] if values.is_plain(c)])
+    written = cells.select(pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator=","))
+    text = pl.repeat(None, fixes.height, dtype=pl.String, eager=True).scatter(odd, written[:, 0])
+    is_blank = pl.col("text").str.contains(r"^[\s,]*$").fill_null(False)
+    return fixes.with_columns(text=text).filter(~is_blank)

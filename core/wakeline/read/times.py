@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from wakeline.errors import AmbiguityError, WakelineError
-from wakeline.read.options import DateOrder
+from wakeline.errors import AmbiguityError
+from wakeline.read.layouts import DateOrder
 from wakeline.read.values import number, text
 from wakeline.tracks.model import TIME
 
@@ -14,11 +14,11 @@ _STAMP = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ]+(?<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
     r"[-/., ]+(?<c>\d{1,4})(?:[t_, ]+|\. | - | at )"
-    r"(?<hour>\d{1,2})[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
+    r"(?<hour>\d{1,2})[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?|:)?"
     r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<utc>z|utc|gmt)?"
     r" ?(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?)?(?: utc)?$"
 )
-_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d):?(\d\d)"
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d)(?::?(\d\d))?(\D|$)"
 _COMMON_FORMS = ("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S")
 _EXCEL_1970 = 25569
 _EXCEL_DAYS = (32874, 73050)  # 1990 to 2100
@@ -26,6 +26,10 @@ _LEAST_UNIX_S = 1e8
 _STOPWATCH = r"^(\d+):(\d\d):(\d\d(?:[.,]\d+)?)$"
 _LOG_START_US = 946_684_800 * 10**6  # a log that names no date is set on 1 January 2000
 _DAY_S = 86400
+
+
+class DateOrderError(AmbiguityError):
+    """The dates so far fit either order. A later one may still settle it."""
 
 
 class Clock:
@@ -53,9 +57,11 @@ class Clock:
             return (micros + _LOG_START_US).cast(TIME)
         if column.dtype == pl.String and (common := self._common(column)) is not None:
             return common
+        if (counted := self._counted(column)) is not None:
+            return counted
         said = column.unique().drop_nulls()
         spelt = text(said).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
-        times = self._stamps(spelt.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6"))
+        times = self._stamps(spelt.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7"))
         times = times.fill_null(self._counts(number(spelt)))
         return column.replace_strict(said, times, default=None, return_dtype=TIME)
 
@@ -85,11 +91,19 @@ class Clock:
             return None
         for form in _COMMON_FORMS:
             if not column.head(20).str.to_datetime(form, strict=False).has_nulls():
-                times = column.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+                times = column.str.to_datetime(form, time_unit="us", strict=False)
                 if times.null_count() == column.null_count():
                     is_utc = form.endswith("Z")
                     return times.dt.replace_time_zone("UTC") if is_utc else self._zoned(times)
         return None
+
+    def _counted(self, column: pl.Series) -> pl.Series | None:
+        """The quick way, for a column that is wholly numbers."""
+        first = column.head(20)
+        if not number(first).count() or text(first).str.contains(_COMPACT).any():
+            return None
+        times = self._counts(number(column))
+        return times if times.null_count() == column.null_count() else None
 
     def _counts(self, values: pl.Series) -> pl.Series:
         """Unix time in seconds down to nanoseconds, or a spreadsheet's count of days."""
@@ -152,19 +166,20 @@ class Clock:
         }
         for order, proof in proofs.items():
             if len(proof) and self.date_order not in (None, order):
-                raise WakelineError(
+                raise AmbiguityError(
                     f"the date '{proof.sort()[0]}' does not fit the order {self.date_order} of "
-                    "its other dates or of --date-order. Write all dates in one order."
+                    "its other dates or of the settings.",
+                    "Write all dates in one order, or change --date-order.",
+                    "date_order",
                 )
             if len(proof):
                 self.date_order = order
         doubtful = dates.filter(a != b, a.is_between(1, 12), b.is_between(1, 12))["spelt"]
         if self.date_order is None and len(doubtful):
-            raise AmbiguityError(
+            raise DateOrderError(
                 f"in dates such as '{doubtful.sort()[0]}' the day or the month could come first.",
                 "Say which with --date-order dmy or --date-order mdy.",
                 "date_order",
-                tuple(proofs),
             )
 
 

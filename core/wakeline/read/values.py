@@ -1,10 +1,14 @@
 """Numbers, positions and names as people write them."""
 
+from collections.abc import Callable
+
+import numpy as np
 import polars as pl
 
 from wakeline.errors import WakelineError
 
 _BLANKS = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "-"]
+_SAMPLE = 5000
 _NUMBER = r"\d+(?:\.\d+)?"
 _ANGLE = (
     rf"^(?<before>[NSEW+-]?)\s*(?<degrees>{_NUMBER})\s*(?:[°D:\s-]\s*"
@@ -23,7 +27,29 @@ def text(column: pl.Series) -> pl.Series:
 
 
 def category(column: pl.Series) -> pl.Series:
-    return text(column).cast(pl.Categorical)
+    return _respelt(column, text)
+
+
+def distinct(column: pl.Series) -> pl.Series:
+    """The values that occur. Categories are numbered, so they need no hashing."""
+    column = column.drop_nulls()
+    if column.dtype != pl.Categorical or column.is_empty():
+        return column.unique()
+    codes = column.to_physical().to_numpy()
+    occurs = np.zeros(codes.max() + 1, bool)
+    occurs[codes] = True
+    return pl.Series(column.name, np.flatnonzero(occurs), pl.UInt32).cat.to(pl.Categorical)
+
+
+def _respelt(column: pl.Series, respell: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """As categories, with the work done once for each distinct value."""
+    if column.dtype == pl.String:
+        column = column.cast(pl.Categorical)
+    said = distinct(column)
+    meant = respell(said).cast(pl.Categorical)
+    if column.dtype == pl.Categorical and meant.equals(said):
+        return column
+    return column.replace_strict(said, meant, default=None).cast(pl.Categorical)
 
 
 def number(column: pl.Series) -> pl.Series:
@@ -66,7 +92,12 @@ def degrees(column: pl.Series) -> pl.Series:
 
 def identifier(column: pl.Series, is_mmsi: bool = False) -> pl.Series:
     """Ids as text. Spreadsheets add `.0` and thousands marks, and drop an MMSI's leading zeros."""
-    said = column.unique().drop_nulls()
+    return _respelt(column, lambda said: _ids(said, is_mmsi))
+
+
+def _ids(said: pl.Series, is_mmsi: bool) -> pl.Series:
+    if said.cast(pl.String).str.contains(r"^[0-9]{9}$").all():
+        return said.cast(pl.String)
     ids = text(said).str.normalize("NFKC") if is_mmsi else text(said)
     ids = ids.str.replace(r"^(\d+)[.,]0{1,2}$", "$1")
     if len(rounded := ids.filter(ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"))):
@@ -78,4 +109,25 @@ def identifier(column: pl.Series, is_mmsi: bool = False) -> pl.Series:
         grouped = ids.str.contains(r"^\d{1,3}([\s.,'’]\d{3})+$")
         ids = ids.str.replace_all(r"\D", "").zip_with(grouped, ids)
         ids = ids.str.zfill(9).zip_with(ids.str.contains(r"^\d+$"), ids)
-    return column.replace_strict(said, ids.cast(pl.Categorical), default=None).cast(pl.Categorical)
+    return ids
+
+
+def extra(column: pl.Series) -> pl.Series:
+    """A column of unknown meaning: numbers if it has very many distinct ones, else categories."""
+    sample = column.head(_SAMPLE).drop_nulls()
+    is_varied = sample.n_unique() > _SAMPLE / 5 and holds_numbers(sample.head(100))
+    # An id such as 007, or one too long for a float, must stay as it is written.
+    if is_varied and not sample.cast(pl.String).str.contains(r"^(0\d|\d{16,}$)").any():
+        return number(column)
+    return category(column)
+
+
+def holds_numbers(said: pl.Series) -> bool:
+    return number(said).count() > said.count() / 2
+
+
+def is_plain(column: pl.Series) -> bool:
+    """Whether it holds what a spreadsheet's cells could: text, numbers or times."""
+    kind = column.dtype
+    is_text = kind in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null)
+    return is_text or kind.is_numeric() or (kind.is_temporal() and kind != pl.Duration)

@@ -15,6 +15,9 @@ NAUTICAL_MILE_M = 1852.0
 KNOT_MS = NAUTICAL_MILE_M / 3600
 DEGREE_M = MEAN_RADIUS_M * np.pi / 180
 
+PIECE = 2**15
+"""So many points can be worked on at once within the processor's cache."""
+
 
 def to_space(lon: Floats, lat: Floats) -> Floats:
     """Earth-centred coordinates in metres, along a new last axis."""
@@ -39,6 +42,12 @@ def distance_m(a: Floats, b: Floats) -> Floats:
     chord = np.sqrt(np.einsum("...i,...i->...", step, step))
     arc: Floats = 2 * MEAN_RADIUS_M * np.arcsin(np.minimum(chord / (2 * MEAN_RADIUS_M), 1))
     return arc
+
+
+def legs_m(points: Floats) -> Floats:
+    """The distance from each point to the next, with little memory however many there are."""
+    pieces = (points[start : start + PIECE + 1] for start in range(0, len(points), PIECE))
+    return np.concatenate([distance_m(piece[:-1], piece[1:]) for piece in pieces])
 
 
 def bearing_deg(a: Floats, b: Floats) -> Floats:

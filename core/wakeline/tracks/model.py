@@ -28,9 +28,11 @@ ROW_SCHEMA = pl.Schema(
         **FIX_SCHEMA,
         **dict.fromkeys(("vessel", "trip", "name", "imo", "ship_type"), pl.Categorical()),
         "length": pl.Float32(),
+        "source": pl.UInt32(),
+        "row": pl.UInt32(),
     }
 )
-"""The fields of a row between reading and assembly."""
+"""The fields of a row between reading and assembly. `source` is its place in the report."""
 PARTICULARS = ("name", "imo", "ship_type", "length")
 SPAN = ("track", "start", "end")
 """The columns by which a row of any table refers to a stretch of a track, ends included."""

@@ -1,20 +1,46 @@
 """The import report: what was read, and what was done to it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import polars as pl
+
+from wakeline.tracks.model import ROW_SCHEMA
+
+FILTERED = "outside the filter"
+SPIKED = "position spike"
+NOT_A_VESSEL = "base station, buoy or aircraft"
+
+_LISTED = pl.Schema(
+    {"source": pl.UInt32(), "row": pl.UInt32(), "reason": pl.Categorical()}
+    | {name: ROW_SCHEMA[name] for name in ("vessel", "time", "lon", "lat", "sog", "cog")}
+    | {"text": pl.String()}
+)
+_NAMED = 5  # files in one line of the report
+
 
 @dataclass(frozen=True)
 class Source:
-    """One input file, and the column of it that gave each field."""
+    """One input, and the column of it that gave each field."""
 
     path: Path
     sha256: str
     layout: str
     columns: Mapping[str, str]
+    place: str = ""
+    """The path, with the member of an archive and the sheet or layer."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """What the user said of it."""
+    speed_unit_known: bool = True
+    stand_in: str | None = None
+    """The name given to its vessel, where no column that names one was found."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name + self.place.removeprefix(str(self.path))
 
 
 @dataclass
@@ -30,16 +56,39 @@ class ImportReport:
     trips: int = 0
     period: tuple[datetime, datetime] | None = None
     interval_s: float | None = None
+    derived: Counter[str] = field(default_factory=Counter)
+    """The fixes whose speed, and whose course, came from the positions."""
+    passed_over: list[tuple[str, str]] = field(default_factory=list)
+    """The files and sheets that hold no tracks, each with the reason."""
+    filter: str = ""
+    fleet_list: tuple[Path, int] | None = None
+    """The list, and how many of the vessels are on it."""
+    _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that went into the result."""
+        return [s.path for s in self.sources] + ([self.fleet_list[0]] if self.fleet_list else [])
+
+    def drop(self, rows: pl.DataFrame) -> None:
+        """Count and list rows, each under its `reason`."""
+        if rows.height:
+            self.dropped.update(dict(rows["reason"].value_counts().iter_rows()))
+            full = pl.concat(
+                [pl.DataFrame(schema=_LISTED), rows.select(_present(rows))], how="diagonal"
+            )
+            self._listed.append(full)
+
+    @property
+    def dropped_rows(self) -> pl.DataFrame:
+        """Every dropped row but those outside the filter, which may be more than memory holds."""
+        rows = pl.concat([pl.DataFrame(schema=_LISTED), *self._listed]).sort("source", "row")
+        names = pl.Series([source.name for source in self.sources], dtype=pl.String)
+        return rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
 
     def facts(self) -> list[tuple[str, str]]:
         """The report as pairs of a heading and a value, for any front end to lay out."""
-        facts = []
-        for source in self.sources:
-            used = ", ".join(
-                field if field == name else f"{field} = {name}"
-                for field, name in source.columns.items()
-            )
-            facts += [("File", f"{source.path.name} ({source.layout})"), ("Columns", used)]
+        facts = list(self._inputs())
         facts += [("Vessels", f"{self.vessels:,}"), ("Trips", f"{self.trips:,}")]
         if self.period:
             first, last = self.period
@@ -47,9 +96,47 @@ class ImportReport:
         if self.interval_s:
             facts.append(("Usual interval", f"{self.interval_s:g} s"))
         facts += [("Rows read", f"{self.rows_read:,}"), ("Rows kept", f"{self.rows_kept:,}")]
-        facts += [("Dropped", f"{n:,}: {why}") for why, n in self.dropped.most_common() if n]
-        facts += [("Repaired", f"{n:,}: {why}") for why, n in self.repaired.most_common() if n]
+        counts = {"Dropped": self.dropped, "Repaired": self.repaired, "Derived": self.derived}
+        for heading, reasons in counts.items():
+            facts += [(heading, f"{n:,}: {why}") for why, n in reasons.most_common() if n]
         return facts
+
+    def notes(self) -> str:
+        """In one line, whatever makes the result other than all of the files read plainly."""
+        plain = ("File", "Files", "Columns")
+        return ". ".join(f"{h}: {value}" for h, value in self._inputs() if h not in plain)
+
+    def _inputs(self) -> Iterator[tuple[str, str]]:
+        alike: dict[tuple[str, str, str], list[str]] = {}
+        for source in self.sources:
+            used = ", ".join(
+                f if f == name else f"{f} = {name}" for f, name in source.columns.items()
+            )
+            said = ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in source.settings.items())
+            alike.setdefault((source.layout, used, said), []).append(source.name)
+        for (layout, used, said), names in alike.items():
+            yield "File" + "s" * (len(names) > 1), f"{_some(names)} ({layout})"
+            yield from (
+                (h, value) for h, value in (("Columns", used), ("Read with", said)) if value
+            )
+        others: dict[str, list[str]] = {}
+        for place, why in self.passed_over:
+            others.setdefault(why, []).append(Path(place).name)
+        yield from (("Passed over", f"{_some(names)}: {why}") for why, names in others.items())
+        if self.fleet_list:
+            path, found = self.fleet_list
+            yield "Fleet list", f"{path.name} has {found:,} of the {self.vessels:,} vessels"
+        if self.filter:
+            yield "Filter", self.filter
 
     def __str__(self) -> str:
         return "\n".join(f"{heading:<15} {value}" for heading, value in self.facts())
+
+
+def _present(rows: pl.DataFrame) -> list[pl.Expr]:
+    return [pl.col(name).cast(kind) for name, kind in _LISTED.items() if name in rows.columns]
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMED
+    return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")

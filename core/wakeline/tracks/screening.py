@@ -1,9 +1,12 @@
 """The cleaning that needs one row only: impossible values and AIS's "not available"."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 import polars as pl
+import polars.selectors as cs
 
+from wakeline.read.values import extra
 from wakeline.tracks.model import ROW_SCHEMA
 from wakeline.tracks.report import ImportReport
 
@@ -13,29 +16,31 @@ _LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 _lon, _lat, _sog, _cog = pl.col("lon"), pl.col("lat"), pl.col("sog"), pl.col("cog")
 
 
-def screen(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
-    """Drop the rows that are no fixes, and repair or blank the values that are no readings."""
-    rows = rows.with_columns(map(_typed, rows))
-    needs = {"no readable time": pl.col("time").is_between(_EARLIEST, _LATEST)}
-    needs["no vessel"] = pl.col("vessel").is_not_null()
-    if "lon" in rows.columns:
-        # Longitude 181 means "not available" with latitude 91, and 179 W with a real latitude.
-        on_earth = _lon.is_between(-180, 360) & _lat.is_between(-90, 90)
-        needs["no valid position"] = on_earth & ((_lon != 0) | (_lat != 0))
-    for reason, test in needs.items():
-        kept = rows.filter(test)
-        report.dropped[reason] += rows.height - kept.height
-        rows = kept
+def typed(rows: pl.DataFrame) -> pl.DataFrame:
+    """A reader may give plain text and any kind of number."""
+    wrong = [c for c in rows if c.dtype != ROW_SCHEMA.get(c.name, c.dtype)]
+    return rows.with_columns(
+        (c.cast(pl.String) if ROW_SCHEMA[c.name] == pl.Categorical else c).cast(ROW_SCHEMA[c.name])
+        for c in wrong
+    )
 
-    # NOAA stored tenths of a degree in a signed field, so large courses came out negative.
+
+def screen(rows: pl.DataFrame, speeds_wrap: bool, report: ImportReport) -> pl.DataFrame:
+    """Drop the rows that are no fixes, and repair or blank the values that are no readings."""
+    rows = _without_faults(rows, report)
+    rows = rows.select(cs.by_name(*ROW_SCHEMA, require_all=False), cs.starts_with("extra:"))
+    rows = rows.with_columns(map(extra, rows.select(cs.starts_with("extra:"))))
+
+    # NOAA stored tenths in signed fields, so large courses and speeds came out negative.
+    wrapped_speed = _sog.is_between(-51.2, -0.1) & speeds_wrap
     repairs = (
         ("lon", "longitude from 0 to 360", _lon > 180, _lon - 360),
         ("cog", "negative course", _cog.is_between(-204.8, -49.6), (_cog + 409.6).round(6)),
+        ("sog", "negative speed", wrapped_speed, (_sog + 102.4).round(6)),
         ("sog", "speed not available", ~_sog.is_between(0, 102.25, closed="left"), None),
         ("cog", "course not available", ~_cog.is_between(0, 360, closed="left"), None),
         ("heading", None, ~pl.col("heading").is_between(0, 360, closed="left"), None),
         ("draught", None, pl.col("draught") <= 0, None),
-        ("length", None, pl.col("length") <= 0, None),
     )
     for name, why, faulty, value in repairs:
         if name in rows.columns and (count := rows.select(faulty.sum()).item()):
@@ -45,9 +50,23 @@ def screen(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
     return rows
 
 
-def _typed(column: pl.Series) -> pl.Series:
-    """A plugin's reader may give plain text and any kind of number."""
-    wanted = ROW_SCHEMA.get(column.name, pl.Categorical())
-    if wanted == pl.Categorical and column.dtype != wanted:
-        column = column.cast(pl.String)
-    return column.cast(wanted)
+def first_fault(faults: Mapping[str, pl.Expr | pl.Series]) -> pl.Expr:
+    """For each row, the first of these reasons whose test is true."""
+    return pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in faults.items())
+
+
+def _without_faults(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
+    timed = pl.col("time").is_between(_EARLIEST, _LATEST)
+    needs = {"no readable time": timed, "no vessel": pl.col("vessel").is_not_null()}
+    if "lon" in rows.columns:
+        # Longitude 181 means "not available" with latitude 91, and 179 W with a real latitude.
+        on_earth = _lon.is_between(-180, 360) & _lat.is_between(-90, 90)
+        needs["no valid position"] = on_earth & ((_lon != 0) | (_lat != 0))
+    faults = {reason: ~need.fill_null(False) for reason, need in needs.items()}
+    marked = pl.col("fault") if "fault" in rows.columns else pl.lit(None, pl.String)
+    bad = rows.select(pl.any_horizontal(*faults.values(), marked.is_not_null())).to_series()
+    if not bad.any():
+        return rows
+    reason = pl.coalesce(marked, first_fault(faults))
+    report.drop(rows.filter(bad).with_columns(pl.when(timed).then("time"), reason=reason))
+    return rows.filter(~bad)

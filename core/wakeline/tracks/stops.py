@@ -30,21 +30,29 @@ class TripRules:
 
 
 def split_trips(
-    broken: Flags, track: Ints, seconds: Floats, points: Floats, sog: Floats, stop_kn: float
+    broken: Flags,
+    track: Ints,
+    seconds: Floats,
+    points: Floats,
+    leg_m: Floats,
+    sog: Floats,
+    stop_kn: float,
 ) -> tuple[Ints, Ints]:
     """Each trip's first row and number of rows.
 
     `broken` marks the gaps and the changes of track. `sog` is the reported speed, or NaN.
     """
     stopped = _stops(broken, seconds, points, stop_kn * KNOT_MS)
-    stopped |= _reported_calls(broken | stopped, seconds, points, sog, stop_kn)
-    stopped |= _calls_at_berths(broken, stopped, track, seconds, points, stop_kn * KNOT_MS)
+    stopped |= _reported_calls(broken | stopped, seconds, leg_m, sog, stop_kn)
+    stopped |= _calls_at_berths(broken, stopped, track, seconds, points, leg_m, stop_kn * KNOT_MS)
     first, legs = _runs(~(broken | stopped))
     counts = legs + 1
 
-    rows = rows_of(first, counts)
-    reach = distance_m(points[rows], np.repeat(points[first], counts, axis=0))
-    extent = np.maximum.reduceat(reach, offsets_of(counts)[:-1])
+    extent = distance_m(points[first], points[first + legs])
+    near = extent < _LEAST_EXTENT_M  # only where the ends are close need the rest be looked at
+    starts = np.repeat(points[first[near]], counts[near], axis=0)
+    reach = distance_m(points[rows_of(first[near], counts[near])], starts)
+    extent[near] = np.maximum.reduceat(reach, offsets_of(counts[near])[:-1])
     real = (counts >= _LEAST_FIXES) & (extent >= _LEAST_EXTENT_M)
     return first[real], counts[real]
 
@@ -69,7 +77,7 @@ def _stops(broken: Flags, seconds: Floats, points: Floats, stop_ms: float) -> Fl
 
 
 def _reported_calls(
-    cut: Flags, seconds: Floats, points: Floats, sog: Floats, stop_kn: float
+    cut: Flags, seconds: Floats, leg_m: Floats, sog: Floats, stop_kn: float
 ) -> Flags:
     """Calls so brief that one fix alone shows them, by its reported speed."""
     calls = np.zeros_like(cut)
@@ -79,8 +87,7 @@ def _reported_calls(
     real = (np.minimum(sog[fix - 1], sog[fix + 1]) > stop_kn) & (
         arriving_s + leaving_s > 2 * _CALL_S
     )
-    arriving_m = distance_m(points[fix - 1], points[fix])
-    leaving_m = distance_m(points[fix], points[fix + 1])
+    arriving_m, leaving_m = leg_m[fix - 1], leg_m[fix]
     slowest_ms = np.minimum(arriving_m / arriving_s, leaving_m / leaving_s)
     real &= slowest_ms < 0.75 * np.minimum(sog[fix - 1], sog[fix + 1]) * KNOT_MS
     calls[np.where(arriving_m < leaving_m, fix - 1, fix)[real]] = True
@@ -88,7 +95,13 @@ def _reported_calls(
 
 
 def _calls_at_berths(
-    broken: Flags, stopped: Flags, track: Ints, seconds: Floats, points: Floats, stop_ms: float
+    broken: Flags,
+    stopped: Flags,
+    track: Ints,
+    seconds: Floats,
+    points: Floats,
+    leg_m: Floats,
+    stop_ms: float,
 ) -> Flags:
     """Calls that fall between two fixes: a marked slowing where this craft often stops."""
     calls, under_way = np.zeros_like(broken), ~(broken | stopped)
@@ -97,7 +110,7 @@ def _calls_at_berths(
     leg = leg[seconds[leg + 1] - seconds[leg] >= _CALL_S]
 
     def speed_ms(legs: Ints) -> Floats:
-        return distance_m(points[legs], points[legs + 1]) / (seconds[legs + 1] - seconds[legs])
+        return leg_m[legs] / (seconds[legs + 1] - seconds[legs])
 
     leg = leg[speed_ms(leg) < _SLOWING * stop_ms]
     leg = leg[1.5 * speed_ms(leg) < np.minimum(speed_ms(leg - 1), speed_ms(leg + 1))]

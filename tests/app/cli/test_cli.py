@@ -7,6 +7,7 @@ import pytest
 
 import wakeline
 from tests.simulated import along, track
+from wakeline_app.cli.options import reading_options
 
 
 def test_run_takes_the_plugins_flags(command, harbour_file, tmp_path):
@@ -32,7 +33,30 @@ def test_info(command, harbour_file):
     )
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_the_filters_are_those_of_python(command, harbour_file):
+    flags = "--start 2024-03-14T10:00 --end 2024-03-14 --area -30.1,44.9,-29.95,45.1 --vessel v1,v2"
+    out = command("info", harbour_file, *flags.split(), "--vessel", "v3", "--ship-type", "unknown")
+    area, vessels = (-30.1, 44.9, -29.95, 45.1), ("v1", "v2", "v3")
+    keep = wakeline.Filter("2024-03-14T10:00", "2024-03-14", area, vessels, ["unknown"])
+    report = wakeline.read(harbour_file, keep=keep).report
+    assert (out[1], report.vessels) == (f"{report}\n", 3)
+
+
+def test_an_algorithm_keeps_a_flag_that_a_filter_would_have():
+    flags = {flag for option in reading_options(taken=["area"]) for flag in option.opts}
+    assert flags & {"--area", "--keep-area", "--start"} == {"--keep-area", "--start"}
+
+
+def test_dropped_rows_are_written_as_text(command, save, tmp_path):
+    source = save("time,lat,lon\n2024-03-14 08:00,50,1\n=1+1,50,1\n")
+    command("info", source, "--dropped", target := tmp_path / "dropped.csv")
+    assert target.read_text().splitlines() == [
+        "file,row,reason,vessel,time,lon,lat,sog,cog,text",
+        'tracks.csv,3,no readable time,tracks,,1.0,50.0,,,"\'=1+1,50,1"',
+    ]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".gpkg", ".geojson"])
 def test_converted_fixes_read_back_as_the_same_trips(command, save, tmp_path, suffix):
     leg = along([(0, 0), (3000, 0)], 11)
     source = save(track(np.vstack((leg, leg[[-1, -1]], leg[::-1])), name="-dash"))
@@ -73,6 +97,13 @@ def test_convert_to_gis_files(command, harbour_file, tmp_path, suffix):
         ("info FILE --column lat=north", "no column 'north'"),
         ("info FILE --timezone Mars", "no time zone"),
         ("info FILE --encoding klingon", "no encoding"),
+        ("info FILE --area 1,2,3", "no area"),
+        ("info FILE --start yesterday", "no time"),
+        ("info FILE --ship-type raft", "no ship type"),
+        ("info FILE --vessel 5", "no usable fix passes the filter (vessels 5)"),
+        ("info FILE --fleet-list missing.csv", "missing.csv"),
+        ("info FILE --dropped FILE", "also an input"),
+        ("convert FOLDER -o FILE", "also an input"),
         ("convrt FILE", "none of the commands"),
     ],
 )
@@ -80,6 +111,7 @@ def test_bad_input_gives_one_message_and_no_files(
     command, harbour_file, tmp_path, arguments, cause
 ):
     names = {"FILE": harbour_file, "OUT": tmp_path / "out", "UNDER_A_FILE": harbour_file / "out"}
+    names["FOLDER"] = harbour_file.parent
     status, _, err = command(*(names.get(word, word) for word in arguments.split()))
     assert (status, err.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert cause in err

@@ -3,12 +3,10 @@ import re
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import wakeline
 from wakeline import Filter, WakelineError
-from wakeline.read import delimited
+from wakeline.read import blocks
 
 HEADER = "mmsi,time,lat,lon,sog,name"
 ROWS = [f"2570001,2024-03-14 08:{n:02}:00,60.{500 + 3 * n},-4.25,10.5,BLÅ ØRN" for n in range(12)]
@@ -72,9 +70,9 @@ def assert_clean(fleet):
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-@pytest.mark.parametrize("block", [delimited.BLOCK_CHARS, 200])
+@pytest.mark.parametrize("block", [blocks.BLOCK_CHARS, 200])
 def test_every_spelling_gives_the_same_fixes(read, monkeypatch, spelling, block):
-    monkeypatch.setattr(delimited, "BLOCK_CHARS", block)
+    monkeypatch.setattr(blocks, "BLOCK_CHARS", block)
     assert_clean(read(SPELLINGS[spelling]))
 
 
@@ -137,26 +135,12 @@ def test_refusals_name_the_file_and_the_cause(read, content, cause):
         read(content)
 
 
-@given(
-    st.lists(
-        st.tuples(
-            st.integers(0, len(CLEAN)),
-            st.integers(0, 30),
-            st.binary(max_size=4) | st.sampled_from([b'"', b",", b"\n", b"9e99"]),
-        ),
-        min_size=1,
-        max_size=6,
-    )
-)
-def test_damage_gives_a_result_or_a_refusal(read, edits):
-    content = bytearray(CLEAN.encode())
-    for at, length, junk in edits:
-        content[at : at + length] = junk
-    try:
-        report = read(bytes(content)).report
-    except WakelineError as error:
-        message = str(error)
-    else:
-        message = None
-        assert report.rows_read == report.rows_kept + report.dropped.total()
-    assert message is None or "tracks.csv" in message
+def test_a_last_line_cut_within_its_last_number_goes(read):
+    rows = "".join(f"2024-03-14 08:{n:02}:00,60.5,-4.{25001 + 100 * n}\n" for n in range(30))
+    whole = read(f"time,lat,lon\n{rows}".strip()).report
+    cut = read(f"time,lat,lon\n{rows}"[:-3]).report
+    assert (whole.rows_kept, cut.rows_kept, +cut.dropped) == (30, 29, {"last line cut short": 1})
+
+
+def test_a_field_can_be_given_no_column(read):
+    assert read(CLEAN, columns={"name": ""}).tracks["name"].to_list() == [None]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from wakeline import WakelineError
 from wakeline.errors import AmbiguityError
-from wakeline.read import delimited
+from wakeline.read import blocks
 from wakeline.read.times import Clock
 
 FORMS = [
@@ -49,6 +49,10 @@ def test_unix_time_in_any_unit(time, unit):
     assert parse([count]) == parse([str(count)]) == [time]
 
 
+def test_a_run_of_digits_to_the_minute_is_no_unix_time():
+    assert parse([202403140930]) == [datetime(2024, 3, 14, 9, 30, tzinfo=UTC)]
+
+
 def test_a_spreadsheets_day_count():
     assert parse(["45365.25"]) == [datetime(2024, 3, 14, 6, tzinfo=UTC)]
 
@@ -69,7 +73,7 @@ def test_the_date_order_is_proved_or_asked_for():
 
 
 def test_a_date_in_a_later_block_settles_the_earlier_ones(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARS", 60)
+    monkeypatch.setattr(blocks, "BLOCK_CHARS", 60)
     text = "time,sog\n" + "".join(f"{day:02}/03/2024 09:00,1\n" for day in range(1, 15))
     assert read(text).load().fixes["time"].to_list() == [
         datetime(2024, 3, day, 9, tzinfo=UTC) for day in range(1, 15)

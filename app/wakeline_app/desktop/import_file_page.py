@@ -1,0 +1,154 @@
+"""The import dialog's first page: what each column holds, and how its values are written."""
+
+from collections.abc import Mapping
+from typing import Any
+from zoneinfo import available_timezones
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QCompleter,
+    QGridLayout,
+    QGroupBox,
+    QLabel,
+    QVBoxLayout,
+    QWidget,
+)
+
+from wakeline.read.columns import recognise
+from wakeline.read.preview import Preview
+
+TITLES = {
+    "vessel": "Vessel",
+    "time": "Time",
+    "lat": "Latitude",
+    "lon": "Longitude",
+    "sog": "Speed",
+    "cog": "Course",
+    "name": "Name",
+    "ship_type": "Ship type",
+    "date": "Date, if apart",
+    "trip": "Trip",
+    "heading": "Heading",
+    "draught": "Draught",
+    "status": "Status",
+    "imo": "IMO number",
+    "length": "Length",
+    "mobile": "Message type",
+    "label": "Known class",
+}
+_AUTOMATIC = "As the file shows"
+_DATE_ORDERS = {"dmy": "Day first: 31/12/2024", "mdy": "Month first: 12/31/2024"}
+_SPEED_UNITS = {"kn": "Knots", "m/s": "m/s", "km/h": "km/h", "mph": "mph", "0.1kn": "Knots × 10"}
+_ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1256": "Arabic",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+_ACROSS = 4
+
+
+class FilePage(QWidget):
+    columns_changed = Signal()
+
+    def __init__(self, seen: Preview) -> None:
+        super().__init__()
+        self._header = seen.header
+        zones = {zone: zone for zone in sorted(available_timezones())}
+        options = seen.options
+        self.spelling = {
+            "date_order": _choice(_AUTOMATIC, _DATE_ORDERS, options.date_order),
+            "timezone": _choice("UTC, or as written", zones, options.timezone),
+            "speed_unit": _choice(_AUTOMATIC, _SPEED_UNITS, options.speed_unit),
+            "encoding": _choice(_AUTOMATIC, _ENCODINGS, options.encoding),
+        }
+        _make_searchable(self.spelling["timezone"])
+        found = recognise(seen.header, options.columns)
+        self.columns = {}
+        for field in TITLES:
+            names = dict.fromkeys(range(1, len(seen.header) + 1), "")
+            box = self.columns[field] = _choice("–", names, found.get(field, -1) + 1 or None)
+            box.activated.connect(self._column_chosen)
+        self.name_columns(seen)
+
+        titles = ("Dates", "Time zone", "Speed unit", "Encoding")
+        mapping = _grid("Columns", {TITLES[f]: box for f, box in self.columns.items()}, _ACROSS)
+        layout = QVBoxLayout(self)
+        layout.addWidget(mapping)
+        layout.addWidget(_grid("Values", dict(zip(titles, self.spelling.values(), strict=True)), 2))
+        layout.addStretch()
+        if not seen.header:
+            mapping.hide()
+            for name in ("speed_unit", "encoding"):
+                self.spelling[name].setEnabled(False)
+
+    def name_columns(self, seen: Preview) -> None:
+        for box in self.columns.values():
+            for n, name in enumerate(seen.header, 1):
+                box.setItemText(n, f"Column {n}" if seen.is_numbered else name or f"Column {n}")
+
+    def found(self) -> dict[str, int]:
+        """Each field's column, counted from 0."""
+        return {f: box.currentIndex() - 1 for f, box in self.columns.items() if box.currentIndex()}
+
+    def answer(self) -> dict[str, Any]:
+        """Reading options, with only those columns named that would not be recognised."""
+        wanted, chosen = self.found(), dict[str, str | int]()
+        while (got := recognise(self._header, chosen)) != wanted:
+            differing = (field for field in TITLES if got.get(field) != wanted.get(field))
+            chosen |= {field: wanted[field] + 1 if field in wanted else "" for field in differing}
+        said = {name: box.currentData() for name, box in self.spelling.items()}
+        zones = self.spelling["timezone"]
+        if zones.currentText() != zones.itemText(zones.currentIndex()):  # typed, and not picked
+            said["timezone"] = zones.currentText().strip() or None
+        return {"columns": chosen, **said}
+
+    def _column_chosen(self, index: int) -> None:
+        """A column holds one field, though a name or IMO number may stand in for the vessel."""
+        chosen = next(field for field, box in self.columns.items() if box is self.sender())
+        for field, box in self.columns.items():
+            may_share = {field, chosen} in ({chosen}, {"vessel", "name"}, {"vessel", "imo"})
+            if box.currentIndex() == index and not may_share:
+                box.setCurrentIndex(0)
+        self.columns_changed.emit()
+
+
+def _choice(nothing: str, titles: Mapping[Any, str], current: object) -> QComboBox:
+    unlisted = {current: str(current)} if current and current not in titles else {}
+    box = QComboBox(minimumContentsLength=12, maxVisibleItems=20)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setStyleSheet("combobox-popup: 0")  # a list that scrolls, and not one as tall as the screen
+    for value, title in {None: nothing, **titles, **unlisted}.items():
+        box.addItem(title, value)
+    box.setCurrentIndex(box.findData(current) if current else 0)
+    return box
+
+
+def _make_searchable(box: QComboBox) -> None:
+    box.setEditable(True)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    if completer := box.completer():
+        completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+
+
+def _grid(title: str, boxes: Mapping[str, QComboBox], across: int) -> QGroupBox:
+    group = QGroupBox(title)
+    grid = QGridLayout(group)
+    for n, (text, box) in enumerate(boxes.items()):
+        row, column = divmod(n, across)
+        label = QLabel(text, alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        label.setBuddy(box)
+        grid.addWidget(label, row, 2 * column)
+        grid.addWidget(box, row, 2 * column + 1)
+        grid.setColumnStretch(2 * column + 1, 1)
+    return group

@@ -1,0 +1,66 @@
+"""A GPS receiver's sentences. Most give only the time of day, and take their date from others."""
+
+import polars as pl
+
+from wakeline.read.nmea.sentences import DAMAGED, NO_POSITION, fields
+from wakeline.tracks.model import TIME
+from wakeline.tracks.screening import first_fault
+
+_FIELDS = {
+    "RMC": "clock valid lat north lon east sog cog date _ _ mode",
+    "GGA": "clock lat north lon east valid",
+    "GLL": "lat north lon east clock valid mode",
+    "ZDA": "clock day month year",
+}
+KINDS = list(_FIELDS)
+
+_DAY_US = 86_400 * 10**6
+
+
+def decode(lines: pl.DataFrame) -> pl.DataFrame:
+    """A row for each line. `time` is what is known of it already, and dates the rest if need be."""
+    split = [fields(lines.filter(kind=kind), names) for kind, names in _FIELDS.items()]
+    lines = pl.concat(split, how="diagonal").sort("row")
+    void = pl.col("valid").is_in(["V", "0", ""]) | pl.col("mode").eq_missing("N")
+    faults = {NO_POSITION: pl.col("kind") == "ZDA", DAMAGED: pl.col("valid").is_null()}
+    return lines.select(
+        "row",
+        "text",
+        "kind",
+        pl.col("sog", "cog").cast(pl.Float64, strict=False).fill_nan(None),
+        time=_times(lines.with_columns(void=void.fill_null(False))),
+        lon=_degrees("lon", "east", "E", "W"),
+        lat=_degrees("lat", "north", "N", "S"),
+        fault=first_fault(faults | {"the GPS had no fix": void}),
+    )
+
+
+def _degrees(angle: str, side: str, plus: str, minus: str) -> pl.Expr:
+    value = pl.col(angle).cast(pl.Float64, strict=False)
+    sign = pl.col(side).replace_strict({plus: 1, minus: -1}, default=None)
+    return pl.when(value >= 0, value % 100 < 60).then(sign * (value // 100 + value % 100 / 60))
+
+
+def _times(lines: pl.DataFrame) -> pl.Series:
+    clock = pl.col("clock").cast(pl.Float64, strict=False)
+    seconds = clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100
+    of_day = pl.when(clock.is_between(0, 235_961)).then(seconds * 1e6).round().cast(pl.Int64)
+    date = pl.coalesce(
+        pl.col("date").str.to_date("%d%m%y", strict=False),
+        pl.format("{}-{}-{}", "year", "month", "day").str.to_date("%Y-%m-%d", strict=False),
+    )
+    # A receiver with no fix may not know the date either.
+    dated = pl.when(~pl.col("void"), date.dt.year().is_between(1980, 2199)).then(
+        date.cast(pl.Int64) * _DAY_US + of_day
+    )
+    lines = lines.select(
+        of_day=of_day, dated=dated, known=pl.col("time").cast(pl.Int64), void="void"
+    )
+
+    # Counted on through each midnight, the clock differs from the true time by whole days.
+    of_day = pl.when(~pl.col("void")).then("of_day")
+    midnights = (-of_day.forward_fill().diff() / _DAY_US).round().fill_null(0).cum_sum()
+    running = of_day + midnights.cast(pl.Int64) * _DAY_US
+    days = ((pl.coalesce("dated", "known") - running) / _DAY_US).round().cast(pl.Int64)
+    time = running + days.forward_fill().backward_fill() * _DAY_US
+    return lines.select(pl.coalesce(time, "known").cast(TIME)).to_series()

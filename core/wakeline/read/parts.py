@@ -1,0 +1,54 @@
+"""Running the right reader on a file, which gives one part, or one for each sheet or layer."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import chain
+
+from wakeline.errors import NoTracksError
+from wakeline.plugin.contract import Batch, Sheet, resolve
+from wakeline.plugin.registry import Registry
+from wakeline.read.inputs import Input
+from wakeline.read.options import Answers, ReadOptions, checked
+from wakeline.tracks.filters import Filter
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """It can be read until the next is asked for."""
+
+    file: Input
+    content: Sheet | Iterable[Batch]
+    options: ReadOptions
+    key: str = ""
+    """A table's header as first seen, by which answers about it are found again."""
+
+    @property
+    def sheet(self) -> str:
+        return self.content.name if isinstance(self.content, Sheet) else ""
+
+    @property
+    def place(self) -> str:
+        return self.file.place + (f" [{self.sheet}]" if self.sheet else "")
+
+
+def parts_of(
+    file: Input, options: ReadOptions, answers: Answers, keep: Filter, registry: Registry
+) -> Iterator[Part]:
+    if not (start := file.start()):
+        raise NoTracksError("the file is empty.")
+    reader = registry.reader_for(file.name, start)
+    read = resolve(reader.read)
+    with nullcontext(file) if reader.streams else file.on_disk() as path:
+        items = iter(read(path, options, keep))
+        if (first := next(items, None)) is None:
+            raise NoTracksError("it has no rows.")
+        if isinstance(first, Batch):
+            yield Part(file, chain([first], items), options)
+            return
+        for sheet in chain([first], items):
+            key = "\t".join(name.strip().casefold() for name in sheet.header)
+            own = checked(dict(options) | dict(answers.get(key, {})))
+            if own.encoding != options.encoding:
+                sheet = next(s for s in read(path, own, keep) if s.name == sheet.name)
+            yield Part(file, sheet, own, key)

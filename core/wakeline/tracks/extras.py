@@ -1,0 +1,65 @@
+"""What a file's other columns say of each fix or trip.
+
+Such a column holds categories, or floats where it has too many distinct numbers for that.
+"""
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Ints, rows_of
+from wakeline.read.values import distinct, holds_numbers, number
+from wakeline.tracks.model import FIX_SCHEMA, TRIP_COLUMNS
+
+# What a clustering adds to the table; a file's column of such a name must not pass for it.
+_RESERVED = {*TRIP_COLUMNS, "cluster", "nearest_cluster", "status", "geometry"}
+
+
+def stacked(pieces: list[pl.DataFrame]) -> pl.DataFrame:
+    """One table, in which a column that any piece holds as floats is floats throughout."""
+    floats = {name for p in pieces for name, kind in p.schema.items() if kind == pl.Float64}
+    alike = (
+        piece.with_columns(
+            _numbers(c) for c in piece if c.name in floats and c.dtype == pl.Categorical
+        )
+        for piece in pieces
+    )
+    return pl.concat(alike, how="diagonal")
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    said = distinct(column)
+    return column.replace_strict(said, number(said), default=None).cast(pl.Float64)
+
+
+def measurements(extras: pl.DataFrame) -> list[pl.Series]:
+    """The columns that hold numbers, such as an engine's power, with a value a fix."""
+    found = []
+    for column in extras.drop("extra:label", strict=False):
+        if column.dtype == pl.Categorical:
+            if not holds_numbers(distinct(column)):
+                continue
+            column = _numbers(column)
+        name = column.name.removeprefix("extra:")
+        name = f"file_{name}" if name.lower() in FIX_SCHEMA else name
+        found.append(column.cast(pl.Float32).alias(name))
+    return found
+
+
+def trip_attributes(extras: pl.DataFrame, first: Ints, counts: Ints) -> list[pl.Series]:
+    """The columns that are constant within every trip, blanks aside, with a value a trip."""
+    if not (len(first) and extras.width):
+        return []
+    trip = np.repeat(np.arange(len(first), dtype=np.uint32), counts)
+    rows, attributes = pl.Series(rows_of(first, counts), dtype=pl.UInt32), []
+    for column in extras:
+        said = pl.DataFrame({"trip": trip, "value": column.gather(rows)}).drop_nulls()
+        starts = (said["trip"] != said["trip"].shift()).fill_null(True)
+        if said.height and (starts | (said["value"] == said["value"].shift())).all():
+            said = said.filter(starts)
+            values = said["value"].cast(pl.String)
+            if column.dtype.is_float():
+                values = values.str.strip_suffix(".0")
+            name = column.name.removeprefix("extra:")
+            name = f"file_{name}" if name.lower() in _RESERVED else name
+            attributes.append(values.clear(len(first)).scatter(said["trip"], values).alias(name))
+    return attributes

@@ -1,0 +1,115 @@
+"""Putting rows in order by track and time, without the spikes and the duplicates.
+
+The work is done on a few key columns. The others are moved once, at the end.
+"""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats, Ints, runs_of
+from wakeline.read.values import distinct
+from wakeline.tracks.crafts import DUPLICATE, SPIKE, tell_crafts
+from wakeline.tracks.geodesy import PIECE, to_space
+from wakeline.tracks.given_trips import lay_on_tracks
+from wakeline.tracks.model import seconds_of
+from wakeline.tracks.report import SPIKED, ImportReport
+
+_THREADS = 2  # each holds a copy of a column
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, Floats]:
+    """The good rows with `track`, `group` and `given`, and their points. `rows` is emptied."""
+    keys = _on_tracks(rows, report)
+    rows.drop_in_place("row")
+    rows = _moved(rows, keys.drop_in_place("index")).hstack(keys)
+    lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
+    points = np.empty((rows.height, 3))
+
+    def fill(start: int) -> None:
+        piece = slice(start, start + PIECE)
+        points[piece] = to_space(lon[piece], lat[piece])
+
+    _on_threads(fill, range(0, rows.height, PIECE))
+    return rows, points
+
+
+def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
+    """Each good row's `index` in `rows`, in the final order."""
+    keys = _grouped(rows.select("vessel", "trip", "source", "time"))
+    keys = keys.with_columns(craft=_crafts(keys, rows))
+    craft, any_given = pl.col("craft"), keys["given"].any()
+    if any_given:  # a given trip is one craft, whatever its positions say
+        again = (craft >= 0) & ~pl.struct("group", "time", craft >= 0).is_first_distinct()
+        keys = keys.with_columns(craft=pl.when(again).then(DUPLICATE).otherwise(craft))
+    bad = keys.filter(craft < 0)
+    reasons = bad["craft"].replace_strict({SPIKE: SPIKED, DUPLICATE: "duplicate"})
+    report.drop(rows[bad["index"]].with_columns(reason=reasons))
+
+    keys = keys.filter(craft >= 0)
+    if any_given:
+        keys = keys.with_columns(craft=pl.when("given").then(lay_on_tracks(keys)).otherwise(craft))
+        keys = keys.sort("vessel_rank", "craft", "time", maintain_order=True)
+    elif keys["craft"].max():
+        keys = keys.sort(pl.col("vessel_rank").cast(pl.Int64) * 2**32 + craft, maintain_order=True)
+    changes = pl.any_horizontal(pl.col(c) != pl.col(c).shift() for c in ("vessel_rank", "craft"))
+    track = changes.fill_null(False).cum_sum().cast(pl.Int64)
+    return keys.select("index", "group", "given", track=track)
+
+
+def _grouped(keys: pl.DataFrame) -> pl.DataFrame:
+    """Sorted by `group` and time, where a group is a vessel or, if trips are given, one trip."""
+    vessels = distinct(keys["vessel"])
+    codes = vessels.to_physical().to_numpy()
+    rank = np.zeros(codes.max() + 1, np.uint32)
+    rank[codes] = vessels.cast(pl.String).rank("ordinal").to_numpy()
+    keys = keys.with_columns(vessel_rank=rank[keys["vessel"].to_physical().to_numpy()])
+    if keys["trip"].null_count() == keys.height:
+        keys = keys.with_columns(group="vessel_rank", given=False)
+    else:
+        has_trip = pl.col("trip").is_not_null()
+        trip = pl.struct(
+            "vessel_rank", pl.col("trip").cast(pl.String), file=has_trip * pl.col("source")
+        )
+        keys = keys.with_columns(group=trip.rank("dense"), given=has_trip.any().over("source"))
+    keys = keys.drop("vessel", "source").with_row_index().rechunk()
+    # Most files are in time order for each vessel, and then a radix sort by group is enough.
+    if (keys["group"] < 2**16).all():
+        by_group = keys[np.argsort(keys["group"].cast(pl.UInt16).to_numpy(), kind="stable")]
+        back = (pl.col("time") < pl.col("time").shift()) & (pl.col("group").diff() == 0)
+        if not by_group.select(back.any()).item():
+            return by_group
+        del by_group
+    return keys.sort("group", "time", maintain_order=True)
+
+
+def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
+    groups, index = runs_of(keys["group"].to_numpy()), keys["index"].to_numpy()
+    lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
+
+    def tell(piece: tuple[int, int]) -> Ints:
+        offsets = groups[piece[0] : piece[1] + 1]
+        these = slice(offsets[0], offsets[-1])
+        points = np.nan_to_num(to_space(lon[index[these]], lat[index[these]]), copy=False)
+        return tell_crafts(offsets - offsets[0], seconds_of(keys[these]), points)
+
+    return np.concatenate(_on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))
+
+
+def _moved(rows: pl.DataFrame, index: pl.Series) -> pl.DataFrame:
+    """`rows[index]`, with each old column let go as soon as its new one is made."""
+    columns = {name: rows.drop_in_place(name) for name in rows.columns}
+    moved = _on_threads(lambda name: columns.pop(name).rechunk().gather(index), list(columns))
+    return pl.DataFrame(moved)
+
+
+def _on_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(work, items))
