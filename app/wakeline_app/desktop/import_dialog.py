@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -30,6 +30,7 @@ from wakeline_app.desktop.import_scope_page import ScopePage
 from wakeline_app.desktop.workflow import Request
 
 _NOTICE = "background: #fff4d6; border: 1px solid #e0c36a; border-radius: 4px; padding: 8px"
+_ASKED = QColor("#ffe08a")
 _USED = QColor("#e3eefa")
 _CURES = {
     "date_order": "Choose the order under Dates.",
@@ -63,6 +64,7 @@ class ImportDialog(QDialog):
         self.notice.setStyleSheet(_NOTICE)
         self.table = QTableWidget()
         self.table.setWordWrap(False)
+        self.table.setTabKeyNavigation(False)
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.table.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
@@ -109,6 +111,10 @@ class ImportDialog(QDialog):
             self.pages.setCurrentWidget(self.file_page)
             if box := self.file_page.columns.get(field) or self.file_page.spelling.get(option):
                 box.setFocus()
+                colours = box.palette()
+                for role in (QPalette.ColorRole.Button, QPalette.ColorRole.Base):
+                    colours.setColor(role, _ASKED)
+                box.setPalette(colours)
         self.notice.setText(text[:1].upper() + text[1:])
         self.notice.show()
 

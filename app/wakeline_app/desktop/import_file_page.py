@@ -124,9 +124,8 @@ class FilePage(QWidget):
 
 def _choice(nothing: str, titles: Mapping[Any, str], current: object) -> QComboBox:
     unlisted = {current: str(current)} if current and current not in titles else {}
-    box = QComboBox(minimumContentsLength=12, maxVisibleItems=20)
+    box = QComboBox(minimumContentsLength=12)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setStyleSheet("combobox-popup: 0")  # a list that scrolls, and not one as tall as the screen
     for value, title in {None: nothing, **titles, **unlisted}.items():
         box.addItem(title, value)
     box.setCurrentIndex(box.findData(current) if current else 0)
@@ -148,6 +147,7 @@ def _grid(title: str, boxes: Mapping[str, QComboBox], across: int) -> QGroupBox:
         row, column = divmod(n, across)
         label = QLabel(text, alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         label.setBuddy(box)
+        label.setContentsMargins(12 * bool(column), 0, 0, 0)
         grid.addWidget(label, row, 2 * column)
         grid.addWidget(box, row, 2 * column + 1)
         grid.setColumnStretch(2 * column + 1, 1)

@@ -80,8 +80,8 @@ class Batch:
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Rows that the reader left out, by reason."""
     speed_unit_known: bool = True
-    speeds_wrap: bool = False
-    """Whether speeds from 51.2 kn up come out negative, as NOAA's do."""
+    wraps: bool = False
+    """Whether large speeds and courses come out negative, as NOAA's do."""
 
 
 @dataclass(frozen=True)

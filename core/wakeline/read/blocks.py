@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 def pieces_of(text: IO[str]) -> Iterator[str]:
     while piece := text.read(BLOCK_CHARS):
-        yield piece
+        yield piece + text.readline(LONGEST_LINE)
 
 
 def whole_lines(pieces: Iterable[str]) -> Iterator[str]:

@@ -123,10 +123,13 @@ def _parse(block: str, header: Header) -> pl.DataFrame:
     """The rows as text."""
     schema = {str(n): pl.String for n in range(len(header.names))}
     table = _parse_regular(block, header.separator, schema)
-    if table is None:
+    if table is not None:
+        return table
+    try:
         padded = [(row + [""] * len(schema))[: len(schema)] for row in _rows(block, header)]
-        table = pl.DataFrame(padded, schema, orient="row")
-    return table
+    except csv.Error as error:
+        raise WakelineError("its quotation marks do not pair up. Save it again as CSV.") from error
+    return pl.DataFrame(padded, schema, orient="row")
 
 
 def _rows(block: str, header: Header) -> Iterator[list[str]]:

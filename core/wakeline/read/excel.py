@@ -40,7 +40,9 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
         is_panic = type(error).__name__ == "PanicException"  # a class that cannot be imported
         if not (is_panic or isinstance(error, fastexcel.FastExcelError)):
             raise
-        raise WakelineError(
+        # Other Office files, and Windows' Thumbs.db, begin as workbooks do.
+        refusal = WakelineError if path.suffix.lower().startswith(".xls") else NoTracksError
+        raise refusal(
             "it cannot be read as a workbook: it is damaged, has a password, or is something "
             "else. Save it again from Excel."
         ) from error

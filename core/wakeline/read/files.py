@@ -1,19 +1,17 @@
 """`wakeline.read`: from files to a `Fleet`."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from wakeline.errors import AmbiguityError, WakelineError, about
+from wakeline.errors import WakelineError
 from wakeline.plugin.registry import Registry, installed
 from wakeline.progress import Progress, silent, within
 from wakeline.read.options import Answers, checked
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import Tracks
-from wakeline.tracks.report import FILTERED, SPIKED, ImportReport
+from wakeline.tracks.report import FILTERED
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -56,23 +54,4 @@ def read(
     tracks = assemble(rows, rules, register, report, within(progress, 0.6, 1))
     if chosen.fleet_list:
         report.fleet_list = chosen.fleet_list, register.listed(tracks.tracks)
-    _refuse_mixed_vessels(tracks, report)
     return Fleet.of(tracks, report)
-
-
-def _refuse_mixed_vessels(tracks: Tracks, report: ImportReport) -> None:
-    """A file without a vessel column is one vessel's log, unless its positions say otherwise."""
-    logs = [s for s in report.sources if s.stand_in and "trip" not in s.columns]
-    if not logs:
-        return
-    spikes = Counter(report.dropped_rows.filter(reason=SPIKED)["vessel"])
-    for source in logs:
-        own = tracks.tracks.filter(vessel=source.stand_in)["track"]
-        fixes = tracks.between(own[0], own[-1]).fixes.height if len(own) else 0
-        if len(own) > 2 or spikes[source.stand_in] > fixes / 3:
-            question = AmbiguityError(
-                "it seems to hold several vessels, but no column that names them was recognised.",
-                "Name it with --column vessel=NAME_OR_NUMBER.",
-                "columns.vessel",
-            )
-            raise about(source.place, question)

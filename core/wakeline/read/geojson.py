@@ -35,7 +35,8 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
         except (ValueError, RecursionError) as error:
             raise WakelineError(f"it cannot be read as JSON ({error}). Save it again.") from error
     listed = whole.get("features") if isinstance(whole, dict) else [whole]
-    found = [f for f in listed if isinstance(f, _Feature)] if isinstance(listed, list) else []
+    listed = listed if isinstance(listed, list) else []
+    found = [f if isinstance(f, _Feature) else _Feature(None, None, {}) for f in listed]
     if not any(feature.x for feature in found):
         raise NoTracksError("it has no GeoJSON points. Lines carry no time for each position.")
     names = list({name: None for feature in found for name in feature.properties})
@@ -57,15 +58,12 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
 
 def _object(members: dict[str, Any]) -> object:
     """A feature is boiled down as soon as it is parsed, which halves the memory."""
-    if members.get("type") != "Feature":
+    if not members.keys() >= {"geometry", "properties"} or "features" in members:
         return members
-    properties = members.get("properties")
+    properties = members["properties"]
     properties = properties if isinstance(properties, dict) else {}
-    match members.get("geometry"):
-        case {"type": "Point", "coordinates": [str(x), str(y), *_]} | {
-            "type": "MultiPoint",
-            "coordinates": [[str(x), str(y), *_]],
-        }:
+    match members["geometry"]:
+        case {"coordinates": [str(x), str(y), *_] | [[str(x), str(y), *_]]}:
             return _Feature(x, y, properties)
     return _Feature(None, None, properties)
 

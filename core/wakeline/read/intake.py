@@ -31,21 +31,22 @@ class Intake:
     register: Register
     report: ImportReport = field(default_factory=ImportReport)
     pieces: list[pl.DataFrame] = field(default_factory=list)
+    _seen: set[Path] = field(default_factory=set)
+    _hashing: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     _digests: dict[Path, Future[str]] = field(default_factory=dict)
     _stand_ins: set[str] = field(default_factory=set)
 
     def take(self, path: Path, progress: Progress) -> None:
         """A file, an archive or a folder. It must hold tracks; whatever else is passed over."""
         files = files_in(path)
-        unread = [file for file in files if file.resolve() not in self._digests]
+        unread = [file for file in files if file.resolve() not in self._seen]
+        self._seen.update(file.resolve() for file in unread)
         others: list[tuple[str, WakelineError]] = []
         sources = len(self.report.sources)
-        with ThreadPoolExecutor(1) as hashing:
-            for n, file in enumerate(unread):
-                self._digests[file.resolve()] = hashing.submit(sha256_of, file)
-                step = within(progress, n / len(unread), (n + 1) / len(unread))
-                for member in inputs_of(file, self.registry):
-                    others += self._take_file(member, step)
+        for n, file in enumerate(unread):
+            step = within(progress, n / len(unread), (n + 1) / len(unread))
+            for member in inputs_of(file, self.registry):
+                others += self._take_file(member, step)
         if len(self.report.sources) > sources or len(unread) < len(files):
             self.report.passed_over += [(place, _cause(error)) for place, error in others]
         elif others:
@@ -72,7 +73,9 @@ class Intake:
                     others.append((part.place, fault))
 
     def _take_part(self, part: Part, progress: Progress) -> WakelineError | None:
-        report, content = self.report, part.content
+        report, content, path = self.report, part.content, part.file.path
+        if path not in self._digests:
+            self._digests[path] = self._hashing.submit(sha256_of, path)
         number, before, rows_read, rows_kept = len(report.sources), report.dropped.copy(), 0, 0
         stand_in, batch = None, None
         for batch in batches(content, part.options) if isinstance(content, Sheet) else content:
@@ -82,7 +85,7 @@ class Intake:
             if "vessel" not in rows.columns:
                 stand_in = stand_in or self._stand_in(part)
                 rows = rows.with_columns(vessel=pl.lit(stand_in, pl.Categorical))
-            self.pieces.append(screen(self._filtered(typed(rows)), batch.speeds_wrap, report))
+            self.pieces.append(screen(self._filtered(typed(rows)), batch.wraps, report))
             rows_kept += self.pieces[-1].height
             # A reader does not know how much is left, so the bar only ever nears its end.
             progress(rows_read / (rows_read + 2e6), f"Reading {part.file.name}: {rows_read:,} rows")
@@ -119,7 +122,7 @@ class Intake:
         settings = part.options.model_dump(include=set(OF_A_FILE[1:]), exclude_none=True)
         return Source(
             path,
-            self._digests[path.resolve()].result(),
+            self._digests[path].result(),
             batch.layout,
             batch.columns,
             part.place,

@@ -19,11 +19,11 @@ class Layout:
     """Its own names for a field, which go before the usual ones."""
     date_order: DateOrder | None = None
     speed_unit: SpeedUnit = "kn"
-    speeds_wrap: bool = False
+    wraps: bool = False
 
 
 LAYOUTS = (
-    Layout("NOAA MarineCadastre", "mmsi basedatetime sog", speeds_wrap=True),
+    Layout("NOAA MarineCadastre", "mmsi basedatetime sog", wraps=True),
     Layout("Danish Maritime Authority", "timestamp typeofmobile", date_order="dmy"),
     Layout("Kystverket", "mmsi datetime sog trueheading navstatus"),
     Layout("HELCOM", "timestamppretty mmsi sog", {"time": "timestamp timestamppretty"}, "dmy"),

@@ -22,6 +22,7 @@ from wakeline.read.columns import (
     unit_of,
 )
 from wakeline.read.options import ReadOptions
+from wakeline.read.positions import coordinate
 from wakeline.read.times import Clock, DateOrderError
 from wakeline.tracks.geodesy import KNOT_MS
 from wakeline.tracks.report import NOT_A_VESSEL
@@ -70,7 +71,7 @@ def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
             layout.name if layout else sheet.kind,
             names,
             speed_unit_known=unit_known,
-            speeds_wrap=bool(layout and layout.speeds_wrap),
+            wraps=bool(layout and layout.wraps),
         )
     if example is not None and not any_time:
         raise AmbiguityError(
@@ -124,14 +125,12 @@ def _fields(
             case "vessel" | "trip" | "imo":
                 fields[field] = values.identifier(column, bool(MMSI_NAMES.search(header[n])))
             case "lon" | "lat":
-                fields[field] = values.degrees(column)
+                fields[field] = coordinate(field, table, header, n)
             case "sog":
                 fields[field] = values.number(column) * knots
-            case "cog":
-                fields[field] = values.number(column)
-            case "heading" | "draught" | "length":
+            case "cog" | "heading" | "draught" | "length":
                 tenths = 10 if "x10" in unit_of(header[n]) else 1
-                fields[field] = (values.number(column) / tenths).cast(pl.Float32)
+                fields[field] = values.number(column) / tenths
             case "label":
                 fields["extra:label"] = values.category(column)
             case "name" | "ship_type" | "status" | "mobile":

@@ -5,13 +5,13 @@ import polars as pl
 import polars.selectors as cs
 
 from wakeline.arrays import Flags, Floats, Ints, rows_of
-from wakeline.errors import AmbiguityError, about
 from wakeline.progress import Progress
+from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, check_speed_units
 from wakeline.tracks.extras import measurements, trip_attributes
 from wakeline.tracks.geodesy import legs_m
 from wakeline.tracks.given_trips import given_ranges
 from wakeline.tracks.model import FIX_SCHEMA, ROW_SCHEMA, Tracks, seconds_of
-from wakeline.tracks.motion import derive_motion, speed_mismatches
+from wakeline.tracks.motion import derive_motion
 from wakeline.tracks.ordering import on_tracks
 from wakeline.tracks.particulars import Register
 from wakeline.tracks.report import ImportReport
@@ -33,12 +33,14 @@ def assemble(
     progress(0.0, "Removing spikes and duplicates")
     for name in ROW_SCHEMA.keys() - {"track", *rows.columns}:
         rows.insert_column(rows.width, pl.Series(name, dtype=ROW_SCHEMA[name]).clear(rows.height))
+    check_for_vessel_column(rows, report)
     rows, points = on_tracks(rows, report)
+    check_one_vessel(rows, report)
     tracks = register.track_table(rows)
 
     progress(0.6, "Finding the trips")
     seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
-    _check_speed_units(rows, same_track, seconds, points, report)
+    check_speed_units(rows, same_track, seconds, points, report)
     unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
     leg_m = legs_m(points)
     first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, leg_m, rules)
@@ -63,24 +65,6 @@ def assemble(
     if same_track.any():
         report.interval_s = round(float(np.median(np.diff(seconds)[same_track])), 2)
     return Tracks(fixes.rechunk(), tracks, trips)
-
-
-def _check_speed_units(
-    rows: pl.DataFrame, same_track: Flags, seconds: Floats, points: Floats, report: ImportReport
-) -> None:
-    unsure = np.array([not source.speed_unit_known for source in report.sources])
-    if not unsure.any():
-        return
-    source, sog = rows["source"].to_numpy(), rows["sog"].to_numpy()
-    judged = same_track & unsure[source[:-1]] & (source[:-1] == source[1:])
-    for n, ratio in speed_mismatches(judged, source, seconds, points, sog).items():
-        question = AmbiguityError(
-            f"its speeds are {ratio:.2g} times the speed in knots between its positions, "
-            "and its header names no unit.",
-            "Give the unit with --speed-unit kn, m/s, km/h, mph or 0.1kn.",
-            "speed_unit",
-        )
-        raise about(report.sources[n].place, question)
 
 
 def _trip_ranges(

@@ -13,12 +13,12 @@ from wakeline.tracks.geodesy import KNOT_MS
 
 SPIKE = -1
 DUPLICATE = -2
+FIRM = 3  # fixes that make a chain more than a spike
 
 _TOP_SPEED_MS = 80 * KNOT_MS  # well above the fastest ferries
 _SLACK_M = 300.0  # for position noise, and clocks that tick in whole seconds
 _SPELL_GAP_S = 1800.0
-_FIRM = 3  # fixes that make a chain more than a spike
-_SURE = 10  # fixes that make it so beside a far longer chain
+_SURE = 10  # fixes that make a chain firm beside a far longer chain
 _RECENT = 16  # chains or crafts that a fix is tried against
 
 
@@ -48,7 +48,7 @@ def _nearest(
         step_m = (dx * dx + dy * dy + dz * dz) ** 0.5
         elapsed = seconds[fix] - seconds[tail]
         if elapsed >= 0 and step_m <= _SLACK_M + _TOP_SPEED_MS * elapsed:
-            cost = step_m if size[n] >= _FIRM else 10 * step_m
+            cost = step_m if size[n] >= FIRM else 10 * step_m
             if cost < best_cost:
                 best, best_cost = n, cost
     return best
@@ -119,7 +119,7 @@ def _stray_below(size: Ints, low: int, high: int, together: bool) -> int:
     largest = total = strays = 0
     for n in range(low, high):
         largest = max(largest, size[n])
-    limit = max(min(largest, _FIRM), min(largest // 5, _SURE) if together else 0)
+    limit = max(min(largest, FIRM), min(largest // 5, _SURE) if together else 0)
     for n in range(low, high):
         total += size[n]
         strays += size[n] if size[n] < limit else 0

@@ -13,7 +13,7 @@ import polars as pl
 
 from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.read.values import distinct
-from wakeline.tracks.crafts import DUPLICATE, SPIKE, tell_crafts
+from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
 from wakeline.tracks.geodesy import PIECE, to_space
 from wakeline.tracks.given_trips import lay_on_tracks
 from wakeline.tracks.model import seconds_of
@@ -49,6 +49,8 @@ def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
     if any_given:  # a given trip is one craft, whatever its positions say
         again = (craft >= 0) & ~pl.struct("group", "time", craft >= 0).is_first_distinct()
         keys = keys.with_columns(craft=pl.when(again).then(DUPLICATE).otherwise(craft))
+    elif (craft_numbers := keys["craft"]).max():
+        keys = keys.with_columns(craft_numbers.scatter(_clashes(keys), DUPLICATE))
     bad = keys.filter(craft < 0)
     reasons = bad["craft"].replace_strict({SPIKE: SPIKED, DUPLICATE: "duplicate"})
     report.drop(rows[bad["index"]].with_columns(reason=reasons))
@@ -101,6 +103,21 @@ def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
         return tell_crafts(offsets - offsets[0], seconds_of(keys[these]), points)
 
     return np.concatenate(_on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))
+
+
+def _clashes(keys: pl.DataFrame) -> pl.Series:
+    """The rows of a lesser craft at an instant when its vessel has another fix.
+
+    A craft that would lose most of its track so, as in a table resampled to minutes, keeps it.
+    """
+    craft = ("group", "craft")
+    shared = pl.col("group").is_in(keys.filter(pl.col("craft") > 0)["group"].unique().implode())
+    rows = keys.with_row_index("place").filter(shared, pl.col("craft") >= 0)
+    rows = rows.with_columns(size=pl.len().over(craft))
+    rows = rows.sort("size", "craft", descending=[True, False], maintain_order=True)
+    rows = rows.with_columns(clash=~pl.struct("group", "time").is_first_distinct())
+    is_lost = (pl.col("size") >= FIRM) & (pl.col("clash").mean().over(craft) > 0.5)
+    return rows.filter("clash", ~is_lost)["place"]
 
 
 def _moved(rows: pl.DataFrame, index: pl.Series) -> pl.DataFrame:

@@ -25,17 +25,20 @@ def typed(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def screen(rows: pl.DataFrame, speeds_wrap: bool, report: ImportReport) -> pl.DataFrame:
+def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFrame:
     """Drop the rows that are no fixes, and repair or blank the values that are no readings."""
     rows = _without_faults(rows, report)
     rows = rows.select(cs.by_name(*ROW_SCHEMA, require_all=False), cs.starts_with("extra:"))
     rows = rows.with_columns(map(extra, rows.select(cs.starts_with("extra:"))))
 
     # NOAA stored tenths in signed fields, so large courses and speeds came out negative.
-    wrapped_speed = _sog.is_between(-51.2, -0.1) & speeds_wrap
+    # Elsewhere a minus means "not known" or "west of north", unless only NOAA's way explains it.
+    is_noaas = wraps | (_cog.is_between(-204.8, -180.1) | (_cog == -49.6)).any()
+    wrapped_course = _cog.is_between(-204.8, -49.6) & is_noaas
+    wrapped_speed = _sog.is_between(-51.2, -0.1) & wraps
     repairs = (
         ("lon", "longitude from 0 to 360", _lon > 180, _lon - 360),
-        ("cog", "negative course", _cog.is_between(-204.8, -49.6), (_cog + 409.6).round(6)),
+        ("cog", "negative course", wrapped_course, (_cog + 409.6).round(6)),
         ("sog", "negative speed", wrapped_speed, (_sog + 102.4).round(6)),
         ("sog", "speed not available", ~_sog.is_between(0, 102.25, closed="left"), None),
         ("cog", "course not available", ~_cog.is_between(0, 360, closed="left"), None),

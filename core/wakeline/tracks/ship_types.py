@@ -34,6 +34,7 @@ _WORDS = {
 
 def ship_type(value: str) -> str:
     """The kind of ship that a code or a description stands for."""
+    value = re.sub(r"^1[\s.,'’](?=\d{3})", "1", value)  # a spreadsheet's thousands mark
     if code := re.fullmatch(r"(\d{1,6})([.,]0*)?", value):
         return next((kind for kind, codes in _CODES.items() if int(code[1]) in codes), "other")
     return next((kind for kind, words in _WORDS.items() if re.search(words, value, re.I)), "other")

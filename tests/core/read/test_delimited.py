@@ -49,6 +49,15 @@ SPELLINGS = {
     "a spreadsheet's MMSI": CLEAN.replace("2570001", "2570001.0"),
     "degrees and minutes": CLEAN.replace("-4.25", "004°15.000'W"),
     "degrees and seconds": CLEAN.replace("-4.25", "4°15'00\"W"),
+    "hemispheres in columns": with_header("mmsi,time,lat,N/S,lon,E/W,sog,name").replace(
+        ",-4.25,", ",N,4.25,W,"
+    ),
+    "minutes in a column": with_header("mmsi,time,lat,Lon deg,Lon min,sog,name").replace(
+        "-4.25", "-4,15.0"
+    ),
+    "a hemisphere in the header": with_header("mmsi,time,Lat (°N),Lon (°W),sog,name").replace(
+        "-4.25", "4.25"
+    ),
     "longitudes to 360": CLEAN.replace("-4.25", "355.75"),
     "a typeset minus": CLEAN.replace("-4.25", "−4.25"),
     "a minus behind": CLEAN.replace("-4.25", "4.25-"),

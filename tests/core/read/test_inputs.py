@@ -26,12 +26,12 @@ def test_all_tracks_are_read_and_the_rest_is_named(tmp_path, pack):
     (folder / "README.txt").write_text("Positions, as agreed.\nRegards, Ann\n")
     (folder / "ships.csv").write_text("MMSI,Name\n1,NORD\n")
     (folder / "quiet-day.csv").write_text("mmsi,time,lat,lon\n")
-    (folder / "photo.jpg").write_bytes(b"\xff\xd8")
+    (folder / "Thumbs.db").write_bytes(b"\xd0\xcf\x11\xe0" + bytes(600))
     (folder / "._fixes.csv").write_bytes(b"\0\5")
     report = wakeline.read(pack(folder)).report
     assert (report.vessels, report.rows_kept) == (4, 32)
     passed_over = [place.replace("\\", "/").rpartition("/")[2] for place, _ in report.passed_over]
-    assert sorted(passed_over) == ["README.txt", "photo.jpg", "quiet-day.csv", "ships.csv"]
+    assert sorted(passed_over) == ["README.txt", "Thumbs.db", "quiet-day.csv", "ships.csv"]
 
 
 def test_damaged_tracks_in_a_folder_stop_the_reading(tmp_path):

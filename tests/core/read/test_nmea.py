@@ -116,6 +116,12 @@ def test_one_date_serves_a_gps_log_of_days(log, monkeypatch, block):
     assert fixes["time"].to_list() == [row["time"] for row in rows]
 
 
+def test_a_gps_log_that_resumes_days_later(log):
+    later = [row | {"time": row["time"] + timedelta(days=3, hours=2)} for row in ROWS[4:]]
+    fixes = log(line(row) for row in ROWS[:4] + later for line in (gga, rmc)).load().fixes
+    assert fixes["time"].to_list() == [row["time"] for row in ROWS[:4] + later]
+
+
 def test_on_board_the_gps_dates_the_ais_and_is_the_own_ship(log):
     lines = []
     for row in ROWS:

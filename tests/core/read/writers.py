@@ -31,7 +31,7 @@ def voyage(mmsi=257000001, origin=(5.0, 60.0), start=START, fixes=8, name="NORD"
 
 
 def sentence(body, start="$"):
-    return f"{start}{body}*{reduce(xor, body.encode()):02X}"
+    return f"{start}{body}*{reduce(xor, body.encode(), 0):02X}"
 
 
 def tag(body):

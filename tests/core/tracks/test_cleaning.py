@@ -55,13 +55,36 @@ def test_two_ships_under_one_mmsi_are_two_tracks(read):
 
 def test_values_that_are_not_available_are_derived(read):
     fixes = (
-        read(track(LINE, sog=[102.3] + [9.7] * 30, cog=[360.0, -154.6] + [90.0] * 29, heading=511))
+        read(track(LINE, sog=[102.3] + [9.7] * 30, cog=[360.0, -184.6] + [90.0] * 29, heading=511))
         .load()
         .fixes
     )
     assert fixes["sog"][0] == pytest.approx(5 / KNOT, abs=0.01)
-    assert fixes["cog"][:2].to_list() == [90.0, 255.0]
+    assert fixes["cog"][:2].to_list() == [90.0, 225.0]
     assert fixes["heading"].null_count() == 31
+
+
+def test_a_course_west_of_north_is_not_taken_for_noaas(read):
+    assert read(track(LINE[::-1], cog=-90.0)).load().fixes["cog"].median() == pytest.approx(
+        270, abs=0.1
+    )
+
+
+def test_a_vessel_has_one_fix_an_instant_unless_that_would_lose_a_ship(read):
+    here, there = track(LINE), track(LINE, origin=(-25, 45))
+    assert read(here[0], there[0]).report.rows_kept == 1
+    assert read(here, track(LINE, step_s=61, origin=(-25, 45))).trips["fixes"].sum() == 61
+    assert read(here, there).trips["fixes"].to_list() == [31, 31]
+
+
+def test_vessels_in_one_harbour_under_an_unknown_heading_are_queried(read):
+    boats = [
+        track(LINE / 3 + (0, 900 * n), vessel=f"b{n}", depth=np.arange(31) % 3) for n in (0, 1)
+    ]
+    rows = pl.concat(boats).rename({"vessel": "Einheit"})
+    with pytest.raises(WakelineError, match='--column vessel="Einheit"'):
+        read(rows)
+    assert read(rows[:31]).report.vessels == read(rows, columns={"vessel": ""}).report.vessels == 1
 
 
 def test_every_row_is_accounted_for(read):
@@ -90,6 +113,7 @@ def test_speeds_in_an_unnamed_unit_are_queried(read):
         ("52", "tug"),
         ("70.0", "cargo"),
         ("1017", "tanker"),
+        ("1,001", "fishing"),
         ("Sailing Vessel", "sailing"),
         ("0", "unknown"),
         ("99", "other"),

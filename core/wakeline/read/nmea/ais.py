@@ -117,7 +117,7 @@ def _number(sixes: Ints, first: int, width: int) -> Ints:
     stop = -(-(first + width) // 6)
     for six in sixes[first // 6 : stop]:
         value = value << 6 | six
-    return value >> (6 * stop - first - width) & (2**width - 1)
+    return (value >> (6 * stop - first - width)) & ((1 << width) - 1)
 
 
 def _text(sixes: Ints, first: int, width: int) -> pl.Series:

@@ -62,5 +62,11 @@ def _times(lines: pl.DataFrame) -> pl.Series:
     midnights = (-of_day.forward_fill().diff() / _DAY_US).round().fill_null(0).cum_sum()
     running = of_day + midnights.cast(pl.Int64) * _DAY_US
     days = ((pl.coalesce("dated", "known") - running) / _DAY_US).round().cast(pl.Int64)
-    time = running + days.forward_fill().backward_fill() * _DAY_US
+    # A log may resume days later, so the date is that of the neighbour whose clock is nearer.
+    anchor = pl.when(days.is_not_null()).then(running)
+    after_is_nearer = (anchor.backward_fill() - running).abs() < (
+        running - anchor.forward_fill()
+    ).abs()
+    days = pl.when(after_is_nearer).then(days.backward_fill()).otherwise(days.forward_fill())
+    time = running + days.backward_fill() * _DAY_US
     return lines.select(pl.coalesce(time, "known").cast(TIME)).to_series()

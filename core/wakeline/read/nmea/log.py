@@ -63,7 +63,8 @@ def _lines(file: Input) -> Iterator[pl.DataFrame]:
     with file.open() as raw:
         # NMEA is ASCII. The rest is noise on the wire, or what a power cut leaves in a file.
         text = io.TextIOWrapper(raw, "ascii", errors="ignore")
-        for block in whole_lines(piece.replace("\0", "") for piece in pieces_of(text)):
+        pieces = (piece.replace("\0", "").removesuffix("\n") + "\n" for piece in pieces_of(text))
+        for block in whole_lines(pieces):
             if not block.isspace():
                 yield sentences(block, row)
             row += block.count("\n")
