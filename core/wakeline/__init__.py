@@ -5,6 +5,11 @@ result = wakeline.run("gbwtc", fleet, k=12)
 result.export("routes")
 """
 
+import os
+
+# Polars' allocator would hold freed memory a second longer, which adds a fifth to a large import.
+os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
+
 from wakeline.errors import Cancelled, WakelineError
 from wakeline.plugin.result import Result
 from wakeline.plugin.running import run

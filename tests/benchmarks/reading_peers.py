@@ -7,6 +7,7 @@ import json
 import sys
 import time
 from datetime import timedelta
+from pathlib import Path
 
 import movingpandas
 import pandas as pd
@@ -17,7 +18,7 @@ GAP = timedelta(minutes=30)
 
 
 def with_tracktable(path):
-    with open(path, "rb") as file:  # noqa: PTH123
+    with Path(path).open("rb") as file:
         reader = TrajectoryPointReader()
         reader.input = file
         reader.object_id_column, reader.timestamp_column = 0, 1

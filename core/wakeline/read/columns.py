@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.read.layouts import LAYOUTS, Layout
@@ -53,6 +54,7 @@ def _words(header: str) -> str:
     return " ".join(spaced.lower().replace("_", " ").split())
 
 
+@lru_cache(maxsize=4096)
 def key_of(header: str) -> str:
     """A header without its letter case, spacing, punctuation and unit."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", _words(header)))
@@ -92,16 +94,14 @@ def recognise(header: Sequence[str], chosen: Mapping[str, str | int]) -> dict[st
         elif wanted.isdecimal() and 1 <= int(wanted) <= len(header):
             found[field] = int(wanted) - 1
     layout = layout_of(header)
-    cut = [
-        len(name) == _SHAPEFILE_CHARS and len(key) > 7
-        for name, key in zip(spelt, keys, strict=True)
-    ]
+    places: dict[str, list[int]] = {}
+    for n, key in enumerate(keys):
+        places.setdefault(key, []).append(n)
+    cut = [n for n, name in enumerate(spelt) if len(name) == _SHAPEFILE_CHARS and len(keys[n]) > 7]
     for field, usual in _NAMES.items():
         names = f"{layout.names.get(field, '') if layout else ''} {usual}".split()
-        free = [n for name in names for n, key in enumerate(keys) if key == name]
-        free += [
-            n for name in names for n, key in enumerate(keys) if cut[n] and name.startswith(key)
-        ]
+        free = [n for name in names for n in places.get(name, ())]
+        free += [n for n in cut for name in names if name.startswith(keys[n])]
         free = [n for n in free if n not in found.values()]
         if free and field not in chosen:
             # Of "Time (local)" and "Time (UTC)", the second needs no question.

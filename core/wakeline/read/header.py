@@ -29,14 +29,20 @@ def numbered(width: int) -> list[str]:
 def find_header(candidates: Sequence[Header], options: ReadOptions) -> Header:
     """The row that names the most fields, or else the fullest. Titles above it are passed over."""
     named = {field: c for field, c in options.columns.items() if not str(c).isdecimal()}
-    best = max(candidates, key=lambda c: len(recognise(c.names, named)))
+    # Rows of data are many and slow to try, and a header is mostly words.
+    wordy = [c for c in candidates if 2 * _numbers(c) < _filled(c) or c.row == 1] or candidates
+    best = max(wordy, key=lambda c: len(recognise(c.names, named)))
     if len(recognise(best.names, named)) >= 2:
         return best
     # Decimal commas can outnumber the true separator.
     fullest = max(candidates, key=lambda c: (c.separator != "," and _filled(c) > 2, _filled(c)))
-    if sum(bool(_VALUE.match(name)) for name in fullest.names) < 2:
+    if _numbers(fullest) < 2:
         return fullest
     return replace(fullest, row=fullest.row - 1, names=numbered(len(fullest.names)))
+
+
+def _numbers(header: Header) -> int:
+    return sum(bool(_VALUE.match(name)) for name in header.names)
 
 
 def _filled(header: Header) -> int:

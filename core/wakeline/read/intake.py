@@ -11,6 +11,7 @@ from wakeline.hashing import sha256_of
 from wakeline.plugin.contract import Batch, Sheet
 from wakeline.plugin.registry import Registry
 from wakeline.progress import Progress, within
+from wakeline.read.blocks import ahead
 from wakeline.read.columns import looks_like_tracks, objection, recognise
 from wakeline.read.inputs import Input, concerning, files_in, inputs_of
 from wakeline.read.options import OF_A_FILE, Answers, ReadOptions
@@ -78,15 +79,17 @@ class Intake:
             self._digests[path] = self._hashing.submit(sha256_of, path)
         number, before, rows_read, rows_kept = len(report.sources), report.dropped.copy(), 0, 0
         stand_in, batch = None, None
-        for batch in batches(content, part.options) if isinstance(content, Sheet) else content:
+        if isinstance(content, Sheet):
+            content = ahead(batches(content, part.options))
+        for batch in content:
             rows_read += batch.fixes.height + sum(batch.dropped.values())
             report.dropped.update(batch.dropped)
             rows = batch.fixes.with_columns(source=pl.lit(number, pl.UInt32))
             if "vessel" not in rows.columns:
                 stand_in = stand_in or self._stand_in(part)
                 rows = rows.with_columns(vessel=pl.lit(stand_in, pl.Categorical))
-            self.pieces.append(screen(self._filtered(typed(rows)), batch.wraps, report))
-            rows_kept += self.pieces[-1].height
+            self.pieces.append(rows := screen(self._filtered(typed(rows)), batch.wraps, report))
+            rows_kept += rows.height
             # A reader does not know how much is left, so the bar only ever nears its end.
             progress(rows_read / (rows_read + 2e6), f"Reading {part.file.name}: {rows_read:,} rows")
         if batch is None or not rows_read:

@@ -19,7 +19,12 @@ _STAMP = (
     r" ?(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?)?(?: utc)?$"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d)(?::?(\d\d))?(\D|$)"
-_COMMON_FORMS = ("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S")
+_COMMON_FORMS = [
+    f"%Y-%m-%d{gap}%H:%M:%S{fraction}{zone}"
+    for fraction in ("", "%.f")
+    for zone in ("Z", "", "%:z")
+    for gap in "T "
+]
 _EXCEL_1970 = 25569
 _EXCEL_DAYS = (32874, 73050)  # 1990 to 2100
 _LEAST_UNIX_S = 1e8
@@ -93,7 +98,7 @@ class Clock:
             if not column.head(20).str.to_datetime(form, strict=False).has_nulls():
                 times = column.str.to_datetime(form, time_unit="us", strict=False)
                 if times.null_count() == column.null_count():
-                    is_utc = form.endswith("Z")
+                    is_utc = form.endswith(("Z", "z"))
                     return times.dt.replace_time_zone("UTC") if is_utc else self._zoned(times)
         return None
 

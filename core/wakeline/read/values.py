@@ -59,9 +59,11 @@ def number(column: pl.Series) -> pl.Series:
     column = column.cast(pl.String)
     values = column.cast(pl.Float64, strict=False)
     if values.null_count() > column.null_count():
-        values = (
-            _plain(column).str.replace(r"\s*(°|kn|kts?|knots)$", "").cast(pl.Float64, strict=False)
-        )
+        column = column.str.replace(",", ".", literal=True)
+        values = column.cast(pl.Float64, strict=False)
+        if len(odd := (values.is_null() & (column != "")).arg_true()):
+            plain = _plain(column.gather(odd)).str.replace(r"\s*(°|kn|kts?|knots)$", "")
+            values = values.scatter(odd, plain.cast(pl.Float64, strict=False))
     return values.fill_nan(None)
 
 
@@ -78,7 +80,7 @@ def degrees(column: pl.Series) -> pl.Series:
     values = number(column)
     if values.null_count() == column.null_count() or column.dtype.is_numeric():
         return values
-    odd = (values.is_null() & column.is_not_null()).arg_true()
+    odd = (values.is_null() & (column.cast(pl.String) != "")).arg_true()
     parts = _plain(column.gather(odd).cast(pl.String)).str.to_uppercase().str.extract_groups(_ANGLE)
     whole, minutes, seconds = (
         pl.col(n).cast(pl.Float64) for n in ("degrees", "minutes", "seconds")

@@ -10,7 +10,7 @@ from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, ch
 from wakeline.tracks.extras import measurements, trip_attributes
 from wakeline.tracks.geodesy import legs_m
 from wakeline.tracks.given_trips import given_ranges
-from wakeline.tracks.model import FIX_SCHEMA, ROW_SCHEMA, Tracks, seconds_of
+from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, Tracks, seconds_of
 from wakeline.tracks.motion import derive_motion
 from wakeline.tracks.ordering import on_tracks
 from wakeline.tracks.particulars import Register
@@ -32,11 +32,13 @@ def assemble(
     """
     progress(0.0, "Removing spikes and duplicates")
     for name in ROW_SCHEMA.keys() - {"track", *rows.columns}:
-        rows.insert_column(rows.width, pl.Series(name, dtype=ROW_SCHEMA[name]).clear(rows.height))
+        absent = pl.select(pl.repeat(None, rows.height, dtype=ROW_SCHEMA[name]).alias(name))
+        rows.hstack(absent, in_place=True)
     check_for_vessel_column(rows, report)
     rows, points = on_tracks(rows, report)
     check_one_vessel(rows, report)
     tracks = register.track_table(rows)
+    rows = rows.drop("vessel", *PARTICULARS)
 
     progress(0.6, "Finding the trips")
     seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
@@ -54,8 +56,9 @@ def assemble(
     fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
     for name, word in (("sog", "speed"), ("cog", "course")):
         report.derived[f"{word} from the positions"] = fixes[name].count() - rows[name].count()
-    trips = trip_table(fixes, tracks, leg_m, first, counts, ids)
     extras = rows.select(cs.starts_with("extra:"))
+    del rows, points
+    trips = trip_table(fixes, tracks, leg_m, first, counts, ids)
     trips = trips.with_columns(trip_attributes(extras, first, counts))
     fixes = fixes.with_columns(measurements(extras))
 

@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from wakeline.arrays import Flags, Floats
 from wakeline.errors import AmbiguityError, WakelineError, about
@@ -37,7 +36,7 @@ def _several_vessels(source: Source, column: str = "NAME_OR_NUMBER") -> Wakeline
 
 def check_for_vessel_column(rows: pl.DataFrame, report: ImportReport) -> None:
     """Vessels in one harbour can pass for one that zigzags, but some column then untangles it."""
-    extras = rows.select(cs.starts_with("extra:")).columns
+    extras = [name for name in rows.columns if name.startswith("extra:")]
     if not (extras and (logs := _logs(report))):
         return
     sources = rows["source"].to_numpy()

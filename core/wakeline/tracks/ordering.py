@@ -43,7 +43,8 @@ def on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, F
 
 def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
     """Each good row's `index` in `rows`, in the final order."""
-    keys = _grouped(rows.select("vessel", "trip", "source", "time"))
+    # `rows` is in many batches, and `select` would join those of all its columns at once.
+    keys = _grouped(pl.DataFrame([rows[name] for name in ("vessel", "trip", "source", "time")]))
     keys = keys.with_columns(craft=_crafts(keys, rows))
     craft, any_given = pl.col("craft"), keys["given"].any()
     if any_given:  # a given trip is one craft, whatever its positions say
@@ -74,7 +75,7 @@ def _grouped(keys: pl.DataFrame) -> pl.DataFrame:
     rank[codes] = vessels.cast(pl.String).rank("ordinal").to_numpy()
     keys = keys.with_columns(vessel_rank=rank[keys["vessel"].to_physical().to_numpy()])
     if keys["trip"].null_count() == keys.height:
-        keys = keys.with_columns(group="vessel_rank", given=False)
+        keys = keys.drop("trip").with_columns(group="vessel_rank", given=False)
     else:
         has_trip = pl.col("trip").is_not_null()
         trip = pl.struct(
@@ -123,8 +124,12 @@ def _clashes(keys: pl.DataFrame) -> pl.Series:
 def _moved(rows: pl.DataFrame, index: pl.Series) -> pl.DataFrame:
     """`rows[index]`, with each old column let go as soon as its new one is made."""
     columns = {name: rows.drop_in_place(name) for name in rows.columns}
-    moved = _on_threads(lambda name: columns.pop(name).rechunk().gather(index), list(columns))
-    return pl.DataFrame(moved)
+
+    def move(name: str) -> pl.Series:
+        column = columns.pop(name)
+        return column.rechunk().gather(index) if column.count() else column.head(len(index))
+
+    return pl.DataFrame(_on_threads(move, list(columns)))
 
 
 def _on_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:

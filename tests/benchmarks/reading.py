@@ -1,0 +1,108 @@
+"""Reading simulated national files, against the peers, Polars and pyais. Needs Linux."""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import pyais
+
+import wakeline
+from tests.benchmarks.reading_data import write_marinecadastre, write_nmea
+
+HERE = Path(__file__).parent
+PEERS = HERE.parents[1] / ".venv" / "reading-peers"
+INFO = [sys.executable, "-m", "wakeline_app", "info"]
+BARE = """
+import sys, time, polars
+began = time.perf_counter()
+polars.read_csv(sys.argv[1], try_parse_dates=True).sort("MMSI", "BaseDateTime")
+print(time.perf_counter() - began)
+"""
+
+
+def measure(data):
+    """`data` is not used: no real file of this size is at hand."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for write, rows, name, compare in (
+            (write_marinecadastre, 7_000_000, "day.csv", against_polars),
+            (write_nmea, 500_000, "receiver.nmea", against_pyais),
+            (write_marinecadastre, 2_000_000, "hours.csv", against_peers),
+        ):
+            apart(write, rows, file := Path(scratch, name))
+            compare(file)
+
+
+def apart(work, *arguments):
+    """In a new process, so that no memory is left over from one measurement to the next."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def median_of_three(work, *arguments):
+    return sorted(work(*arguments) for _ in range(3))[1]
+
+
+def in_python(file):
+    wakeline.read(wakeline.SAMPLE)  # load the kernels, as the peers are timed after their imports
+    began = time.perf_counter()
+    wakeline.read(file)
+    return time.perf_counter() - began
+
+
+def info(*arguments):
+    """The seconds and the peak gigabytes of the whole command."""
+    began = time.perf_counter()
+    process = subprocess.Popen([*INFO, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+
+
+def against_polars(file):
+    bare = median_of_three(
+        lambda: float(subprocess.check_output([sys.executable, "-c", BARE, file]))
+    )
+    seconds, peak = median_of_three(info, file)
+    print(
+        f"info {seconds:.1f} s, {peak:.2f} GB; bare Polars {bare:.1f} s = {seconds / bare:.1f} times"
+    )
+    print("info on one harbour: {:.1f} s, {:.2f} GB".format(*info(file, "--area", "-75,40,-73,41")))
+
+
+def against_pyais(file):
+    began = time.perf_counter()
+    with pyais.FileReaderStream(str(file)) as messages:
+        for message in messages:
+            message.decode()
+    compared("a pyais loop", time.perf_counter() - began, *ours(file))
+
+
+def against_peers(file):
+    if not PEERS.exists():
+        venv.create(PEERS, with_pip=True)
+    python = PEERS / "bin" / "python"
+    subprocess.run([python, "-m", "pip", "install", "-qqr", HERE / "reading_peers.txt"], check=True)
+    seconds = ours(file)
+    for peer in ("Tracktable", "MovingPandas"):
+        command = [python, HERE / "reading_peers.py", peer, file]
+        answer = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+        compared(peer, answer["seconds"], *seconds)
+
+
+def ours(file):
+    return median_of_three(apart, in_python, file), median_of_three(info, file)[0]
+
+
+def compared(name, theirs, python_s, command_s):
+    print(
+        f"{name} {theirs:.1f} s; wakeline.read {python_s:.2f} s = {theirs / python_s:.1f} times;",
+        f"the whole command {command_s:.2f} s = {theirs / command_s:.1f} times",
+        flush=True,
+    )
