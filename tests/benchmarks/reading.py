@@ -70,9 +70,7 @@ def against_polars(file):
         lambda: float(subprocess.check_output([sys.executable, "-c", BARE, file]))
     )
     seconds, peak = median_of_three(info, file)
-    print(
-        f"info {seconds:.1f} s, {peak:.2f} GB; bare Polars {bare:.1f} s = {seconds / bare:.1f} times"
-    )
+    print(f"info {seconds:.1f} s, {peak:.2f} GB; Polars {bare:.1f} s = {seconds / bare:.1f} times")
     print("info on one harbour: {:.1f} s, {:.2f} GB".format(*info(file, "--area", "-75,40,-73,41")))
 
 

@@ -19,6 +19,7 @@ from wakeline.tracks.filters import Filter
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 8_000_000
+_CELL_LINES = 30
 _LAST_CHARS = 20_000
 # Likeliest first. A table of numbers has too few words to rank them by, or to tell more apart.
 _USUAL_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
@@ -138,7 +139,7 @@ def _rows(block: str, header: Header) -> Iterator[list[str]]:
     separator, full = header.separator, len(header.names) - 1
     while lines:
         line = lines.pop()
-        while line.count('"') % 2 and lines and len(line) < LONGEST_LINE:
+        while line.count('"') % 2 and lines and line.count("\n") < _CELL_LINES:
             if min(line.count(separator), lines[-1].count(separator)) >= full:
                 break  # both are rows in their own right
             line += "\n" + lines.pop()

@@ -85,6 +85,8 @@ def _parse(file: Input, points: _Points) -> bool:
             parser.Parse(stream.read(_PIECE_BYTES).lstrip(b" \r\n"))
             while piece := stream.read(_PIECE_BYTES):
                 parser.Parse(piece)
+                if stream.tell() - parser.CurrentByteIndex > _PIECE_BYTES:
+                    raise ValueError("a tag is over 4 MB long")  # which expat reads ever again
         except (expat.ExpatError, ValueError, LookupError) as error:
             raise WakelineError(f"it cannot be read as GPX ({error}). Export it again.") from error
     try:

@@ -64,7 +64,7 @@ def number(column: pl.Series) -> pl.Series:
         if len(odd := (values.is_null() & (column != "")).arg_true()):
             plain = _plain(column.gather(odd)).str.replace(r"\s*(°|kn|kts?|knots)$", "")
             values = values.scatter(odd, plain.cast(pl.Float64, strict=False))
-    return values.fill_nan(None)
+    return values.fill_nan(None) if values.is_nan().any() else values
 
 
 def _plain(column: pl.Series) -> pl.Series:

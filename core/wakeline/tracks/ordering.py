@@ -100,7 +100,9 @@ def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
     def tell(piece: tuple[int, int]) -> Ints:
         offsets = groups[piece[0] : piece[1] + 1]
         these = slice(offsets[0], offsets[-1])
-        points = np.nan_to_num(to_space(lon[index[these]], lat[index[these]]), copy=False)
+        # Single precision is good to a few metres, and its sines are many times faster.
+        degrees = (np.nan_to_num(a.take(index[these]).astype(np.float32)) for a in (lon, lat))
+        points = to_space(*degrees).astype(np.float64)
         return tell_crafts(offsets - offsets[0], seconds_of(keys[these]), points)
 
     return np.concatenate(_on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))

@@ -10,6 +10,7 @@ from wakeline.read.values import extra
 from wakeline.tracks.model import ROW_SCHEMA
 from wakeline.tracks.report import ImportReport
 
+_FIELDS = [name for name in ROW_SCHEMA if name != "track"]
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # clocks that were never set read 1970
 _LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 
@@ -28,7 +29,7 @@ def typed(rows: pl.DataFrame) -> pl.DataFrame:
 def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFrame:
     """Drop the rows that are no fixes, and repair or blank the values that are no readings."""
     rows = _without_faults(rows, report)
-    rows = rows.select(cs.by_name(*ROW_SCHEMA, require_all=False), cs.starts_with("extra:"))
+    rows = rows.select(cs.by_name(*_FIELDS, require_all=False), cs.starts_with("extra:"))
     rows = rows.with_columns(map(extra, rows.select(cs.starts_with("extra:"))))
 
     # NOAA stored tenths in signed fields, so large courses and speeds came out negative.

@@ -97,11 +97,11 @@ def test_the_vessel_column_and_the_speed_unit_are_asked_for(start, save):
     rows = FLEET.select("time", "lon", "lat", hull="mmsi", speed=18.0)
     user = start()
     dialog = user.open(save(rows, name="boats.csv"))
-    assert "speed unit" in dialog.notice.text()
-    user.pick(dialog.file_page.spelling["speed_unit"], "km/h")
-    dialog = user.click(dialog.open_button)
     assert "several vessels" in dialog.notice.text()
     user.pick(dialog.file_page.columns["vessel"], "hull")
+    dialog = user.click(dialog.open_button)
+    assert "speed unit" in dialog.notice.text()
+    user.pick(dialog.file_page.spelling["speed_unit"], "km/h")
     assert user.click(dialog.open_button) is None
     assert user.fleet.report.vessels == 4
     assert user.fleet.load().fixes["sog"][0] == pytest.approx(9.72, abs=0.01)

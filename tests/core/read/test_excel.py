@@ -70,6 +70,9 @@ def test_every_visible_sheet_of_tracks_is_read(book):
     sheet(book, [HEADER, *ROWS[:4]], "Morning")
     sheet(book, [["Later"], HEADER[::-1], *(row[::-1] for row in ROWS[3:])], "Noon")
     sheet(book, [HEADER, [5, *ROWS[0][1:]]], "Scrap").hide()
+    chart = book.add_chart({"type": "line"})
+    chart.add_series({"values": "=Morning!$E$2:$E$5"})
+    book.add_chartsheet("Chart").set_chart(chart)
     report = read(book).report
     assert (report.rows_kept, report.vessels) == (8, 1)
     assert report.dropped_rows.select("file", "row", "reason").rows() == [

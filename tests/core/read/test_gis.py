@@ -68,10 +68,11 @@ def test_gpx_that_stops_short_keeps_its_whole_points(save):
         ('<!DOCTYPE gpx [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><gpx>&b;</gpx>', "XML entities"),
         ('<!DOCTYPE gpx [<!ENTITY a SYSTEM "other.txt">]><gpx>&a;</gpx>', "XML entities"),
         ("<gpx>" + "<a>" * 200, "nested"),
+        ('<gpx a="' + "a" * 9_000_000, "over 4 MB"),
         ('<gpx><wpt lat="1" lon="1"/></gpx>', "no track points"),
         ('<gpx><trk><trkpt lat="1" lon="1"/></trk></gpx>', "no times"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_gpx_refusals(save, text, cause):
     with pytest.raises(WakelineError, match=cause):

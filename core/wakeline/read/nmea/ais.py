@@ -5,6 +5,7 @@ import polars as pl
 
 from wakeline.arrays import Ints
 from wakeline.read.nmea.sentences import DAMAGED, NO_POSITION, as_bytes, fields
+from wakeline.read.values import category, identifier
 from wakeline.tracks.report import NOT_A_VESSEL
 from wakeline.tracks.screening import first_fault
 
@@ -44,29 +45,34 @@ def decode(lines: pl.DataFrame) -> pl.DataFrame:
     payload, part, parts = pl.col("payload"), pl.col("part"), pl.col("parts")
     well_formed = (part.is_between(1, parts) & payload.str.contains(_ARMOUR)).fill_null(False)
     lines = lines.with_columns(fault=pl.when(~well_formed).then(pl.lit(DAMAGED)))
-    single = pl.col("fault").is_not_null() | (parts == 1)
-    lines = pl.concat([lines.filter(single), _joined(lines.filter(~single))])
+    several = lines.select(pl.col("fault").is_null() & (parts > 1)).to_series().arg_true()
+    joined = _joined(lines[several])
+    lines = lines.select(
+        "row",
+        "text",
+        *(lines[name].scatter(several, joined[name]) for name in ("time", "payload", "fault")),
+        own=pl.col("kind") == "VDO",
+    )
     faulty, whole = (lines.filter(pl.col("fault").is_null() == ok) for ok in (False, True))
 
     start = _sixes(whole["payload"], 7)
     kinds = _number(start, 0, 6)
     kinds = np.where(kinds == 24, _PART_A + _number(start, 38, 2), kinds)
-    mmsi = pl.Series(_number(start, 8, 30))
-    whole = whole.select(
-        "row", "text", "time", "payload", own=pl.col("kind") == "VDO", type=kinds, mmsi=mmsi
-    )
+    whole = whole.drop("fault").with_columns(type=kinds, mmsi=_number(start, 8, 30))
     pieces = [faulty.select("row", "text", "time", "fault")]
     for types, least, bits in _MESSAGES:
-        these = whole.filter(pl.col("type").is_in(types))
+        these = whole[np.flatnonzero(np.isin(kinds, types))]
         short = payload.str.len_bytes() < least
         pieces.append(these.filter(short).with_columns(fault=pl.lit(DAMAGED)))
         pieces.append(_message(these.filter(~short), least, bits, types == [27]))
     others = whole.filter(~pl.col("type").is_in([n for types, *_ in _MESSAGES for n in types]))
     reason = pl.when(pl.col("type").is_in(_STATIONS)).then(pl.lit(NOT_A_VESSEL))
     pieces.append(others.with_columns(fault=reason.otherwise(pl.lit(NO_POSITION))))
-    vessel = pl.when(pl.col("mmsi") > 0).then(pl.col("mmsi").cast(pl.String).str.zfill(9))
-    decoded = pl.concat(pieces, how="diagonal_relaxed").with_columns(vessel=vessel)
-    return decoded.drop("payload", "type", "mmsi")
+    decoded = pl.concat(pieces, how="diagonal_relaxed").drop("payload", "type").sort("row")
+    return decoded.drop("mmsi").with_columns(
+        category(decoded["status"]),
+        vessel=identifier(decoded["mmsi"].replace(0, None), is_mmsi=True),
+    )
 
 
 def _joined(lines: pl.DataFrame) -> pl.DataFrame:

@@ -25,10 +25,10 @@ _row, _kind, _time, _fault = pl.col("row"), pl.col("kind"), pl.col("time"), pl.c
 def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
     clock = Clock(options.date_order, options.timezone)
     earlier = pl.DataFrame()
-    draughts = pl.DataFrame(schema={"vessel": pl.String, "draught": pl.Float64})
+    draughts = pl.DataFrame(schema={"vessel": pl.Categorical, "draught": pl.Float64})
     own_vessel, kinds, placed, timed = None, set[str](), False, False
     for fresh in ahead(_lines(file)):
-        fresh = fresh.with_columns(time=clock.read(fresh["stamp"]))
+        fresh = fresh.drop("stamp").with_columns(time=clock.read(fresh["stamp"]))
         # The end of the block before is read again, for the messages and dates that run on.
         lines = _with_received_times(pl.concat([earlier, fresh], how="diagonal"))
         sound = lines.filter(_fault.is_null())
@@ -43,7 +43,7 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
         own_vessel = own_vessel or _own_vessel(heard)
         # Of two sentences about one instant the first stays, and only RMC has a speed.
         own = own.sort(_kind != "RMC", maintain_order=True).drop("kind")
-        own = own.with_columns(vessel=pl.lit(own_vessel or Path(file.name).stem))
+        own = own.with_columns(vessel=pl.lit(own_vessel or Path(file.name).stem, pl.Categorical))
         fixes = pl.concat([own, heard.drop("own"), others], how="diagonal_relaxed")
         fixes = fixes.filter(_row >= fresh["row"][0])
 
@@ -94,14 +94,13 @@ def _dated_by(own: pl.DataFrame, lines: pl.DataFrame) -> pl.DataFrame:
 
 def _with_draughts(heard: pl.DataFrame, known: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each fix with the draught that its vessel last gave, and the last of every vessel."""
-    given = heard.select("row", "vessel", "draught").drop_nulls().sort("row")
+    given = heard.select("row", "vessel", "draught").drop_nulls()
     given = pl.concat([known.with_columns(row=pl.lit(0, pl.UInt32)), given], how="diagonal")
-    heard = heard.drop("draught").sort("row")
-    heard = heard.join_asof(given, on="row", by="vessel", check_sortedness=False)
+    heard = heard.drop("draught").join_asof(given, on="row", by="vessel", check_sortedness=False)
     return heard, given.unique("vessel", keep="last").drop("row")
 
 
 def _own_vessel(heard: pl.DataFrame) -> str | None:
     """The GPS is on the ship that sends VDO, unless several stations do."""
-    senders = heard.filter("own", _fault.is_null())["vessel"].drop_nulls().unique()
+    senders = heard["vessel"].filter(heard["own"] & heard["fault"].is_null()).drop_nulls().unique()
     return senders[0] if len(senders) == 1 else None

@@ -1,5 +1,7 @@
 """Taking lines apart: the sentence, its checksum, and the time that a receiver wrote beside it."""
 
+import io
+
 import numpy as np
 import polars as pl
 
@@ -20,7 +22,8 @@ _BESIDE = rf"(?:^|[^0-9A-Za-z.])({_WRITTEN}|{_EPOCH})(?:[^0-9]|$)"
 
 def sentences(block: str, first_row: int) -> pl.DataFrame:
     """For each line that is not blank: `row`, `text`, `body`, `kind`, `stamp`, `group`, `fault`."""
-    text = pl.Series([block.removesuffix("\n")]).str.split("\n").explode().str.strip_chars()
+    # The blank line in front keeps Polars from taking the first bytes for an archive's.
+    text = pl.read_lines(io.BytesIO(b"\n" + block.encode())).to_series()[1:].str.strip_chars()
     line, start = pl.col("text"), pl.col("start")
     lines = (
         text.to_frame("text")
@@ -86,7 +89,7 @@ def as_bytes(text: pl.Series) -> bytes:
 
 def _stamps(lines: pl.DataFrame) -> pl.Series:
     """A tag block's time, or else one before the sentence or after its checksum, as written."""
-    stamps = lines["before"].str.extract(r"[\\,]c:([0-9.]+)")
+    stamps = lines["before"].str.extract(r"[\\,]c:[0-9.]+", 0).str.slice(3)
     if not stamps.has_nulls():
         return stamps
     wanted = stamps.is_null().arg_true()
@@ -103,10 +106,9 @@ def _groups(lines: pl.DataFrame) -> pl.Series:
 
 
 def fields(lines: pl.DataFrame, names: str) -> pl.DataFrame:
-    """With the sentence's first fields under these names. `_` passes over one."""
+    """With the `body` replaced by its first fields, under these names. `_` passes over one."""
     wanted = names.split()
-    split = pl.col("body").str.split_exact(",", len(wanted))
-    parts = lines.select(split).to_series().struct.unnest()
-    return lines.with_columns(
+    parts = lines["body"].str.split_exact(",", len(wanted)).struct.unnest()
+    return lines.drop("body").with_columns(
         parts.to_series(n).alias(name) for n, name in enumerate(wanted, 1) if name != "_"
     )
