@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 
 from wakeline import Filter, WakelineError
 from wakeline.errors import AmbiguityError
-from wakeline.read.columns import missing_field
+from wakeline.read.columns import is_numbered, missing_field
 from wakeline.read.options import checked
 from wakeline.read.preview import Preview
 from wakeline.tracks.filters import Area
@@ -77,7 +77,7 @@ class ImportDialog(QDialog):
         self.pages.addTab(self.scope_page, "Filter, trips and fleet list")
         self.remember = QCheckBox("Remember “This file” for files with the same header")
         # With no header, nothing shows that the next file is of the same kind.
-        self.remember.setEnabled(bool(seen.header) and not seen.is_numbered)
+        self.remember.setEnabled(bool(seen.header) and not is_numbered(seen.header))
         self.remember.setChecked(self.remember.isEnabled())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wakeline.read.columns import recognise
+from wakeline.read.columns import is_numbered, recognise
 from wakeline.read.preview import Preview
 
 TITLES = {
@@ -92,9 +92,10 @@ class FilePage(QWidget):
                 self.spelling[name].setEnabled(False)
 
     def name_columns(self, seen: Preview) -> None:
+        names = [""] * len(seen.header) if is_numbered(seen.header) else seen.header
         for box in self.columns.values():
-            for n, name in enumerate(seen.header, 1):
-                box.setItemText(n, f"Column {n}" if seen.is_numbered else name or f"Column {n}")
+            for n, name in enumerate(names, 1):
+                box.setItemText(n, name or f"Column {n}")
 
     def found(self) -> dict[str, int]:
         """Each field's column, counted from 0."""

@@ -29,8 +29,10 @@ class ScopePage(QWidget):
         """`view` is what the map shows, if anything."""
         super().__init__()
         self._view = view
-        self.start = _line(f"{keep.start:%Y-%m-%d %H:%M:%S}" if keep.start else "", "2024-03-14")
-        self.end = _line(f"{keep.end:%Y-%m-%d %H:%M:%S}" if keep.end else "", "2024-03-15 18:00")
+        self.start, self.end = (
+            _line(f"{time:%Y-%m-%d %H:%M:%S}" if time else "", "YYYY-MM-DD, or YYYY-MM-DD HH:MM")
+            for time in (keep.start, keep.end)
+        )
         self.area = _line(_spelt(keep.area), "west, south, east, north, in degrees")
         self.view_button = QPushButton("From the map", autoDefault=False)
         self.view_button.setEnabled(view is not None)

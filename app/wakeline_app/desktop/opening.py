@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QGraphicsView, QWidget
+from PySide6.QtWidgets import QWidget
 
 from wakeline import WakelineError
 from wakeline.chart.mercator import to_lat
@@ -34,9 +34,6 @@ class Opening(QObject):
             self._workflow.configure(Request(paths))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Show:
-            for view in self._window.findChildren(QGraphicsView):
-                view.setAcceptDrops(False)  # the map and the charts would swallow a drop
         if not isinstance(event, QDropEvent):  # which dragging in and over are too
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

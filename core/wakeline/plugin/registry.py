@@ -91,7 +91,7 @@ class Registry:
         if fallback := claimant or (None if Path(name).suffix else text):
             return fallback
         suffixes = ", ".join(s for reader in self.readers.values() for s in reader.suffixes)
-        raise NoTracksError(f"Wakeline reads files that end in {suffixes}. Save it as CSV.")
+        raise NoTracksError(f"it is of no known kind. Save it as CSV, or as one of {suffixes}.")
 
 
 def _check(offer: Any, shelf: dict[str, Any]) -> None:

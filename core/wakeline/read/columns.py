@@ -77,6 +77,15 @@ def seconds_a_tick(header: str) -> float:
     return next((seconds for seconds, form in _TIME_UNITS.items() if re.search(form, unit)), 1.0)
 
 
+def numbered(width: int) -> list[str]:
+    """The column names of a table that has none."""
+    return [str(n + 1) for n in range(width)]
+
+
+def is_numbered(header: Sequence[str]) -> bool:
+    return list(header) == numbered(len(header))
+
+
 def layout_of(header: Sequence[str]) -> Layout | None:
     keys = set(map(key_of, header))
     return next((layout for layout in LAYOUTS if keys.issuperset(layout.marks.split())), None)
@@ -143,8 +152,9 @@ def objection(header: Sequence[str], chosen: Mapping[str, str | int]) -> Wakelin
     if (missing := missing_field(found)) is None:
         return None
     word = {"lon": "longitude", "lat": "latitude"}.get(missing, missing)
+    unknown = f"no {word} column was recognised among: {listed}."
     return AmbiguityError(
-        f"no {word} column was recognised among: {listed}.",
+        f"it has no header to say which column is the {word}." if is_numbered(header) else unknown,
         f"Name it with --column {missing}=NAME_OR_NUMBER.",
         f"columns.{missing}",
     )

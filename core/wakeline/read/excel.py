@@ -1,6 +1,8 @@
 """Excel workbooks: every visible sheet."""
 
 import re
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,6 +30,8 @@ _NO_DATE = r"^(1899-12|190[04]-01)-\d\d "  # what a time of day or a duration is
 def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
     if zipfile.is_zipfile(path):
         _check_extent(path)
+    elif not _survives(path):
+        raise _unreadable(path)
     try:
         # From bytes, the kind of workbook is told by its content and not by its name.
         book = fastexcel.read_excel(path.read_bytes())
@@ -40,16 +44,27 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
         is_panic = type(error).__name__ == "PanicException"  # a class that cannot be imported
         if not (is_panic or isinstance(error, fastexcel.FastExcelError)):
             raise
-        # Other Office files, and Windows' Thumbs.db, begin as workbooks do.
-        refusal = WakelineError if path.suffix.lower().startswith(".xls") else NoTracksError
-        raise refusal(
-            "it cannot be read as a workbook: it is damaged, has a password, or is something "
-            "else. Save it again from Excel."
-        ) from error
+        raise _unreadable(path) from error
     if not filled:
         raise NoTracksError("the workbook is empty.")
     for name, cells in filled.items():
         yield _sheet(cells[:, :MOST_COLUMNS], name if len(filled) > 1 else "", options)
+
+
+def _unreadable(path: Path) -> WakelineError:
+    # Other Office files, and Windows' Thumbs.db, begin as workbooks do.
+    refusal = WakelineError if path.suffix.lower().startswith(".xls") else NoTracksError
+    return refusal(
+        "it cannot be read as a workbook: it is damaged, has a password, or is something else. "
+        "Save it again from Excel."
+    )
+
+
+def _survives(path: Path) -> bool:
+    """A damaged `.xls` can make the library abort its process, so it is tried in another."""
+    trial = "import sys, fastexcel; fastexcel.read_excel(sys.stdin.buffer.read())"
+    command = [sys.executable, "-P", "-c", trial]
+    return subprocess.run(command, input=path.read_bytes(), capture_output=True).returncode == 0
 
 
 def _sheet(cells: pl.DataFrame, name: str, options: ReadOptions) -> Sheet:

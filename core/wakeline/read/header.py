@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wakeline.read.columns import recognise
+from wakeline.read.columns import numbered, recognise
 from wakeline.read.options import ReadOptions
 
 TITLE_ROWS = 50
@@ -19,11 +19,6 @@ class Header:
     """Counted from 1. For a table with no header, the row before its first."""
     names: Sequence[str]
     separator: str = ""
-
-
-def numbered(width: int) -> list[str]:
-    """The column names of a table that has none."""
-    return [str(n + 1) for n in range(width)]
 
 
 def find_header(candidates: Sequence[Header], options: ReadOptions) -> Header:

@@ -12,7 +12,6 @@ from wakeline.plugin.contract import Sheet
 from wakeline.plugin.registry import Registry
 from wakeline.read import values
 from wakeline.read.columns import layout_of, looks_like_tracks, recognise
-from wakeline.read.header import numbered
 from wakeline.read.inputs import concerning, files_in, inputs_of
 from wakeline.read.options import Answers, ReadOptions
 from wakeline.read.parts import Part, parts_of
@@ -31,11 +30,6 @@ class Preview:
     header: Sequence[str] = ()
     """Empty where the file is no table, and so has no columns to choose."""
     rows: Sequence[Sequence[str]] = field(default_factory=list)
-
-    @property
-    def is_numbered(self) -> bool:
-        """Whether the table has no header, so that its columns go by number."""
-        return list(self.header) == numbered(len(self.header))
 
 
 def preview(

@@ -164,4 +164,3 @@ def test_a_dropped_folder_is_opened_and_never_moved(start, save):
         assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
     assert user.dialog() is None
     assert user.fleet.report.vessels == 4
-    assert not user.window.map.viewport().acceptDrops()
