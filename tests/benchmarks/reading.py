@@ -32,7 +32,8 @@ def measure(data):
     with tempfile.TemporaryDirectory() as scratch:
         for write, rows, name, compare in (
             (write_marinecadastre, 7_000_000, "day.csv", against_polars),
-            (write_nmea, 500_000, "receiver.nmea", against_pyais),
+            (write_nmea, 500_000, "small.nmea", against_pyais),
+            (write_nmea, 2_000_000, "large.nmea", against_pyais),
             (write_marinecadastre, 2_000_000, "hours.csv", against_peers),
         ):
             apart(write, rows, file := Path(scratch, name))

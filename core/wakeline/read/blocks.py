@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 from typing import IO, TypeVar
 
 from wakeline.errors import NoTracksError
@@ -13,7 +14,9 @@ T = TypeVar("T")
 
 
 def pieces_of(text: IO[str]) -> Iterator[str]:
-    while piece := text.read(BLOCK_CHARS):
+    """The first are small, since no thread has anything to do until one has been parsed."""
+    sizes = chain((BLOCK_CHARS // 4, BLOCK_CHARS // 2), repeat(BLOCK_CHARS))
+    while piece := text.read(next(sizes)):
         yield piece + text.readline(LONGEST_LINE)
 
 

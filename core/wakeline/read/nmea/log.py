@@ -23,12 +23,14 @@ _row, _kind, _time, _fault = pl.col("row"), pl.col("kind"), pl.col("time"), pl.c
 
 
 def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
-    clock = Clock(options.date_order, options.timezone)
+    return ahead(_batches(file, Clock(options.date_order, options.timezone)))
+
+
+def _batches(file: Input, clock: Clock) -> Iterator[Batch]:
     earlier = pl.DataFrame()
     draughts = pl.DataFrame(schema={"vessel": pl.Categorical, "draught": pl.Float64})
     own_vessel, kinds, placed, timed = None, set[str](), False, False
-    for fresh in ahead(_lines(file)):
-        fresh = fresh.drop("stamp").with_columns(time=clock.read(fresh["stamp"]))
+    for fresh in ahead(_lines(file, clock)):
         # The end of the block before is read again, for the messages and dates that run on.
         lines = _with_received_times(pl.concat([earlier, fresh], how="diagonal"))
         sound = lines.filter(_fault.is_null())
@@ -58,7 +60,7 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Batch]:
         )
 
 
-def _lines(file: Input) -> Iterator[pl.DataFrame]:
+def _lines(file: Input, clock: Clock) -> Iterator[pl.DataFrame]:
     row = 1
     with file.open() as raw:
         # NMEA is ASCII. The rest is noise on the wire, or what a power cut leaves in a file.
@@ -66,7 +68,8 @@ def _lines(file: Input) -> Iterator[pl.DataFrame]:
         pieces = (piece.replace("\0", "").removesuffix("\n") + "\n" for piece in pieces_of(text))
         for block in whole_lines(pieces):
             if not block.isspace():
-                yield sentences(block, row)
+                lines = sentences(block, row)
+                yield lines.drop("stamp").with_columns(time=clock.read(lines["stamp"]))
             row += block.count("\n")
 
 
