@@ -91,7 +91,8 @@ def against_peers(file):
     seconds = ours(file)
     for peer in ("Tracktable", "MovingPandas"):
         command = [python, HERE / "reading_peers.py", peer, file]
-        answer = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+        said = subprocess.check_output(command, stderr=subprocess.DEVNULL)
+        answer = json.loads(said.splitlines()[-1])  # Tracktable logs to standard output
         compared(peer, answer["seconds"], *seconds)
 
 
