@@ -3,34 +3,39 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
-from typing import IO, TypeVar
+from typing import IO, AnyStr, TypeVar
 
 from wakeline.errors import NoTracksError
 
-BLOCK_CHARS = 16_000_000
+BLOCK_BYTES = 16_000_000
 LONGEST_LINE = 100_000
 
 T = TypeVar("T")
 
 
-def pieces_of(text: IO[str]) -> Iterator[str]:
-    """The first are small, since no thread has anything to do until one has been parsed."""
-    sizes = chain((BLOCK_CHARS // 4, BLOCK_CHARS // 2), repeat(BLOCK_CHARS))
-    while piece := text.read(next(sizes)):
-        yield piece + text.readline(LONGEST_LINE)
+def pieces_of(stream: IO[AnyStr], ending: bytes = b"") -> Iterator[bytes]:
+    """UTF-8 with plain line ends, and `ending` after a last line that has none."""
+    # The first are small, since no thread has anything to do until one has been parsed.
+    sizes = chain((BLOCK_BYTES // 4, BLOCK_BYTES // 2), repeat(BLOCK_BYTES))
+    while start := stream.read(next(sizes)):
+        rest = stream.readline(LONGEST_LINE)
+        piece = (start + rest).encode() if isinstance(start, str) else start + rest
+        if b"\r" in piece:
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield piece + ending * (len(rest) < LONGEST_LINE and not piece.endswith(b"\n"))
 
 
-def whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """The same text, cut after line ends. A last line that has none is a block of its own."""
-    rest = ""
+    rest = b""
     for piece in pieces:
         block, end = rest + piece, 0
-        while (found := block.rfind("\n", end, end + LONGEST_LINE + 1)) >= 0:
+        while (found := block.rfind(b"\n", end, end + LONGEST_LINE + 1)) >= 0:
             end = found + 1
         rest = block[end:]
         if len(rest) > LONGEST_LINE:
             raise NoTracksError(
-                f"it has a line of over {LONGEST_LINE:,} characters, so is no table or log."
+                f"it has a line of over {LONGEST_LINE:,} bytes, so is no table or log."
             )
         if end:
             yield block[:end]

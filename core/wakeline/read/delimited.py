@@ -1,5 +1,6 @@
 """Delimited text, a block at a time."""
 
+import codecs
 import csv
 import io
 import re
@@ -20,7 +21,7 @@ from wakeline.tracks.filters import Filter
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 8_000_000
 _CELL_LINES = 30
-_LAST_CHARS = 20_000
+_LAST_BYTES = 20_000
 # Likeliest first. A table of numbers has too few words to rank them by, or to tell more apart.
 _USUAL_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 
@@ -51,22 +52,29 @@ def _encoding(file: Input) -> str | None:
     return min((match.encoding for match in fitting), key=_USUAL_ENCODINGS.index, default=None)
 
 
-def _blocks(file: Input, encoding: str) -> Generator[str, None, None]:
+def _blocks(file: Input, encoding: str) -> Generator[bytes, None, None]:
     with file.open() as raw:
         try:
-            blocks = whole_lines(pieces_of(io.TextIOWrapper(raw, encoding, errors="replace")))
-            yield next(blocks, "").lstrip("\ufeff")
+            if codecs.lookup(encoding).name == "utf-8":  # which Polars takes as it is
+                blocks = whole_lines(pieces_of(raw))
+            else:
+                blocks = whole_lines(pieces_of(io.TextIOWrapper(raw, encoding, errors="replace")))
+            yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
             yield from blocks
         except UnicodeError as error:
             raise WakelineError(f"it is not in the encoding {encoding}. Name another.") from error
 
 
 def _first_lines(file: Input, encoding: str) -> list[str]:
-    lines: list[str] = []
+    lines: list[bytes] = []
     with closing(_blocks(file, encoding)) as blocks:
-        while len(lines) < TITLE_ROWS and (block := next(blocks, "")):
-            lines += block.removesuffix("\n").split("\n", TITLE_ROWS)
-    return lines[:TITLE_ROWS]
+        while len(lines) < TITLE_ROWS and (block := next(blocks, b"")):
+            lines += block.removesuffix(b"\n").split(b"\n", TITLE_ROWS)
+    return [_text(line) for line in lines[:TITLE_ROWS]]
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -90,24 +98,24 @@ def _header(lines: list[str], options: ReadOptions) -> Header:
     return find_header(candidates, options)
 
 
-def _tables(blocks: Iterator[str], header: Header) -> Iterator[pl.DataFrame]:
-    above, recent = header.row, ""
+def _tables(blocks: Iterator[bytes], header: Header) -> Iterator[pl.DataFrame]:
+    above, recent = header.row, b""
     for block in blocks:
         if above:
-            *skipped, block = block.split("\n", above)
+            *skipped, block = block.split(b"\n", above)
             above -= len(skipped)
         if above or not block:
             continue
         table = _parse(block, header)
-        if not block.endswith("\n") and _is_cut_short(block, recent.split("\n")[1:-1], header):
+        if not block.endswith(b"\n") and _is_cut_short(_text(block), _text(recent), header):
             table = table.with_columns(fault=pl.lit("last line cut short"))
-        recent = (recent or "\n")[-_LAST_CHARS:] + block[-_LAST_CHARS:]
+        recent = (recent or b"\n")[-_LAST_BYTES:] + block[-_LAST_BYTES:]
         yield table
 
 
-def _is_cut_short(last: str, before: list[str], header: Header) -> bool:
+def _is_cut_short(last: str, before: str, header: Header) -> bool:
     """Whether a last line with no line end lacks fields, or decimals, that the others have."""
-    rows = [_split(line, header.separator) for line in before if line.strip()]
+    rows = [_split(line, header.separator) for line in before.split("\n")[1:] if line.strip()]
     cells = _split(last, header.separator)
     if not rows or len(cells) < min(len(header.names), len(rows[-1])):
         return bool(rows)
@@ -120,14 +128,14 @@ def _decimals(cell: str) -> int:
     return len(found[1]) if found else 0
 
 
-def _parse(block: str, header: Header) -> pl.DataFrame:
+def _parse(block: bytes, header: Header) -> pl.DataFrame:
     """The rows as text."""
     schema = {str(n): pl.String for n in range(len(header.names))}
     table = _parse_regular(block, header.separator, schema)
     if table is not None:
         return table
     try:
-        padded = [(row + [""] * len(schema))[: len(schema)] for row in _rows(block, header)]
+        padded = [(row + [""] * len(schema))[: len(schema)] for row in _rows(_text(block), header)]
     except csv.Error as error:
         raise WakelineError("its quotation marks do not pair up. Save it again as CSV.") from error
     return pl.DataFrame(padded, schema, orient="row")
@@ -147,15 +155,15 @@ def _rows(block: str, header: Header) -> Iterator[list[str]]:
 
 
 def _parse_regular(
-    block: str, separator: str, schema: dict[str, type[pl.String]]
+    block: bytes, separator: str, schema: dict[str, type[pl.String]]
 ) -> pl.DataFrame | None:
     """Polars' quick parser, or None where odd quotation marks would make it misread."""
-    quoted = '"' in block
-    if quoted and f'{separator} "' in block:
+    quoted = b'"' in block
+    if quoted and f'{separator} "'.encode() in block:
         return None
     try:
         table = pl.read_csv(
-            (separator.join(schema) + "\n" + block).encode(),
+            separator.join(schema).encode() + b"\n" + block,
             separator=separator,
             schema=schema,
             quote_char='"' if quoted else None,
@@ -163,4 +171,4 @@ def _parse_regular(
         )
     except pl.exceptions.PolarsError:
         return None
-    return None if quoted and table.height < block.count("\n") else table
+    return None if quoted and table.height < block.count(b"\n") else table

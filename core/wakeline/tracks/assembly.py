@@ -1,5 +1,7 @@
 """From screened rows, in any order, to `Tracks`."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
 import polars.selectors as cs
@@ -37,30 +39,35 @@ def assemble(
     check_for_vessel_column(rows, report)
     rows, points = on_tracks(rows, report)
     check_one_vessel(rows, report)
-    tracks = register.track_table(rows)
-    rows = rows.drop("vessel", *PARTICULARS)
+    extras = rows.select(cs.starts_with("extra:"))
+    with ThreadPoolExecutor(1) as aside:  # the work on the positions keeps only one core busy
+        coming_tracks = aside.submit(
+            register.track_table, rows.select("track", "vessel", *PARTICULARS)
+        )
+        coming_measurements = aside.submit(measurements, extras)
+        rows = rows.drop("vessel", *PARTICULARS)
 
-    progress(0.6, "Finding the trips")
-    seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
-    check_speed_units(rows, same_track, seconds, points, report)
-    unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
-    leg_m = legs_m(points)
-    first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, leg_m, rules)
+        progress(0.6, "Finding the trips")
+        seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
+        check_speed_units(rows, same_track, seconds, points, report)
+        unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
+        leg_m = legs_m(points)
+        first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, leg_m, rules)
+        coming_attributes = aside.submit(trip_attributes, extras, first, counts)
 
-    progress(0.8, "Working out speeds and courses")
-    # The step from one given trip to the next need not have been sailed, and one within it was.
-    joined = (
-        unbroken & ~(rows["trip"].is_not_null() & rows["trip"].shift().is_not_null()).to_numpy()[1:]
-    )
-    joined[rows_of(first, counts - 1)] = True
-    fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
+        progress(0.8, "Working out speeds and courses")
+        # The step from one given trip to the next need not have been sailed; one within it was.
+        in_trip = rows["trip"].is_not_null().to_numpy()
+        joined = unbroken & ~(in_trip[:-1] & in_trip[1:])
+        joined[rows_of(first, counts - 1)] = True
+        fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
     for name, word in (("sog", "speed"), ("cog", "course")):
         report.derived[f"{word} from the positions"] = fixes[name].count() - rows[name].count()
-    extras = rows.select(cs.starts_with("extra:"))
     del rows, points
+    tracks = coming_tracks.result()
     trips = trip_table(fixes, tracks, leg_m, first, counts, ids)
-    trips = trips.with_columns(trip_attributes(extras, first, counts))
-    fixes = fixes.with_columns(measurements(extras))
+    trips = trips.with_columns(coming_attributes.result())
+    fixes = fixes.with_columns(coming_measurements.result())
 
     report.rows_kept = fixes.height
     report.vessels, report.trips = tracks["vessel"].n_unique(), trips.height

@@ -79,9 +79,9 @@ def assert_clean(fleet):
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-@pytest.mark.parametrize("block", [blocks.BLOCK_CHARS, 200])
+@pytest.mark.parametrize("block", [blocks.BLOCK_BYTES, 200])
 def test_every_spelling_gives_the_same_fixes(read, monkeypatch, spelling, block):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", block)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
     assert_clean(read(SPELLINGS[spelling]))
 
 

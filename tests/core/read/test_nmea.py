@@ -46,9 +46,9 @@ STAMPS = {
 
 
 @pytest.mark.parametrize("stamp", STAMPS)
-@pytest.mark.parametrize("block", [blocks.BLOCK_CHARS, 150])
+@pytest.mark.parametrize("block", [blocks.BLOCK_BYTES, 150])
 def test_every_way_to_give_the_time(log, monkeypatch, stamp, block):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", block)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
     lines = [STAMPS[stamp](row["time"], position(row)) for row in ROWS]
     fleet = log([lines[0], *static(ROWS[0]), *lines[1:]])
     assert fleet.load().fixes["time"].to_list() == FIXES["time"].to_list()
@@ -106,9 +106,9 @@ def test_each_line_that_is_no_fix_is_listed_with_its_reason(log):
     ]
 
 
-@pytest.mark.parametrize("block", [blocks.BLOCK_CHARS, 150])
+@pytest.mark.parametrize("block", [blocks.BLOCK_BYTES, 150])
 def test_one_date_serves_a_gps_log_of_days(log, monkeypatch, block):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", block)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
     rows = [row | {"time": row["time"] + timedelta(hours=7 * n)} for n, row in enumerate(ROWS)]
     date = sentence(f"GPZDA,{rows[0]['time']:%H%M%S,%d,%m,%Y},00,00")
     glls = [sentence(f"GPGLL,{place(row)},{row['time']:%H%M%S},A") for row in rows[4:]]

@@ -73,7 +73,7 @@ def test_the_date_order_is_proved_or_asked_for():
 
 
 def test_a_date_in_a_later_block_settles_the_earlier_ones(read, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", 60)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 60)
     text = "time,sog\n" + "".join(f"{day:02}/03/2024 09:00,1\n" for day in range(1, 15))
     assert read(text).load().fixes["time"].to_list() == [
         datetime(2024, 3, day, 9, tzinfo=UTC) for day in range(1, 15)

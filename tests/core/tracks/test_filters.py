@@ -39,7 +39,7 @@ def test_a_filter_keeps_what_it_says(tmp_path, name, keep, rows):
 
 @pytest.mark.parametrize(("kind", "rows"), [("tug", TUG[:4]), ("unknown", CARGO)])
 def test_a_type_said_late_and_elsewhere_holds_for_the_whole_vessel(save, monkeypatch, kind, rows):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", 200)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
     said_once = BOTH.with_columns(ship_type=pl.Series([None] * 15 + [52]))
     keep = Filter(end=TUG["time"][3], ship_types=[kind])
     fleet = wakeline.read(save(said_once, name="day.csv"), keep=keep)
@@ -91,7 +91,7 @@ def test_dropped_rows_are_listed_with_their_place_in_the_file(read):
 
 
 def test_a_column_of_very_many_numbers_stays_with_its_fixes(save, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", 200_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200_000)
     power = np.append(np.zeros(4000), np.arange(4000) / 8)
     rows = track(along([(0, 0), (80_000, 0)], 8000), step_s=2, power=power, hull="007")
     fleet = wakeline.read(save(rows, name="log.csv"))

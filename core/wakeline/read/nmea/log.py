@@ -1,6 +1,5 @@
 """A whole log: giving each line its time, and each fix its vessel."""
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from wakeline.read.times import Clock
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.model import TIME
 
+_NOISE = bytes([0, *range(128, 256)])  # from the wire, or what a power cut leaves in a file
 _NEAR_LINES = 500  # how far a GPS time, or the first part of a message, may be from its use
 
 _row, _kind, _time, _fault = pl.col("row"), pl.col("kind"), pl.col("time"), pl.col("fault")
@@ -63,14 +63,15 @@ def _batches(file: Input, clock: Clock) -> Iterator[Batch]:
 def _lines(file: Input, clock: Clock) -> Iterator[pl.DataFrame]:
     row = 1
     with file.open() as raw:
-        # NMEA is ASCII. The rest is noise on the wire, or what a power cut leaves in a file.
-        text = io.TextIOWrapper(raw, "ascii", errors="ignore")
-        pieces = (piece.replace("\0", "").removesuffix("\n") + "\n" for piece in pieces_of(text))
+        pieces = (
+            piece if piece.isascii() and b"\0" not in piece else piece.translate(None, _NOISE)
+            for piece in pieces_of(raw, ending=b"\n")
+        )
         for block in whole_lines(pieces):
             if not block.isspace():
                 lines = sentences(block, row)
                 yield lines.drop("stamp").with_columns(time=clock.read(lines["stamp"]))
-            row += block.count("\n")
+            row += block.count(b"\n")
 
 
 def _with_received_times(lines: pl.DataFrame) -> pl.DataFrame:

@@ -20,10 +20,10 @@ _WRITTEN = (
 _BESIDE = rf"(?:^|[^0-9A-Za-z.])({_WRITTEN}|{_EPOCH})(?:[^0-9]|$)"
 
 
-def sentences(block: str, first_row: int) -> pl.DataFrame:
+def sentences(block: bytes, first_row: int) -> pl.DataFrame:
     """For each line that is not blank: `row`, `text`, `body`, `kind`, `stamp`, `group`, `fault`."""
     # The blank line in front keeps Polars from taking the first bytes for an archive's.
-    text = pl.read_lines(io.BytesIO(b"\n" + block.encode())).to_series()[1:].str.strip_chars()
+    text = pl.read_lines(io.BytesIO(b"\n" + block)).to_series()[1:].str.strip_chars()
     line, start = pl.col("text"), pl.col("start")
     lines = (
         text.to_frame("text")
