@@ -1,69 +1,73 @@
 """From screened rows, in any order, to `Tracks`."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from wakeline.arrays import Flags, Floats, Ints, rows_of, runs_of
-from wakeline.errors import AmbiguityError
+from wakeline.arrays import Flags, Floats, Ints, rows_of
 from wakeline.progress import Progress
-from wakeline.tracks.crafts import DUPLICATE, SPIKE, tell_crafts
-from wakeline.tracks.geodesy import to_space
-from wakeline.tracks.given_trips import given_ranges, lay_on_tracks
+from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, check_speed_units
+from wakeline.tracks.extras import measurements, trip_attributes
+from wakeline.tracks.geodesy import legs_m
+from wakeline.tracks.given_trips import given_ranges
 from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, Tracks, seconds_of
-from wakeline.tracks.motion import derive_motion, speed_mismatch
+from wakeline.tracks.motion import derive_motion
+from wakeline.tracks.ordering import on_tracks
+from wakeline.tracks.particulars import Register
 from wakeline.tracks.report import ImportReport
-from wakeline.tracks.ship_types import UNKNOWN, ship_type
 from wakeline.tracks.stops import TripRules, split_trips
-from wakeline.tracks.trips import measurements, trip_attributes, trip_table
+from wakeline.tracks.trips import trip_table
 
 
 def assemble(
     rows: pl.DataFrame,
     rules: TripRules,
+    register: Register,
     report: ImportReport,
-    unsure_of_unit: list[int],
     progress: Progress,
 ) -> Tracks:
     """Sort, drop spikes and duplicates, cut trips, and fill in speed and course.
 
-    Each row's `source` is its file's place in the report. The speeds of the sources in
-    `unsure_of_unit` are checked against their positions.
+    `rows` is emptied, so that a large file is never in memory twice.
     """
-    missing = {name: dtype for name, dtype in ROW_SCHEMA.items() if name not in rows.columns}
-    rows = rows.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in missing.items())
-    progress(0.0, "Sorting the fixes")
-    rows = _grouped(rows)
-    progress(0.3, "Removing spikes and duplicates")
-    rows, points = _on_tracks(rows, report)
-
-    progress(0.6, "Finding the trips")
-    seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
-    for source in unsure_of_unit:
-        judged = same_track & (rows["source"].to_numpy()[1:] == source)
-        if ratio := speed_mismatch(judged, seconds, points, rows["sog"].to_numpy()):
-            raise AmbiguityError(
-                f"{report.sources[source].path}: its speeds are {ratio:.2g} times the speed in "
-                "knots between its positions, and its header names no unit.",
-                "Give the unit with --speed-unit kn, m/s, km/h or mph.",
-                "speed_unit",
-                ("kn", "m/s", "km/h", "mph"),
-            )
-    unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
-    first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, rules)
-
-    progress(0.8, "Working out speeds and courses")
-    # The step from one given trip to the next need not have been sailed, and one within it was.
-    joined = (
-        unbroken & ~(rows["trip"].is_not_null() & rows["trip"].shift().is_not_null()).to_numpy()[1:]
-    )
-    joined[rows_of(first, counts - 1)] = True
-    fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
-    tracks = _track_table(rows)
-    trips = trip_table(fixes, tracks, points, first, counts, ids)
+    progress(0.0, "Removing spikes and duplicates")
+    for name in ROW_SCHEMA.keys() - {"track", *rows.columns}:
+        absent = pl.select(pl.repeat(None, rows.height, dtype=ROW_SCHEMA[name]).alias(name))
+        rows.hstack(absent, in_place=True)
+    check_for_vessel_column(rows, report)
+    rows, points = on_tracks(rows, report)
+    check_one_vessel(rows, report)
     extras = rows.select(cs.starts_with("extra:"))
-    trips = trips.with_columns(trip_attributes(extras, first, counts))
-    fixes = fixes.with_columns(measurements(extras))
+    with ThreadPoolExecutor(1) as aside:  # the work on the positions keeps only one core busy
+        coming_tracks = aside.submit(
+            register.track_table, rows.select("track", "vessel", *PARTICULARS)
+        )
+        coming_measurements = aside.submit(measurements, extras)
+        rows = rows.drop("vessel", *PARTICULARS)
+
+        progress(0.6, "Finding the trips")
+        seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
+        check_speed_units(rows, same_track, seconds, points, report)
+        unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
+        leg_m = legs_m(points)
+        first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, leg_m, rules)
+        coming_attributes = aside.submit(trip_attributes, extras, first, counts)
+
+        progress(0.8, "Working out speeds and courses")
+        # The step from one given trip to the next need not have been sailed; one within it was.
+        in_trip = rows["trip"].is_not_null().to_numpy()
+        joined = unbroken & ~(in_trip[:-1] & in_trip[1:])
+        joined[rows_of(first, counts - 1)] = True
+        fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
+    for name, word in (("sog", "speed"), ("cog", "course")):
+        report.derived[f"{word} from the positions"] = fixes[name].count() - rows[name].count()
+    del rows, points
+    tracks = coming_tracks.result()
+    trips = trip_table(fixes, tracks, leg_m, first, counts, ids)
+    trips = trips.with_columns(coming_attributes.result())
+    fixes = fixes.with_columns(coming_measurements.result())
 
     report.rows_kept = fixes.height
     report.vessels, report.trips = tracks["vessel"].n_unique(), trips.height
@@ -74,7 +78,12 @@ def assemble(
 
 
 def _trip_ranges(
-    rows: pl.DataFrame, unbroken: Flags, seconds: Floats, points: Floats, rules: TripRules
+    rows: pl.DataFrame,
+    unbroken: Flags,
+    seconds: Floats,
+    points: Floats,
+    leg_m: Floats,
+    rules: TripRules,
 ) -> tuple[Ints, Ints, pl.Series | None]:
     """Each trip's first row and number of rows, and the files' own ids if they can be kept."""
     given = rows["given"].to_numpy()
@@ -82,7 +91,7 @@ def _trip_ranges(
     ours = ~(given | np.isnan(points[:, 0]))
     track, sog = rows["track"].to_numpy(), rows["sog"].to_numpy()
     first, counts = split_trips(
-        ~(unbroken & ours[:-1] & ours[1:]), track, seconds, points, sog, rules.stop_kn
+        ~(unbroken & ours[:-1] & ours[1:]), track, seconds, points, leg_m, sog, rules.stop_kn
     )
     if not given.any():
         return first, counts, None
@@ -95,72 +104,13 @@ def _trip_ranges(
     )
 
 
-def _grouped(rows: pl.DataFrame) -> pl.DataFrame:
-    """Sorted by `group` and time, where a group is a vessel or, if trips are given, one trip."""
-    vessels = rows["vessel"].unique()
-    codes = vessels.to_physical().to_numpy()
-    rank = np.zeros(codes.max() + 1, np.uint32)
-    rank[codes] = vessels.cast(pl.String).rank("ordinal").to_numpy()
-    rows = rows.with_columns(vessel_rank=rank[rows["vessel"].to_physical().to_numpy()])
-    if rows["trip"].null_count() == rows.height:
-        rows = rows.with_columns(group="vessel_rank", given=False)
-    else:
-        has_trip = pl.col("trip").is_not_null()
-        trip = pl.struct(
-            "vessel_rank", pl.col("trip").cast(pl.String), file=has_trip * pl.col("source")
-        )
-        rows = rows.with_columns(group=trip.rank("dense"), given=has_trip.any().over("source"))
-    return rows.sort("group", "time", maintain_order=True)
-
-
-def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, Floats]:
-    """The good rows, sorted by `track` and time, and their points in space."""
-    points = to_space(rows["lon"].to_numpy(), rows["lat"].to_numpy())
-    craft = tell_crafts(runs_of(rows["group"].to_numpy()), seconds_of(rows), np.nan_to_num(points))
-    report.dropped["position spike"] += int((craft == SPIKE).sum())
-    report.dropped["duplicate"] += int((craft == DUPLICATE).sum())
-    rows = rows.with_columns(craft=craft, row=np.arange(len(craft))).filter(craft >= 0)
-
-    if rows["given"].any():
-        once = (pl.col("group").diff().ne(0) | pl.col("time").ne(pl.col("time").shift())).fill_null(
-            True
-        )
-        report.dropped["duplicate"] += rows.select((~once).sum()).item()
-        rows = rows.filter(once)
-        laid = lay_on_tracks(rows)
-        rows = rows.with_columns(craft=pl.when("given").then(laid).otherwise("craft"))
-    if rows["given"].any() or rows["craft"].max():
-        rows = rows.sort("vessel_rank", "craft", "time", maintain_order=True)
-    changes = (pl.col("vessel_rank") != pl.col("vessel_rank").shift()) | (
-        pl.col("craft").diff() != 0
-    )
-    rows = rows.with_columns(track=changes.fill_null(False).cum_sum().cast(pl.Int64))
-    return rows, points[rows["row"].to_numpy()]
-
-
 def _with_motion(
     fixes: pl.DataFrame, same_track: Flags, joined: Flags, seconds: Floats, points: Floats
 ) -> pl.DataFrame:
-    wanted = (fixes["sog"].is_null() | fixes["cog"].is_null()).to_numpy()
-    derived = np.full((2, fixes.height), np.nan)
-    derived[:, wanted] = derive_motion(same_track, joined, seconds, points, wanted)
+    wanted = (fixes["sog"].is_null() | fixes["cog"].is_null()).arg_true()
+    derived = derive_motion(same_track, joined, seconds, points, wanted.to_numpy())
     return fixes.with_columns(
-        pl.col(name).fill_null(pl.Series(values, nan_to_null=True))
-        for name, values in zip(("sog", "cog"), derived, strict=True)
-    )
-
-
-def _track_table(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each track's particulars: the last that it reported."""
-    said = rows["ship_type"].unique().drop_nulls().cast(pl.String)
-    kinds = {value: kind for value in said if (kind := ship_type(value)) != UNKNOWN}
-    known = pl.when(pl.col("ship_type").is_in(list(kinds))).then("ship_type")
-    return (
-        rows.select("track", "vessel", *PARTICULARS)
-        .with_columns(ship_type=known)
-        .group_by("track")
-        .agg(pl.all().last(ignore_nulls=True))
-        .sort("track")
-        .with_columns(cs.categorical().cast(pl.String))
-        .with_columns(pl.col("ship_type").replace(kinds).fill_null(UNKNOWN))
+        said.scatter(wanted, said.gather(wanted).fill_null(pl.Series(values, nan_to_null=True)))
+        for said, values in zip(fixes["sog", "cog"], derived, strict=True)
+        if said.has_nulls()
     )
