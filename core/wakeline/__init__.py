@@ -17,10 +17,11 @@ from wakeline.read.files import read
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import Tracks
-from wakeline_resources import SAMPLE
+from wakeline_resources import SAMPLE, SIMULATED_TUGS
 
 __all__ = [
     "SAMPLE",
+    "SIMULATED_TUGS",
     "Cancelled",
     "Filter",
     "Fleet",

@@ -33,6 +33,7 @@ def wakeline_readers() -> list[Reader]:
 def wakeline_exporters() -> list[Exporter]:
     return [
         Exporter("tables", "Tables", "wakeline.export.tables:write"),
+        Exporter("workbook", "Excel workbook", "wakeline.export.workbook:write"),
         Exporter("layers", "Layers for QGIS", "wakeline.export.gis:write"),
         Exporter("map", "Interactive map", "wakeline.export.webmap:write"),
         Exporter("report", "Figures and report", "wakeline.export.report:write"),

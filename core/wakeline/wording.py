@@ -35,6 +35,10 @@ def heading(column: str) -> str:
     return _NAMES.get(column, text[:1].upper() + text[1:])
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def cell(value: object, digits: int = 6) -> str:
     match value:
         case None:

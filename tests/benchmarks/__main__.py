@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from tests.benchmarks import accuracy, interfaces, scale, speed, tug_profile
+from tests.benchmarks import accuracy, interfaces, reading, scale, speed, tug_profile
 
 SECTIONS = {
     "accuracy": accuracy,
     "speed": speed,
     "scale": scale,
     "interfaces": interfaces,
+    "reading": reading,
     "tug-profile": tug_profile,
 }
 

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -15,9 +14,9 @@ import pyais
 
 import wakeline
 from tests.benchmarks.reading_data import write_marinecadastre, write_nmea
+from tests.benchmarks.speed import peer_python
 
 HERE = Path(__file__).parent
-PEERS = HERE.parents[1] / ".venv" / "reading-peers"
 INFO = [sys.executable, "-m", "wakeline_app", "info"]
 BARE = """
 import sys, time, polars
@@ -84,10 +83,7 @@ def against_pyais(file):
 
 
 def against_peers(file):
-    if not PEERS.exists():
-        venv.create(PEERS, with_pip=True)
-    python = PEERS / "bin" / "python"
-    subprocess.run([python, "-m", "pip", "install", "-qqr", HERE / "reading_peers.txt"], check=True)
+    python = peer_python("reading_peers")
     seconds = ours(file)
     for peer in ("Tracktable", "MovingPandas"):
         command = [python, HERE / "reading_peers.py", peer, file]

@@ -13,7 +13,7 @@ from wakeline import WakelineError
 from wakeline.export.fixes import check_target, write_dropped, write_fixes
 from wakeline.plugin.registry import installed
 from wakeline.tracks.report import ImportReport
-from wakeline_app import DEMO_ALGORITHM
+from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
 from wakeline_app.cli.run import AlgorithmCommands, run_to_folder, say_losses
 from wakeline_app.cli.terminal import progress_bar, say
@@ -53,12 +53,14 @@ def open_files(files: Sequence[str], **values: Any) -> None:
 
 @cli.command()
 @click.option("-o", "--output", type=Path, metavar="DIR", help="Write files there instead.")
-def demo(output: Path | None) -> None:
+@click.option("--tugs", is_flag=True, help="Build a simulated tug fleet's profile instead.")
+def demo(output: Path | None, tugs: bool) -> None:
     """Find the routes in a week of New York Harbor."""
+    file, algorithm = TUGS_DEMO if tugs else ROUTES_DEMO
     if output is None and _has_display():
-        _desktop([wakeline.SAMPLE], {}, DEMO_ALGORITHM)
+        _desktop([file], {}, algorithm)
     else:
-        run_to_folder(DEMO_ALGORITHM, [wakeline.SAMPLE], output or DEMO_FOLDER, {})
+        run_to_folder(algorithm, [file], output or DEMO_FOLDER, {})
 
 
 _dropped_option = click.option(

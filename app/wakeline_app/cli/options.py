@@ -21,6 +21,14 @@ _FILTERS = {
     "ship_type": ("TYPE,...", f"Keep the vessels of these types: {', '.join(KINDS)}."),
 }
 
+_METAVARS = {
+    "column": "COLUMN",
+    "measurement": "COLUMN",
+    "model": "FILE",
+    "lines": "FILE",
+    "polygons": "FILE",
+}
+
 
 def files_argument(required: bool = True) -> click.Argument:
     return click.Argument(
@@ -107,9 +115,7 @@ def parameter_option(about: Description) -> click.Option:
     if about.kind == "bool":
         return click.Option([f"{flag}/--no-{flag[2:]}", about.name], default=None, help=text)
     types: dict[str, Any] = {"int": int, "float": float, "choice": click.Choice(about.choices)}
-    metavar = {"column": "COLUMN", "model": "FILE", "lines": "FILE", "polygons": "FILE"}.get(
-        about.kind
-    )
+    metavar = _METAVARS.get(about.kind)
     return click.Option(
         [flag, about.name], type=types.get(about.kind, str), metavar=metavar, help=text
     )

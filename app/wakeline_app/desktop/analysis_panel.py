@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline.plugin.registry import Registry
-from wakeline.wording import cell, heading
+from wakeline.wording import cell, counted, heading
 from wakeline_app.desktop.form import ParameterForm
 from wakeline_app.desktop.state import WindowState
 from wakeline_app.desktop.theme import plain_label
@@ -87,6 +87,13 @@ class AnalysisPanel(QScrollArea):
         if self._columns != columns:
             self._columns = columns
             self._build_form()
+        suitable = [
+            a.id
+            for a in self._registry.algorithms.values()
+            if set(a.needs) <= document.fleet.columns
+        ]
+        if suitable and self.chooser.currentData() not in suitable:
+            self.chooser.setCurrentIndex(self.chooser.findData(suitable[0]))
         if result := document.result:
             self.chooser.setCurrentIndex(self.chooser.findData(result.record.algorithm))
             self.finding.setText("\n\n".join([result.summary, *result.record.warnings]))
@@ -100,7 +107,9 @@ class AnalysisPanel(QScrollArea):
             self._figures.setText("\n".join(f"{heading(n)}: {cell(v, 3)}" for n, v in figures))
         else:
             report = document.fleet.report
-            self.finding.setText(f"{report.trips:,} trips of {report.vessels:,} vessels.")
+            self.finding.setText(
+                f"{counted(report.trips, 'trip')} of {counted(report.vessels, 'vessel')}."
+            )
             self._figures.setText(
                 f"{report.rows_kept:,} of {report.rows_read:,} rows kept: see File > Import report."
             )

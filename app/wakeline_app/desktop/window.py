@@ -12,15 +12,15 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QMainWindow,
     QStackedWidget,
-    QTabWidget,
     QWidget,
 )
 
 from wakeline import SAMPLE
 from wakeline.plugin.registry import Registry
-from wakeline_app import DEMO_ALGORITHM
+from wakeline_app import ROUTES_DEMO, TUGS_DEMO, Demo
 from wakeline_app.desktop import dialogs
 from wakeline_app.desktop.analysis_panel import AnalysisPanel
+from wakeline_app.desktop.centre import Centre
 from wakeline_app.desktop.chart_view import ChartView
 from wakeline_app.desktop.legend import Legend
 from wakeline_app.desktop.map_view import MapView
@@ -55,20 +55,18 @@ class Window(QMainWindow):
         self.charts = ChartView(self.state)
         self.analysis = AnalysisPanel(self.state, self.workflow, registry)
         self.status = JobStatusBar(self.workflow.jobs)
-        self.plots = QTabWidget(documentMode=True)
-        self.plots.addTab(self.series, "Speed and course")
-        self.plots.addTab(self.charts, "Charts")
+        self.centre = Centre(self.state, self.map, self.charts)
         self._docks = [
             self._dock("Analysis", self.analysis, _Area.LeftDockWidgetArea),
             self._dock("Legend", self.legend, _Area.RightDockWidgetArea),
             self._dock("Tables", self.tables, _Area.BottomDockWidgetArea),
-            self._dock("Time series", self.plots, _Area.BottomDockWidgetArea),
+            self._dock("Time series", self.series, _Area.BottomDockWidgetArea),
         ]
         self._add_commands()
-        self.welcome = Welcome(self.open_action, self.sample_action)
+        self.welcome = Welcome(self.open_action, self.sample_action, self.tugs_action)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self.map)
+        self._pages.addWidget(self.centre)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
         self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
@@ -77,7 +75,7 @@ class Window(QMainWindow):
 
         self.state.document_changed.connect(self._show_document)
         self.workflow.exported.connect(self._show_exported)
-        self.workflow.jobs.plotted.connect(self._show_live_point)
+        self.workflow.jobs.plotted.connect(self.centre.show_live_point)
         self.workflow.jobs.busy_changed.connect(self.charts.end_live)
         for source in (self.workflow, self.map):
             source.failed.connect(self.show_error)
@@ -116,9 +114,9 @@ class Window(QMainWindow):
             action("Open a folder with settin&gs…", lambda: asking(folder())),
         ]
         self.settings_action = action("Import s&ettings…", self.workflow.reconfigure)
-        self.sample_action = action(
-            "Open the &sample", lambda: self.workflow.open([SAMPLE], {}, DEMO_ALGORITHM)
-        )
+        self.sample_action = action("Open the &sample", partial(self._demo, ROUTES_DEMO))
+        self.tugs_action = action("Open the simulated t&ugs", partial(self._demo, TUGS_DEMO))
+        self._open_actions += [self.sample_action, self.tugs_action]
         self.report_action = action("&Import report", self._show_report)
         self.export_action = action("E&xport…", self._choose_folder, "Ctrl+E", "tray-arrow-up")
         self._map_actions = [
@@ -132,7 +130,7 @@ class Window(QMainWindow):
             ),
         ]
         file_menu, view_menu = self.menuBar().addMenu("&File"), self.menuBar().addMenu("&View")
-        file_menu.addActions([*self._open_actions, self.sample_action])
+        file_menu.addActions(self._open_actions)
         file_menu.addSeparator()
         file_menu.addActions([self.report_action, self.settings_action, self.export_action])
         file_menu.addSeparator()
@@ -146,6 +144,9 @@ class Window(QMainWindow):
         self.toolbar.addActions([self.open_action, self.export_action])
         self.toolbar.addSeparator()
         self.toolbar.addActions(self._map_actions)
+
+    def _demo(self, demo: Demo) -> None:
+        self.workflow.open([demo.file], {}, demo.algorithm)
 
     def _choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Export the map, tables and report to"):
@@ -161,10 +162,6 @@ class Window(QMainWindow):
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
 
-    def _show_live_point(self, series: str, x: float, y: float) -> None:
-        self.plots.setCurrentWidget(self.charts)
-        self.charts.add_live_point(series, x, y)
-
     def _show_document(self) -> None:
         if self.state.document:
             report = self.state.document.fleet.report
@@ -174,7 +171,7 @@ class Window(QMainWindow):
                 f"Sample: {SAMPLE_CREDIT}" if SAMPLE.name in names else report.notes()
             )
         if self._pages.currentWidget() is self.welcome:
-            self._pages.setCurrentWidget(self.map)
+            self._pages.setCurrentWidget(self.centre)
             for dock in self._docks:
                 dock.show()
             em = self.fontMetrics().height()
@@ -187,7 +184,7 @@ class Window(QMainWindow):
 
     def _busy_changed(self) -> None:
         document, idle = self.state.document, not self.workflow.jobs.busy
-        for starter in (*self._open_actions, self.sample_action):
+        for starter in self._open_actions:
             starter.setEnabled(idle)
         self.welcome.setEnabled(idle)
         self.settings_action.setEnabled(idle and document is not None)

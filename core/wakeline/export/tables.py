@@ -1,4 +1,4 @@
-"""Tables as CSV that a spreadsheet shows as written, and as a workbook."""
+"""Tables as CSV that a spreadsheet shows as written."""
 
 from pathlib import Path
 
@@ -13,8 +13,6 @@ _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 
 def write(result: Result, folder: Path) -> None:
-    from wakeline.export import workbook  # `--help` imports this module, and can do without
-
     tables = {table.name: table.rows for table in result.tables}
     if result.trips is not None:
         tables["trips"] = result.trips
@@ -24,7 +22,6 @@ def write(result: Result, folder: Path) -> None:
                 tables.setdefault(chart.name, chart.rows)
     for name, rows in tables.items():
         write_csv(rows, folder / f"{name}.csv")
-    workbook.write(result, folder)
     if result.fix_values is not None:
         result.fix_values.write_parquet(folder / "fix_values.parquet")
 

@@ -1,7 +1,7 @@
 """All that a plugin needs from the host. `docs/plugins.md` is the guide."""
 
 from wakeline.plugin.context import Context
-from wakeline.plugin.contract import CONTRACT, Algorithm, Batch, Exporter, Reader, hook
+from wakeline.plugin.contract import CONTRACT, Algorithm, Batch, Exporter, Reader, Sheet, hook
 from wakeline.plugin.model import Model
 from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.plugin.parameters import (
@@ -33,6 +33,7 @@ __all__ = [
     "Reader",
     "Result",
     "SavedModel",
+    "Sheet",
     "Table",
     "VectorLayer",
     "hook",

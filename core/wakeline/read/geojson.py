@@ -53,7 +53,7 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
             shapes[np.isnan(x + y)] = None
             yield table, shapes
 
-    yield point_sheet(names, features, _crs(whole), "GeoJSON")
+    yield point_sheet(names, features, crs_of(whole), "GeoJSON")
 
 
 def _object(members: dict[str, Any]) -> object:
@@ -74,7 +74,7 @@ def _text(value: object) -> str | None:
     return str(value).lower() if isinstance(value, bool) else None
 
 
-def _crs(whole: object) -> str | None:
+def crs_of(whole: object) -> str | None:
     match whole:
         case {"crs": {"properties": {"name": str(name)}}} if "=" not in name:
             return name

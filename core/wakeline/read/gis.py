@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow as pa
 import pyogrio
 from numpy.typing import NDArray
 
@@ -20,12 +20,15 @@ from wakeline.tracks.filters import Filter
 _KINDS = {b"SQLite format 3\0": "GeoPackage", b"\0\0\x27\x0a": "Shapefile"}
 
 
-def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
-    # GDAL goes by a file's content, and some of its formats would have it fetch a URL.
+def kind_of(path: Path) -> str | None:
+    """Ask this before GDAL, which goes by content, and some of whose formats fetch URLs."""
     with path.open("rb") as file:
         start = file.read(16)
-    kind = next((kind for magic, kind in _KINDS.items() if start.startswith(magic)), None)
-    if kind is None:
+    return next((kind for magic, kind in _KINDS.items() if start.startswith(magic)), None)
+
+
+def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
+    if (kind := kind_of(path)) is None:
         raise WakelineError("it is neither a GeoPackage nor a Shapefile. Save it again.")
     if kind == "Shapefile" and not any(path.with_suffix(s).exists() for s in (".dbf", ".DBF")):
         raise WakelineError("its .dbf file, which has the times, is missing. Put it beside it.")

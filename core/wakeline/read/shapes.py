@@ -1,10 +1,12 @@
 """Lines and polygons for parameters, from a GIS file or from Python."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 import shapely
+from shapely.errors import ShapelyError
 
 from wakeline.errors import WakelineError
 
@@ -33,14 +35,25 @@ def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
 def _from_file(path: Path) -> dict[Any, Any]:
     import geopandas
 
-    # GDAL would also fetch a URL, and nothing may touch the network unasked.
+    from wakeline.read.geojson import crs_of
+    from wakeline.read.gis import kind_of
+
     if not path.is_file():
         raise WakelineError(f"{path}: there is no such file. Check its name.")
     try:
-        features = geopandas.read_file(path)
+        if kind_of(path):
+            features = geopandas.read_file(path)
+        else:
+            whole = json.loads(path.read_bytes())
+            listed = whole.get("features") or [
+                whole if "geometry" in whole else {"geometry": whole}
+            ]
+            features = geopandas.GeoDataFrame.from_features(listed, crs_of(whole))
         features = features.to_crs(4326) if features.crs else features
-    except (RuntimeError, AttributeError) as error:
-        raise WakelineError(f"{path}: it holds no shapes. Use GeoJSON or a GeoPackage.") from error
+    except (RuntimeError, ValueError, AttributeError, KeyError, TypeError, ShapelyError) as error:
+        raise WakelineError(
+            f"{path}: it holds no shapes. Use GeoJSON, a GeoPackage or a Shapefile."
+        ) from error
     names = features.rename(columns=str.lower).get("name")
     usable = names is not None and names.is_unique and names.notna().all()
     return dict(

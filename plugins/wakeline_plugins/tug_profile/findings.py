@@ -8,6 +8,7 @@ import polars as pl
 
 from wakeline.arrays import Floats, Ints, offsets_of
 from wakeline.tracks.report import ImportReport
+from wakeline.wording import counted
 from wakeline_plugins.tug_profile.components import Components
 from wakeline_plugins.tug_profile.conditions import Conditions
 from wakeline_plugins.tug_profile.craft import Limits
@@ -119,8 +120,8 @@ class Findings:
         vessels = self.source.segments["vessel"].n_unique()
         text = (
             f"A {self.params.duration_s:,} s profile stands for "
-            f"{len(self.source.speed_kn) / 3600:,.1f} hours of {vessels:,} "
-            f"vessel{'s' * (vessels > 1)}, in {self.conditions.k} conditions. It scores "
+            f"{len(self.source.speed_kn) / 3600:,.1f} hours of {counted(vessels, 'vessel')}, "
+            f"in {self.conditions.k} conditions. It scores "
             f"{self.verdict.score:.1f} of 100 against that record"
         )
         if self.held_out:

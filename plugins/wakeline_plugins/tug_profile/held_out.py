@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.progress import Progress
+from wakeline.wording import counted
 from wakeline_plugins.tug_profile.markov import Chain, learn_chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
 from wakeline_plugins.tug_profile.source import Source
@@ -45,6 +46,5 @@ def hold_out(
     )
     own_chain = learn_chain(seen, len(chain.initial))
     profile = synthesise(seen, own, own_chain, params.selection, params, random, progress)
-    held = len(names) - first
-    what = f"{held:,} vessel{'s' * (held > 1)}" if len(names) > 1 else "the record's last third"
+    what = counted(len(names) - first, "vessel") if len(names) > 1 else "the record's last third"
     return HeldOut(what, judge(profile.speed_kn, other), judge(seen.speed_kn, other, seen.offsets))

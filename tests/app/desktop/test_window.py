@@ -13,7 +13,7 @@ from tests.simulated import place
 from wakeline.chart import palette
 from wakeline.chart.mercator import to_y
 from wakeline.plugin.registry import installed
-from wakeline_app.desktop import dialogs
+from wakeline.simulation import simulate_tugs
 from wakeline_app.desktop.launch import collect_garbage_here
 from wakeline_app.desktop.window import Window
 
@@ -54,7 +54,8 @@ def make_window(qtbot):
 
 def settle(qtbot, window):
     def idle():
-        return not window.workflow.jobs.busy and window.map.shown is window.state.document
+        drawn = window.map.shown is window.state.document or not window.map.isVisible()
+        return drawn and not window.workflow.jobs.busy
 
     qtbot.waitUntil(idle, timeout=60_000)
 
@@ -163,7 +164,7 @@ def test_the_legend_selects_and_hides_a_route(qtbot, window):
 
 
 def test_chart_axes_keep_their_units(qtbot, window):
-    window.plots.setCurrentWidget(window.charts)
+    window.centre.setCurrentWidget(window.charts)
     window.charts.plots[0].setXRange(0, 0.5)
     assert window.charts.plots[0].getAxis("bottom").autoSIPrefixScale == 1
 
@@ -178,7 +179,7 @@ def test_a_preset_fills_the_form(window):
 
 def test_every_kind_of_output_is_shown(qtbot, sink):
     run(qtbot, sink)
-    sink.plots.setCurrentWidget(sink.charts)
+    sink.centre.setCurrentWidget(sink.charts)
     for n, panels in enumerate([1, 1, 1, 1, 1, 3]):
         sink.charts.chooser.setCurrentIndex(n)
         assert [bool(plot.items) for plot in sink.charts.plots] == [True] * panels
@@ -188,6 +189,43 @@ def test_every_kind_of_output_is_shown(qtbot, sink):
     assert {"Buoys", "Heat"} < {
         sink.legend.topLevelItem(n).text(0) for n in range(sink.legend.topLevelItemCount())
     }
+
+
+def test_cards_similar_trips_and_values_along_a_trip(qtbot, sink):
+    run(qtbot, sink)
+    qtbot.mouseClick(sink.centre.cards.cards[0], LEFT)
+    assert sink.state.selection.cluster == sink.state.document.result.table("kinds")["cluster"][0]
+    sink.tables.tabs.setCurrentIndex(0)
+    sink.tables.view.selectRow(0)
+    trip = selected_row(sink)["trip"]
+    speeds = sink.state.document.fleet.take([trip]).fixes["sog"]
+    sizes = sink.map.selection.along.data["size"]
+    assert (len(sizes), sizes[speeds.arg_max()]) == (len(speeds), sizes.max())
+    qtbot.mouseClick(sink.tables.similar_button, LEFT)
+    expected = sink.state.document.result.similar_trips(trip)
+    assert sink.tables.model.rows["trip"].equals(expected["trip"])
+    assert len(sink.map.selection.similar.getData()[0]) == expected["fixes"].sum()
+
+
+def test_a_point_of_the_tugs_scatter_shows_its_segment_in_phases(qtbot, make_window, save):
+    window = make_window(installed(), save(simulate_tugs(2, 12).drop("lon", "lat")))
+    assert window.analysis.chooser.currentData() == "tug-profile"  # the others need positions
+    window.analysis.form.editors["moves"].set(5000)
+    run(qtbot, window)
+    charts, result = window.charts, window.state.document.result
+    for n in range(len(result.charts)):
+        charts.chooser.setCurrentIndex(n)
+        assert all(plot.items for plot in charts.plots)
+    n, scatter = next((n, c) for n, c in enumerate(result.charts) if c.name == "scatter")
+    charts.chooser.setCurrentIndex(n)
+    qtbot.wait(100)
+    box, point = charts.plots[0].vb, scatter.rows.sort("pc1").row(-1, named=True)
+    view = box.scene().views()[0]
+    at = view.mapFromScene(box.mapViewToScene(QPointF(point["pc1"], point["pc2"])))
+    qtbot.mouseClick(view.viewport(), LEFT, pos=at)
+    seconds = window.series.speed.getOriginalDataset()[0]
+    assert (seconds[0], seconds[-1]) == (point["start"].timestamp(), point["end"].timestamp())
+    assert len(window.series.shading) == 4
 
 
 def test_a_run_is_in_the_background_and_can_be_cancelled(qtbot, sink, monkeypatch):
@@ -234,12 +272,6 @@ def test_a_failing_plugin_leaves_the_data(qtbot, sink, act):
     run(qtbot, sink)
     assert "'sink' failed" in message(sink)
     assert sink.state.document is document
-
-
-def test_an_ambiguous_file_is_asked_about(qtbot, make_window, save, monkeypatch):
-    monkeypatch.setattr(dialogs, "ask", lambda parent, question: question.choices[1])
-    window = make_window(installed(), save("time,lat,lon\n03/04/2024 09:00,50,1\n"))
-    assert window.state.document.fleet.report.period[0].month == 3
 
 
 def test_a_bad_file_is_explained_and_the_open_one_stays(qtbot, make_window, save):

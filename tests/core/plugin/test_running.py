@@ -64,6 +64,22 @@ def test_an_algorithm_is_refused_data_without_its_columns(read):
         run(read("time,sog\n2024-03-14 08:00,1\n"))
 
 
+def test_a_file_of_shapes_cannot_point_elsewhere(save):
+    line = {"type": "LineString", "coordinates": [[1, 2], [3, 4]]}
+    plain = save(json.dumps(line), name="line.geojson")
+    assert validated(kitchen_sink.Settings, {"lines": plain}).lines == {
+        "1": "LINESTRING (1 2, 3 4)"
+    }
+    linked = {**line, "crs": {"type": "link", "properties": {"href": plain.as_uri()}}}
+    layer = f"<OGRVRTLayer name='line'><SrcDataSource>{plain}</SrcDataSource></OGRVRTLayer>"
+    for text, cause in (
+        (json.dumps(linked), "does not name its CRS"),
+        (f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>", "holds no shapes"),
+    ):
+        with pytest.raises(WakelineError, match=cause):
+            validated(kitchen_sink.Settings, {"lines": save(text, name="line.geojson")})
+
+
 def test_shapes_come_from_geometries_or_from_a_file_in_any_crs(save):
     line = {"type": "LineString", "coordinates": [[0, 0], [111319.49079327357, 0]]}
     features = [{"type": "Feature", "properties": {"Name": "gate"}, "geometry": line}]
