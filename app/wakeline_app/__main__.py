@@ -1,3 +1,3 @@
-from wakeline_app.cli.main import main
+from wakeline_app.cli.main import command
 
-main()
+command()

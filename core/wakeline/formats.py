@@ -32,9 +32,9 @@ def wakeline_readers() -> list[Reader]:
 @hook
 def wakeline_exporters() -> list[Exporter]:
     return [
-        Exporter("tables", "Tables", "wakeline.export.tables:write"),
+        Exporter("tables", "Tables", "wakeline.export.tables:write", aside=True),
         Exporter("workbook", "Excel workbook", "wakeline.export.workbook:write"),
-        Exporter("layers", "Layers for QGIS", "wakeline.export.gis:write"),
-        Exporter("map", "Interactive map", "wakeline.export.webmap:write"),
+        Exporter("layers", "Layers for QGIS", "wakeline.export.gis:write", aside=True),
+        Exporter("map", "Interactive map", "wakeline.export.webmap:write", aside=True),
         Exporter("report", "Figures and report", "wakeline.export.report:write"),
     ]

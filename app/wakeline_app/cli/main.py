@@ -1,5 +1,7 @@
 """The `wakeline` command and its subcommands."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +22,7 @@ from wakeline_app.cli.terminal import progress_bar, say
 
 DEMO_FOLDER = Path("wakeline-demo")
 BAD_INPUT = 2
+_GARBAGE_OBJECTS = 200_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -132,6 +135,13 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
             f"The desktop cannot start ({error}). Run `python start.py` to set up Qt."
         ) from error
     launch(files, reading, algorithm)
+
+
+def command() -> None:
+    """`main`, in a process of its own, where garbage collection can be spared."""
+    gc.set_threshold(_GARBAGE_OBJECTS)  # imports and figures make millions of lasting objects
+    atexit.register(gc.freeze)
+    main()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

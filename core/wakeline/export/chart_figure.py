@@ -72,6 +72,9 @@ def chart_figure(output: Chart | Panels, legend: pl.DataFrame) -> Figure:
         axes.set_xlabel(chart.x_title, fontsize=9)
         axes.set_ylabel(chart.y_title, fontsize=9)
         axes.tick_params(labelsize=8)
+        # Placed here, since matplotlib would measure every tick for it at each drawing.
+        axes.xaxis.set_label_coords(0.5, -0.27 / (height - 0.85))
+        axes.yaxis.set_label_coords((0.27 - left) / box[2], 0.5)
         if chart.kind == "heatmap":
             _heatmap(axes, chart, charts)
         else:
@@ -88,7 +91,7 @@ def _plot(axes: Axes, chart: Chart, series: list[Series]) -> None:
                 axes.fill_between(s.x, *s.band, color=s.colour, alpha=0.2, lw=0)
         elif chart.kind == "trace":
             axes.plot(s.x, s.y, color=s.colour, lw=1)
-            axes.fill_between(s.x, s.y, color=s.colour, alpha=0.3, lw=0, rasterized=True)
+            axes.fill_between(s.x, s.y, color=s.colour, alpha=0.3, lw=0)
         elif chart.kind == "scatter":
             axes.plot(s.x, s.y, "o", ms=3, mew=0, color=s.colour, rasterized=len(s.x) > 2000)
         elif chart.kind == "bar":

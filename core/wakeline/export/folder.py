@@ -6,13 +6,16 @@ later run knows which files are its own to replace, and leaves alone any that th
 
 import json
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from wakeline.atomic import staging
 from wakeline.errors import WakelineError
 from wakeline.hashing import sha256_of
-from wakeline.plugin.contract import resolve
+from wakeline.plugin.contract import Exporter, resolve
 from wakeline.plugin.registry import Registry, installed
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress
@@ -34,18 +37,24 @@ def export(
 ) -> list[Path]:
     exporters = list((registry or installed()).exporters.values())
     seconds = dict(result.record.seconds)
-    with staging(folder) as scratch:
-        for n, exporter in enumerate(exporters):
-            progress(n / len(exporters), f"Exporting: {exporter.title}")
-            began = time.perf_counter()
-            try:
-                resolve(exporter.write)(result, scratch)
-            except (WakelineError, OSError):
-                raise
-            except (Exception, SystemExit) as error:
-                cause = f"{type(error).__name__}: {error}"
-                raise WakelineError(f"The exporter '{exporter.id}' failed: {cause}") from error
-            seconds[f"Exporting: {exporter.title}"] = round(time.perf_counter() - began, 4)
+
+    def write(exporter: Exporter, scratch: Path) -> float:
+        began = time.perf_counter()
+        with _blamed_on(exporter):
+            resolve(exporter.write)(result, scratch)
+        return round(time.perf_counter() - began, 4)
+
+    with staging(folder) as scratch, ThreadPoolExecutor(1) as pool:
+        progress(0, "Exporting")
+        for exporter in exporters:  # two threads that import one package can deadlock
+            with _blamed_on(exporter):
+                resolve(exporter.write)
+        coming = {e.id: pool.submit(write, e, scratch) for e in exporters if e.aside}
+        for n, exporter in enumerate(sorted(exporters, key=lambda e: e.aside)):
+            progress(n / len(exporters), step := f"Exporting: {exporter.title}")
+            seconds[step] = (
+                coming[exporter.id].result() if exporter.aside else write(exporter, scratch)
+            )
         for name, content in result.files.items():
             (scratch / name).write_bytes(content)
         if result.model:
@@ -62,6 +71,17 @@ def export(
         (scratch / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         _move_in(scratch, folder, [*hashes, RECORD])
     return [folder / name for name in (*hashes, RECORD)]
+
+
+@contextmanager
+def _blamed_on(exporter: Exporter) -> Iterator[None]:
+    try:
+        yield
+    except (WakelineError, OSError):
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise WakelineError(f"The exporter '{exporter.id}' failed: {cause}") from error
 
 
 def _move_in(scratch: Path, folder: Path, names: list[str]) -> None:

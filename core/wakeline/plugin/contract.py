@@ -91,6 +91,8 @@ class Exporter:
     write: str
     """Names `write(result, folder)`. The folder is a scratch one; the host moves the files."""
     contract: int = CONTRACT
+    aside: bool = False
+    """It may run on another thread, beside the other exporters."""
 
 
 @_spec
