@@ -107,9 +107,8 @@ class AnalysisPanel(QScrollArea):
             self._figures.setText("\n".join(f"{heading(n)}: {cell(v, 3)}" for n, v in figures))
         else:
             report = document.fleet.report
-            self.finding.setText(
-                f"{counted(report.trips, 'trip')} of {counted(report.vessels, 'vessel')}."
-            )
+            what = counted(report.trips, "trip") if "lon" in document.fleet.columns else "Speeds"
+            self.finding.setText(f"{what} of {counted(report.vessels, 'vessel')}.")
             self._figures.setText(
                 f"{report.rows_kept:,} of {report.rows_read:,} rows kept: see File > Import report."
             )

@@ -51,8 +51,8 @@ class Findings:
 
     @cached_property
     def names(self) -> pl.Series:
-        """Each condition in words: its pace when under way, and its manner."""
-        names = []
+        """Each condition in words: its pace when under way, its manner, and a speed if need be."""
+        words, speeds = [], []
         for c in range(self.conditions.k):
             means = self.components.features[self.source.conditions == c].mean(axis=0)
             own = dict(zip(FEATURES, means, strict=True))
@@ -61,7 +61,11 @@ class Findings:
             changing = (own["accelerating_pct"] + own["slowing_pct"]) / moving_pct
             manner = "steady" if changing < 0.1 else "varying" if changing < 0.4 else "lively"
             pace = next(words for below, words in _PACES.items() if pace_kn < below)
-            names.append(f"C{c + 1} {pace}, {'often idle' if moving_pct < 50 else manner}")
+            words.append(f"{pace}, {'often idle' if moving_pct < 50 else manner}")
+            speeds.append(f" ({own['mean_speed_kn']:.1f} kn)")
+        names = [
+            f"C{c + 1} {text}{speeds[c] * (words.count(text) > 1)}" for c, text in enumerate(words)
+        ]
         return pl.Series("name", names)
 
     def named(self, rows: pl.DataFrame, otherwise: str = "") -> pl.DataFrame:
@@ -144,7 +148,12 @@ class Findings:
         return f"{text}. {basis} it takes {energy} kWh and {fuel} kg of fuel, or {co2} kg of CO2."
 
     def warnings(self) -> list[str]:
-        notes = []
+        notes = [
+            f"{source.path.name} names no unit for its speeds, which were taken as knots. If they "
+            "are not, say so in the import settings (--speed-unit)."
+            for source in self.report.sources
+            if not source.speed_unit_known and "lon" not in source.columns
+        ][:1]
         if self.moving_kept < _LITTLE_KEPT:
             notes.append(f"The segments hold only {self.moving_kept:.0%} of the time under way.")
         if self.verdict.score < _POOR_SCORE:

@@ -131,3 +131,9 @@ def test_a_condition_that_is_never_left_still_gives_a_whole_profile(profile, log
     assert "never left" in " ".join(result.record.warnings)
     assert set(result.table("profile")["condition"]) == {1, 2}
     assert result.metrics["share_gap_pct"] < 3
+
+
+def test_a_log_that_names_no_unit_says_what_was_assumed(profile, log, jobs):
+    rows = log(jobs(*PEAKS))
+    assert "taken as knots" not in " ".join(profile(rows).record.warnings)
+    assert "taken as knots" in profile(rows.rename({"speed_kn": "speed"})).record.warnings[0]
