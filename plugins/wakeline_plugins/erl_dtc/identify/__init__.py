@@ -1,0 +1,1 @@
+"""`identify`: the semi-supervised step that the paper leaves as future work."""

@@ -1,0 +1,83 @@
+"""A trained `identify`: an encoder, and a classifier of the types that it was shown."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats, Ints
+from wakeline.plugin import Context, Model
+from wakeline_plugins.erl_dtc import saved
+from wakeline_plugins.erl_dtc.encoder import Encoder
+from wakeline_plugins.erl_dtc.identify.classifier import Classifier
+from wakeline_plugins.erl_dtc.identify.traits import Traits, behaviour_blocks
+from wakeline_plugins.erl_dtc.series import Series
+from wakeline_plugins.erl_dtc.statistics import Scaler
+
+PLUGIN = "identify"
+
+_CHUNK = 1000  # spans compared with the references at once
+_TENSORS, _NUMBERS = ("folds", "weights", "priors"), ("bandwidth", "sharpness", "strange")
+
+
+@dataclass(frozen=True, eq=False)
+class Identifier:
+    encoder: Encoder
+    scaler: Scaler
+    classifier: Classifier
+    types: dict[str, int]
+    """Each type in the classifier's order, and the vessels that it was learnt from."""
+
+    @staticmethod
+    def fit(
+        encoder: Encoder, series: Series, known: pl.DataFrame, context: Context
+    ) -> "Identifier":
+        """`known` has each series' `vessel`, `declared` and `fold`."""
+
+        def pulse() -> None:
+            context.progress(0)
+
+        embeddings = encoder.embed(series, encoder.statistics(series), pulse)[0]
+        scaler = Scaler.of(behaviour_blocks(series, encoder))
+        pulse()
+        traits = Traits.of(series, embeddings, encoder, scaler)
+        numbers: Ints = known["declared"].rank("dense").to_numpy() - 1
+        classifier = Classifier.fit(traits, numbers, known["fold"].to_numpy(), pulse)
+        vessels = known.group_by("declared").agg(pl.col("vessel").n_unique()).sort("declared")
+        return Identifier(encoder, scaler, classifier, dict(vessels.rows()))
+
+    def describe(self, series: Series, embeddings: Floats) -> pl.DataFrame:
+        """What every judge makes of each series."""
+        frames = []
+        for chosen in np.array_split(np.arange(len(series)), len(series) // _CHUNK + 1):
+            traits = Traits.of(series.take(chosen), embeddings[chosen], self.encoder, self.scaler)
+            chances, strangeness = self.classifier.judge(traits)
+            flat = chances.reshape(len(chosen), -1)
+            frames.append(pl.DataFrame({"chances": flat, "strangeness": strangeness}))
+        return pl.concat(frames)
+
+    def to_model(self) -> Model:
+        tensors = {
+            **vars(self.classifier.references),
+            **{f"behaviour_{name}": values for name, values in vars(self.scaler).items()},
+            **{name: getattr(self.classifier, name) for name in _TENSORS},
+        }
+        numbers = {name: float(getattr(self.classifier, name)) for name in _NUMBERS}
+        return saved.to_model(PLUGIN, self.encoder, tensors, types=self.types, **numbers)
+
+    @staticmethod
+    def unpack(model: Model, encoder: Encoder) -> "Identifier":
+        tensors = model.tensors
+        references = Traits(*(tensors[field.name] for field in fields(Traits)))
+        folds, weights, priors = (tensors[name] for name in _TENSORS)
+        numbers = (float(model.config[name]) for name in _NUMBERS)
+        identifier = Identifier(
+            encoder,
+            Scaler(tensors["behaviour_mean"], tensors["behaviour_scale"]),
+            Classifier(references, folds, weights, priors, *numbers),
+            {str(name): int(count) for name, count in dict(model.config["types"]).items()},
+        )
+        identifier.describe(saved.probe_of(encoder), np.ones((1, encoder.design.width)))
+        if len(identifier.types) != weights.shape[2]:
+            raise ValueError("its types do not match its weights")
+        return identifier

@@ -1,0 +1,92 @@
+"""One run of `identify`, from a fleet to a result."""
+
+import numpy as np
+import polars as pl
+
+from wakeline import Fleet
+from wakeline.plugin import Context, Result
+from wakeline_plugins.erl_dtc import grouping, saved
+from wakeline_plugins.erl_dtc.device import torch_session
+from wakeline_plugins.erl_dtc.encoder import Encoder
+from wakeline_plugins.erl_dtc.identify.identifier import PLUGIN, Identifier
+from wakeline_plugins.erl_dtc.identify.labels import (
+    check_learnable,
+    deal_folds,
+    declared_types,
+    label_column,
+)
+from wakeline_plugins.erl_dtc.identify.outputs import Findings
+from wakeline_plugins.erl_dtc.identify.verdicts import FEWEST_EXAMPLES, judge_spans
+from wakeline_plugins.erl_dtc.inference import encode
+from wakeline_plugins.erl_dtc.parameters import IdentifyParameters
+from wakeline_plugins.erl_dtc.reading import draw, load
+from wakeline_plugins.erl_dtc.spans import Spans, find_spans
+from wakeline_plugins.erl_dtc.training import pre_trained
+
+
+def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
+    encoder, identifier = None, None
+    if params.model:
+        with saved.opened(params.model, (PLUGIN, grouping.PLUGIN), context.device) as (
+            model,
+            encoder,
+        ):
+            identifier = Identifier.unpack(model, encoder) if model.plugin == PLUGIN else None
+    learns, design = identifier is None, encoder.design if encoder else params
+    spans, column = find_spans(fleet, design), label_column(fleet, params.label)
+    table = spans.table.with_columns(
+        declared=declared_types(fleet, spans, column), fold=pl.lit(None, pl.Int64)
+    )
+    with torch_session(design, context.seed):
+        if identifier is None:
+            identifier, table = _learn(fleet, spans, table, column, encoder, params, context)
+        with context.stage("Naming the trips", 0.85 if learns else 0, 1):
+            encoded = encode(fleet, spans, identifier.encoder, identifier.describe, context)
+
+    judged = judge_spans(table.hstack(encoded.described), list(identifier.types))
+    findings = Findings(fleet, spans, judged, identifier.types, learns)
+    chosen = {"label": column, "device": context.device}
+    return Result(
+        summary=findings.summary(context.device),
+        metrics=findings.metrics,
+        parameters=identifier.encoder.design.model_dump() | chosen,
+        trips=findings.trips(),
+        clusters=pl.DataFrame({"name": list(identifier.types)}).select(
+            pl.int_range(pl.len()).alias("cluster"), "name"
+        ),
+        tables=findings.tables(),
+        layers=findings.layers(),
+        charts=findings.charts(),
+        fix_values=encoded.attention if design.aggregation else None,
+        vectors=encoded.vectors,
+        model=identifier.to_model(),
+    )
+
+
+def _learn(
+    fleet: Fleet,
+    spans: Spans,
+    table: pl.DataFrame,
+    column: str,
+    encoder: Encoder | None,
+    params: IdentifyParameters,
+    context: Context,
+) -> tuple[Identifier, pl.DataFrame]:
+    """The identifier, and the table with the fold of each vessel that it learnt from."""
+    typed = np.flatnonzero(spans.judged & table["declared"].is_not_null().to_numpy())
+    chosen = draw(spans, typed, context.seed)
+    check_learnable(table[chosen], column)
+    folds = deal_folds(table[chosen], context.seed)
+    table = table.drop("fold").join(folds, on="vessel", how="left", maintain_order="left")
+
+    # The encoder learns from all spans, typed or not, and never sees a type.
+    encoder = encoder or pre_trained(fleet, spans, params, 0, 0.7, context).encoder
+    with context.stage("Learning the types", 0.7, 0.85):
+        series = load(fleet, spans, chosen, encoder.design.fill_gaps_s, context)
+        identifier = Identifier.fit(encoder, series, table[chosen], context)
+    if rare := [name for name, count in identifier.types.items() if count <= FEWEST_EXAMPLES]:
+        context.warn(
+            f"Too few vessels to learn well, or to doubt, these types: {', '.join(rare)}. "
+            f"Each has {FEWEST_EXAMPLES} or fewer."
+        )
+    return identifier, table

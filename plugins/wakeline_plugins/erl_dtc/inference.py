@@ -1,0 +1,78 @@
+"""An encoder applied to a whole fleet, a part at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from wakeline import Fleet, Tracks
+from wakeline.arrays import Floats
+from wakeline.plugin import Context
+from wakeline_plugins.erl_dtc.encoder import Encoder
+from wakeline_plugins.erl_dtc.reading import read_part
+from wakeline_plugins.erl_dtc.series import Series
+from wakeline_plugins.erl_dtc.spans import Spans, each_trip
+
+Describe = Callable[[Series, Floats], pl.DataFrame]
+"""A row for each series, from the series and their embeddings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    embeddings: Floats
+    described: pl.DataFrame
+    """A row for each span: what `Describe` gave, and `abroad`, for one outside the known waters."""
+    attention: pl.DataFrame
+    vectors: Floats
+    """For each trip. In a vessel's day, its own embedding follows the day's, to tell them apart."""
+
+
+def encode(
+    fleet: Fleet, spans: Spans, encoder: Encoder, describe: Describe, context: Context
+) -> Encoded:
+    trips = None if spans.noun == "trip" else each_trip(fleet, 0).legs
+    answers = context.map_parts(
+        _encode_part, fleet, legs=spans.legs, trips=trips, encoder=encoder, describe=describe
+    )
+    parts = [part for part in answers if part]
+    encoded = Encoded(
+        np.vstack([part.embeddings for part in parts]),
+        pl.concat(part.described for part in parts),
+        pl.concat(part.attention for part in parts),
+        np.vstack([part.vectors for part in parts]),
+    )
+    if abroad := int(encoded.described["abroad"].sum()):
+        context.warn(
+            f"{abroad:,} of the {spans.noun}s lie far from the waters that the model learnt, and "
+            "may be misjudged. Train on those waters, or turn 'Use position' off (--no-position)."
+        )
+    return encoded
+
+
+def _encode_part(
+    tracks: Tracks,
+    legs: pl.DataFrame,
+    trips: pl.DataFrame | None,
+    encoder: Encoder,
+    describe: Describe,
+) -> Encoded | None:
+    design = encoder.design
+    if not (part := read_part(tracks, legs, design.fill_gaps_s)):
+        return None
+    embeddings, attention = encoder.embed(part.series, encoder.statistics(part.series))
+    described = describe(part.series, embeddings).with_columns(
+        abroad=encoder.waters.excludes(part.series) & design.position
+    )
+    along = np.interp(np.arange(part.fixes.height), part.source, attention).astype(np.float32)
+
+    vectors = embeddings
+    if trips is not None and (alone := read_part(tracks, trips, design.fill_gaps_s)):
+        own = encoder.embed(alone.series, encoder.statistics(alone.series))[0]
+        vectors = np.hstack((embeddings[part.of_trip], own))
+    return Encoded(
+        embeddings,
+        described,
+        part.fixes.select("track", "time", attention=along.round(3)),
+        vectors,
+    )

@@ -1,0 +1,36 @@
+"""The graph of alike series: it gives the default its positive pairs and its diffusion."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
+
+from wakeline.arrays import Floats, Ints
+
+_SHARE, _FEWEST = 0.03, 5
+
+
+def nearest(vectors: Floats, count: int) -> Ints:
+    """Each vector's nearest others, or all the others where there are fewer."""
+    search = NearestNeighbors(n_neighbors=min(count, len(vectors) - 1), algorithm="brute")
+    return np.asarray(search.fit(vectors).kneighbors(return_distance=False))
+
+
+def alike(statistics: Floats) -> Ints:
+    """A fixed share of the series, so that a step goes as far in any amount of data."""
+    return nearest(normalize(statistics), max(round(_SHARE * len(statistics)), _FEWEST))
+
+
+def diffuse(embeddings: Floats, neighbours: Ints, steps: int) -> Floats:
+    """Average each embedding over a random walk on the graph.
+
+    Differences within a well-knit group fade, and those between groups last.
+    """
+    total, count = neighbours.shape
+    edges = np.ones(neighbours.size), neighbours.ravel(), np.arange(total + 1) * count
+    links = csr_array(edges, (total, total))
+    links = links + links.T
+    walk = diags_array(1 / links.sum(axis=1)) @ links
+    for _ in range(steps):
+        embeddings = walk @ embeddings
+    return np.asarray(normalize(embeddings - embeddings.mean(axis=0)), np.float32)

@@ -1,0 +1,123 @@
+"""Trajectories as the paper has them (definition 1): time, position, speed and course."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of
+from wakeline.tracks.geodesy import bearing_deg, distance_m, to_space, wrap_deg
+from wakeline.tracks.model import seconds_of
+
+MOST_FIXES = 4096
+"""A longer series is thinned evenly, which bounds the memory that one can take."""
+_COLUMNS = ("points", "seconds", "elapsed_s", "order", "speed_kn", "course_deg")
+_MOVED_M = 20.0  # less is the receiver's noise, and has no direction
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Many series end to end: series `i` is rows `offsets[i]` to `offsets[i + 1]`."""
+
+    points: Floats
+    seconds: Floats
+    elapsed_s: Floats
+    order: Ints
+    """Each fix's place in its whole series, which a crop keeps."""
+    speed_kn: Floats
+    course_deg: Floats
+    offsets: Ints
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @staticmethod
+    def concat(pieces: Sequence["Series"]) -> "Series":
+        joined = {name: np.concatenate([getattr(p, name) for p in pieces]) for name in _COLUMNS}
+        return Series(**joined, offsets=offsets_of(np.concatenate([p.counts for p in pieces])))
+
+    def rows(self, rows: Ints, offsets: Ints) -> "Series":
+        columns = {name: getattr(self, name).take(rows, axis=0) for name in _COLUMNS}
+        return Series(**columns, offsets=offsets)
+
+    def take(self, chosen: Ints) -> "Series":
+        counts = self.counts[chosen]
+        return self.rows(rows_of(self.offsets[chosen], counts), offsets_of(counts))
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def owner(self) -> Ints:
+        return owners_of(self.offsets)
+
+    def before(self, values: Floats) -> Floats:
+        """The value at the fix before. A first fix keeps its own."""
+        shifted = np.roll(values, 1, axis=0)
+        shifted[self.offsets[:-1]] = values[self.offsets[:-1]]
+        return shifted
+
+    @cached_property
+    def leg_m(self) -> Floats:
+        """The leg that ends at each fix."""
+        return distance_m(self.before(self.points), self.points)
+
+    @cached_property
+    def under_way(self) -> Flags:
+        """The fixes with a real leg on either side."""
+        moved = self.leg_m > _MOVED_M
+        return moved & np.roll(moved, -1)
+
+    @cached_property
+    def turn_deg(self) -> Floats:
+        """The angle between the legs at each fix, to port or starboard."""
+        bearing = bearing_deg(self.before(self.points), self.points)
+        return np.abs(wrap_deg(np.roll(bearing, -1) - bearing)) * self.under_way
+
+    @cached_property
+    def speed_change_kn(self) -> Floats:
+        return np.abs(self.speed_kn - self.before(self.speed_kn))
+
+    def total(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.offsets[:-1])
+
+    def mean(self, values: Floats) -> Floats:
+        return (self.total(values).T / self.counts).T
+
+    def spread(self, values: Floats) -> Floats:
+        """Each series' standard deviation."""
+        return np.sqrt(self.mean((values - self.mean(values)[self.owner]) ** 2))
+
+
+def series_of(fixes: pl.DataFrame, offsets: Ints, fill_gaps_s: int) -> tuple[Series, Floats]:
+    """The fixes with long gaps filled and long series thinned, and where each row came from."""
+    seconds = seconds_of(fixes)
+    source, kept = _resample(seconds, offsets, fill_gaps_s)
+    rows = np.arange(len(seconds))
+    points = to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
+    *axes, seconds, speed_kn = (
+        np.interp(source, rows, values)
+        for values in (*points.T, seconds, np.nan_to_num(fixes["sog"].to_numpy()))
+    )
+    course_deg = np.nan_to_num(fixes["cog"].to_numpy())[np.rint(source).astype(np.int64)]
+    elapsed_s = seconds - seconds[kept[:-1]][owners_of(kept)]
+    columns = np.column_stack(axes), seconds, elapsed_s, places_of(kept), speed_kn, course_deg
+    return Series(*columns, kept), source
+
+
+def _resample(seconds: Floats, offsets: Ints, fill_gaps_s: int) -> tuple[Floats, Ints]:
+    """Fractional rows to read, and their offsets. Rounding leaves an interval of 601 s alone."""
+    steps = np.ones(len(seconds))
+    if fill_gaps_s:
+        steps[1:] = np.maximum(np.rint(np.diff(seconds) / fill_gaps_s), 1)
+        steps[offsets[:-1]] = 1
+    ticks = np.cumsum(steps)
+    first, length = ticks[offsets[:-1]], ticks[offsets[1:] - 1] - ticks[offsets[:-1]]
+    counts = np.minimum(length + 1, MOST_FIXES).astype(np.int64)
+    kept = offsets_of(counts)
+    owner, spacing = owners_of(kept), length / np.maximum(counts - 1, 1)
+    wanted = first[owner] + np.rint(places_of(kept) * spacing[owner])
+    return np.interp(wanted, ticks, np.arange(len(seconds))), kept
