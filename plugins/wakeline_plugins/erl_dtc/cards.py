@@ -16,7 +16,6 @@ SPEED_STEP_KN, _SPEED_BINS = 0.5, 100
 COURSE_STEP_DEG, _COURSE_BINS = 15, 24
 _STOPPED_BINS = 1
 TYPICAL = 3
-_PACE = ((3, "very slow"), (8, "slow"), (12, "medium speed"), (np.inf, "fast"))
 _TURNING = ((30, "steady course"), (90, "some turning"), (np.inf, "much turning"))
 
 
@@ -69,10 +68,10 @@ class Group:
         counts = self.spans["speeds"].to_numpy()
         turning, range_nm = self.spans.select("turning", "range_nm").median().row(0)
         low, usual, high = map(self.speed_kn, (0.1, 0.5, 0.9))
-        pace, course = _word(usual, _PACE), _word(turning, _TURNING)
+        course = next(words for limit, words in _TURNING if turning < limit)
         return {
             "cluster": self.cluster,
-            "name": f"Group {self.cluster + 1}: {pace}, {course}",
+            "name": f"Group {self.cluster + 1}: {usual:g} kn, {course}",
             "speed": f"{usual:g} kn, mostly {low:.0f} to {high:.0f}",
             "stopped_pct": round(100 * counts[:, :_STOPPED_BINS].sum() / counts.sum()),
             "turning": f"{turning:.0f}° a mile",
@@ -103,7 +102,3 @@ def cards(groups: list[Group], trips: pl.DataFrame, clusters: Ints) -> pl.DataFr
         )
         .sort("cluster")
     )
-
-
-def _word(value: float, words: tuple[tuple[float, str], ...]) -> str:
-    return next(word for limit, word in words if value < limit)

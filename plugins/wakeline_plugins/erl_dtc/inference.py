@@ -58,7 +58,7 @@ def _encode_part(
     describe: Describe,
 ) -> Encoded | None:
     design = encoder.design
-    if not (part := read_part(tracks, legs, design.fill_gaps_s)):
+    if not (part := read_part(tracks, legs, design)):
         return None
     embeddings, attention = encoder.embed(part.series, encoder.statistics(part.series))
     described = describe(part.series, embeddings).with_columns(
@@ -67,7 +67,7 @@ def _encode_part(
     along = np.interp(np.arange(part.fixes.height), part.source, attention).astype(np.float32)
 
     vectors = embeddings
-    if trips is not None and (alone := read_part(tracks, trips, design.fill_gaps_s)):
+    if trips is not None and (alone := read_part(tracks, trips, design)):
         own = encoder.embed(alone.series, encoder.statistics(alone.series))[0]
         vectors = np.hstack((embeddings[part.of_trip], own))
     return Encoded(

@@ -15,7 +15,6 @@ from wakeline_plugins.erl_dtc.training import Objective, Trainer
 
 _NEIGHBOURS = 5
 _AXES = 24
-_DIFFUSION = 256  # steps times k: more groups are finer, and must be blurred less
 
 
 def guide(trainer: Trainer, embeddings: Floats, k: int, params: ClusterParameters) -> Floats:
@@ -26,7 +25,7 @@ def guide(trainer: Trainer, embeddings: Floats, k: int, params: ClusterParameter
     # are the large ones.
     both = np.hstack((embeddings / 2, normalize(trainer.statistics)))
     axes = PCA(min(_AXES, *both.shape), random_state=0).fit_transform(both)
-    return diffuse(axes, trainer.neighbours, _DIFFUSION // k)
+    return diffuse(axes, trainer.neighbours, k)
 
 
 def train_jointly(trainer: Trainer, k: int, params: ClusterParameters) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from wakeline.arrays import Floats, Ints
 
 _SHARE, _FEWEST = 0.03, 5
+_DIFFUSION = 256  # steps times k: more groups are finer, and must be blurred less
 
 
 def nearest(vectors: Floats, count: int) -> Ints:
@@ -21,8 +22,8 @@ def alike(statistics: Floats) -> Ints:
     return nearest(normalize(statistics), max(round(_SHARE * len(statistics)), _FEWEST))
 
 
-def diffuse(embeddings: Floats, neighbours: Ints, steps: int) -> Floats:
-    """Average each embedding over a random walk on the graph.
+def diffuse(embeddings: Floats, neighbours: Ints, k: int) -> Floats:
+    """Average each embedding over a random walk on the graph, to bring out `k` groups.
 
     Differences within a well-knit group fade, and those between groups last.
     """
@@ -31,6 +32,6 @@ def diffuse(embeddings: Floats, neighbours: Ints, steps: int) -> Floats:
     links = csr_array(edges, (total, total))
     links = links + links.T
     walk = diags_array(1 / links.sum(axis=1)) @ links
-    for _ in range(steps):
+    for _ in range(_DIFFUSION // k):
         embeddings = walk @ embeddings
     return np.asarray(normalize(embeddings - embeddings.mean(axis=0)), np.float32)

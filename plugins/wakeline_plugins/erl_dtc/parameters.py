@@ -34,6 +34,9 @@ class Design(Parameters):
     least_fixes: int = _count(
         10, "Fewest fixes", "A shorter trip or day is reported, and not judged.", 2, 1000
     )
+    thin_s: int = _count(
+        30, "Thin to", "Keep one fix in each such interval. 0 keeps all.", 0, 86_400, "s"
+    )
     fill_gaps_s: int = _count(
         0, "Fill gaps", "Interpolate longer gaps at this interval. 0 fills none.", 0, 86_400, "s"
     )
@@ -98,6 +101,7 @@ class ClusterParameters(Training):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {
             "least_fixes": 30,
+            "thin_s": 0,
             "fill_gaps_s": 600,
             "features": "paper",
             "stride": 5,

@@ -8,10 +8,11 @@ import polars as pl
 from wakeline import Fleet, Tracks
 from wakeline.arrays import Floats, Ints, owners_of, runs_of
 from wakeline.plugin import Context
+from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import MOST_FIXES, Series, series_of
 from wakeline_plugins.erl_dtc.spans import Spans
 
-MOST_SPANS, _MOST_TRAINING_FIXES = 3000, 1_500_000
+_MOST_SPANS, _MOST_TRAINING_FIXES = 3000, 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,30 +27,30 @@ class Stretch:
     """For each trip of the part, its series."""
 
 
-def read_part(tracks: Tracks, legs: pl.DataFrame, fill_gaps_s: int) -> Stretch | None:
+def read_part(tracks: Tracks, legs: pl.DataFrame, design: Design) -> Stretch | None:
     first, last = tracks.tracks["track"][[0, -1]]
     legs = legs.filter(pl.col("track").is_between(first, last))
     if legs.is_empty():
         return None
     fixes, offsets = tracks.gather(legs)
     runs = runs_of(legs["span"].to_numpy())
-    series, source = series_of(fixes, offsets[runs], fill_gaps_s)
+    series, source = series_of(fixes, offsets[runs], design)
     return Stretch(series, fixes, source, owners_of(runs))
 
 
 def draw(spans: Spans, candidates: Ints, seed: int) -> Ints:
     """A sample of the candidates that is small enough to train on, in order."""
-    drawn = np.random.default_rng(seed).permutation(candidates)[:MOST_SPANS]
+    drawn = np.random.default_rng(seed).permutation(candidates)[:_MOST_SPANS]
     fixes = np.minimum(spans.table["fixes"].to_numpy()[drawn], MOST_FIXES)
     return np.sort(drawn[np.cumsum(fixes) <= _MOST_TRAINING_FIXES])
 
 
-def load(fleet: Fleet, spans: Spans, chosen: Ints, fill_gaps_s: int, context: Context) -> Series:
+def load(fleet: Fleet, spans: Spans, chosen: Ints, design: Design, context: Context) -> Series:
     legs = spans.legs.filter(np.isin(spans.of_trip, chosen))
-    parts = context.map_parts(_series, fleet, legs=legs, fill_gaps_s=fill_gaps_s)
+    parts = context.map_parts(_series, fleet, legs=legs, design=design)
     return Series.concat([series for series in parts if series])
 
 
-def _series(tracks: Tracks, legs: pl.DataFrame, fill_gaps_s: int) -> Series | None:
-    stretch = read_part(tracks, legs, fill_gaps_s)
+def _series(tracks: Tracks, legs: pl.DataFrame, design: Design) -> Series | None:
+    stretch = read_part(tracks, legs, design)
     return stretch.series if stretch else None

@@ -10,6 +10,7 @@ import polars as pl
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of
 from wakeline.tracks.geodesy import bearing_deg, distance_m, to_space, wrap_deg
 from wakeline.tracks.model import seconds_of
+from wakeline_plugins.erl_dtc.parameters import Design
 
 MOST_FIXES = 4096
 """A longer series is thinned evenly, which bounds the memory that one can take."""
@@ -92,10 +93,10 @@ class Series:
         return np.sqrt(self.mean((values - self.mean(values)[self.owner]) ** 2))
 
 
-def series_of(fixes: pl.DataFrame, offsets: Ints, fill_gaps_s: int) -> tuple[Series, Floats]:
-    """The fixes with long gaps filled and long series thinned, and where each row came from."""
+def series_of(fixes: pl.DataFrame, offsets: Ints, design: Design) -> tuple[Series, Floats]:
+    """The fixes, thinned and with long gaps filled, and where each row came from."""
     seconds = seconds_of(fixes)
-    source, kept = _resample(seconds, offsets, fill_gaps_s)
+    source, kept = _resample(seconds, offsets, design)
     rows = np.arange(len(seconds))
     points = to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
     *axes, seconds, speed_kn = (
@@ -108,16 +109,21 @@ def series_of(fixes: pl.DataFrame, offsets: Ints, fill_gaps_s: int) -> tuple[Ser
     return Series(*columns, kept), source
 
 
-def _resample(seconds: Floats, offsets: Ints, fill_gaps_s: int) -> tuple[Floats, Ints]:
-    """Fractional rows to read, and their offsets. Rounding leaves an interval of 601 s alone."""
-    steps = np.ones(len(seconds))
-    if fill_gaps_s:
-        steps[1:] = np.maximum(np.rint(np.diff(seconds) / fill_gaps_s), 1)
+def _resample(seconds: Floats, offsets: Ints, design: Design) -> tuple[Floats, Ints]:
+    """The rows to read, fractional within a filled gap, and their offsets."""
+    wanted = np.ones(len(seconds), bool)
+    if design.thin_s:  # or turns would say more of the reporting rate than of the vessel
+        wanted[1:] = np.diff(seconds // design.thin_s) != 0
+        wanted[offsets[:-1]] = wanted[offsets[1:] - 1] = True
+    rows, offsets = np.flatnonzero(wanted), offsets_of(wanted)[offsets]
+
+    steps = np.ones(len(rows))
+    if design.fill_gaps_s:  # rounding leaves an interval of 601 s alone
+        steps[1:] = np.maximum(np.rint(np.diff(seconds[rows]) / design.fill_gaps_s), 1)
         steps[offsets[:-1]] = 1
     ticks = np.cumsum(steps)
     first, length = ticks[offsets[:-1]], ticks[offsets[1:] - 1] - ticks[offsets[:-1]]
     counts = np.minimum(length + 1, MOST_FIXES).astype(np.int64)
     kept = offsets_of(counts)
     owner, spacing = owners_of(kept), length / np.maximum(counts - 1, 1)
-    wanted = first[owner] + np.rint(places_of(kept) * spacing[owner])
-    return np.interp(wanted, ticks, np.arange(len(seconds))), kept
+    return np.interp(first[owner] + np.rint(places_of(kept) * spacing[owner]), ticks, rows), kept

@@ -148,7 +148,7 @@ def pre_trained(
             f"train, and the data has {len(chosen)}. Add data, or apply a saved model."
         )
     with context.stage("Preparing the trips", 0, 0.05):
-        series = load(fleet, spans, chosen, params.fill_gaps_s, context)
+        series = load(fleet, spans, chosen, params, context)
         trainer = Trainer(series, params, params.epochs + later_epochs, context)
     with context.stage("Pre-training", 0.05, end):
         trainer.train("Pre-training", params.epochs, lambda _: lambda contrast, *_: contrast)

@@ -27,6 +27,8 @@ class Classifier:
     weights: Floats
     """Judge, reference, type."""
     priors: Floats
+    recall: Floats
+    """The share of each type's references that the judge who never saw them named rightly."""
     bandwidth: float
     sharpness: float
     """Scores times this are calibrated log-probabilities."""
@@ -39,21 +41,22 @@ class Classifier:
         bandwidth = float(squared.mean()) + 1e-6
         kernel = _kernel(squared, traits, traits, bandwidth)
         truth = np.eye(types.max() + 1, dtype=np.float32)[types]
-        weights, priors = np.zeros((FOLDS + 1, *truth.shape), np.float32), []
+        weights = np.zeros((FOLDS + 1, *truth.shape), np.float32)
+        priors = np.array([truth[folds != judge].mean(axis=0) for judge in range(FOLDS + 1)])
         for judge in range(FOLDS + 1):
             pulse()
             seen = np.flatnonzero(folds != judge)
-            priors.append(truth[seen].mean(axis=0))
             ridged = kernel[np.ix_(seen, seen)] + _RIDGE * np.eye(len(seen), dtype=np.float32)
-            weights[judge, seen] = solve(ridged, truth[seen] - priors[-1], assume_a="pos")
+            weights[judge, seen] = solve(ridged, truth[seen] - priors[judge], assume_a="pos")
 
-        unseen = (kernel @ weights + np.array(priors)[:, None])[folds, np.arange(len(folds))]
+        unseen = (kernel @ weights + priors[:, None])[folds, np.arange(len(folds))]
         nearest = np.where(folds[:, None] == folds, np.inf, apart).min(axis=1)
         low, high = np.quantile(nearest, [0.25, 0.75])
         # Where the references are all much alike, the fence alone would call any change strange.
         strange = max(high + _FENCE * (high - low), 1.5 * high) + 1e-3
-        sharpness = _calibrate(unseen, truth)
-        return Classifier(traits, folds, weights, np.array(priors), bandwidth, sharpness, strange)
+        recall = (unseen.argmax(axis=1) == types) @ truth / truth.sum(axis=0)
+        numbers = bandwidth, _calibrate(unseen, truth), strange
+        return Classifier(traits, folds, weights, priors, recall, *numbers)
 
     def judge(self, traits: Traits) -> tuple[Floats, Floats]:
         """For each span and judge: each type's chance, and a strangeness, over 1 if strange."""

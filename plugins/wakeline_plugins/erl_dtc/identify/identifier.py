@@ -17,7 +17,8 @@ from wakeline_plugins.erl_dtc.statistics import Scaler
 PLUGIN = "identify"
 
 _CHUNK = 1000  # spans compared with the references at once
-_TENSORS, _NUMBERS = ("folds", "weights", "priors"), ("bandwidth", "sharpness", "strange")
+_TENSORS = ("folds", "weights", "priors", "recall")
+_NUMBERS = ("bandwidth", "sharpness", "strange")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +26,20 @@ class Identifier:
     encoder: Encoder
     scaler: Scaler
     classifier: Classifier
-    types: dict[str, int]
-    """Each type in the classifier's order, and the vessels that it was learnt from."""
+    types: list[str]
+
+    @property
+    def recognised(self) -> list[str]:
+        """The types that it names rightly more often than not."""
+        return [
+            t for t, share in zip(self.types, self.classifier.recall, strict=True) if share > 0.5
+        ]
 
     @staticmethod
     def fit(
         encoder: Encoder, series: Series, known: pl.DataFrame, context: Context
     ) -> "Identifier":
-        """`known` has each series' `vessel`, `declared` and `fold`."""
+        """`known` has each series' `declared` and `fold`."""
 
         def pulse() -> None:
             context.progress(0)
@@ -43,8 +50,7 @@ class Identifier:
         traits = Traits.of(series, embeddings, encoder, scaler)
         numbers: Ints = known["declared"].rank("dense").to_numpy() - 1
         classifier = Classifier.fit(traits, numbers, known["fold"].to_numpy(), pulse)
-        vessels = known.group_by("declared").agg(pl.col("vessel").n_unique()).sort("declared")
-        return Identifier(encoder, scaler, classifier, dict(vessels.rows()))
+        return Identifier(encoder, scaler, classifier, known["declared"].unique().sort().to_list())
 
     def describe(self, series: Series, embeddings: Floats) -> pl.DataFrame:
         """What every judge makes of each series."""
@@ -69,15 +75,15 @@ class Identifier:
     def unpack(model: Model, encoder: Encoder) -> "Identifier":
         tensors = model.tensors
         references = Traits(*(tensors[field.name] for field in fields(Traits)))
-        folds, weights, priors = (tensors[name] for name in _TENSORS)
+        folds, weights, priors, recall = (tensors[name] for name in _TENSORS)
         numbers = (float(model.config[name]) for name in _NUMBERS)
         identifier = Identifier(
             encoder,
             Scaler(tensors["behaviour_mean"], tensors["behaviour_scale"]),
-            Classifier(references, folds, weights, priors, *numbers),
-            {str(name): int(count) for name, count in dict(model.config["types"]).items()},
+            Classifier(references, folds, weights, priors, recall, *numbers),
+            [str(name) for name in model.config["types"]],
         )
         identifier.describe(saved.probe_of(encoder), np.ones((1, encoder.design.width)))
-        if len(identifier.types) != weights.shape[2]:
+        if not len(identifier.types) == len(recall) == weights.shape[2]:
             raise ValueError("its types do not match its weights")
         return identifier

@@ -10,6 +10,7 @@ from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
 from wakeline_plugins.erl_dtc.device import device_name
 from wakeline_plugins.erl_dtc.identify import accuracy
+from wakeline_plugins.erl_dtc.identify.identifier import Identifier
 from wakeline_plugins.erl_dtc.identify.verdicts import (
     MOST_DECLARED_CHANCE,
     STRANGE,
@@ -25,14 +26,14 @@ class Findings:
     spans: Spans
     judged: pl.DataFrame
     """A row for each span, with its answer."""
-    types: dict[str, int]
+    identifier: Identifier
     cross_validated: bool
 
     @cached_property
     def vessels(self) -> pl.DataFrame:
-        verdicts = judge_vessels(self.judged, list(self.types))
+        verdicts = judge_vessels(self.judged, self.identifier.types)
         vessels = vessel_table(self.fleet).join(verdicts, on="vessel", maintain_order="left")
-        return vessels.with_columns(mismatch=mismatched(self.types))
+        return vessels.with_columns(mismatch=mismatched(self.identifier.recognised))
 
     @cached_property
     def _checked(self) -> pl.DataFrame:
@@ -74,7 +75,7 @@ class Findings:
     def tables(self) -> list[Table]:
         rows = self.vessels.select(
             *("vessel", "name", "declared", pl.col("predicted").alias("verdict"), "confidence"),
-            pl.when(pl.col("declared").is_in(list(self.types))).then("declared_chance"),
+            pl.when(pl.col("declared").is_in(self.identifier.types)).then("declared_chance"),
             *("mismatch", "note", "trips", "cluster", *SPAN),
         )
         mismatches = rows.filter("mismatch").sort("declared_chance", "vessel").drop("mismatch")

@@ -16,7 +16,7 @@ from wakeline_plugins.erl_dtc.identify.labels import (
     label_column,
 )
 from wakeline_plugins.erl_dtc.identify.outputs import Findings
-from wakeline_plugins.erl_dtc.identify.verdicts import FEWEST_EXAMPLES, judge_spans
+from wakeline_plugins.erl_dtc.identify.verdicts import judge_spans
 from wakeline_plugins.erl_dtc.inference import encode
 from wakeline_plugins.erl_dtc.parameters import IdentifyParameters
 from wakeline_plugins.erl_dtc.reading import draw, load
@@ -43,15 +43,20 @@ def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
         with context.stage("Naming the trips", 0.85 if learns else 0, 1):
             encoded = encode(fleet, spans, identifier.encoder, identifier.describe, context)
 
-    judged = judge_spans(table.hstack(encoded.described), list(identifier.types))
-    findings = Findings(fleet, spans, judged, identifier.types, learns)
+    if missed := [name for name in identifier.types if name not in identifier.recognised]:
+        context.warn(
+            f"The model misses half or more of these types, and so doubts no vessel that declares "
+            f"one: {', '.join(missed)}. More vessels of each would help."
+        )
+    judged = judge_spans(table.hstack(encoded.described), identifier.types)
+    findings = Findings(fleet, spans, judged, identifier, learns)
     chosen = {"label": column, "device": context.device}
     return Result(
         summary=findings.summary(context.device),
         metrics=findings.metrics,
         parameters=identifier.encoder.design.model_dump() | chosen,
         trips=findings.trips(),
-        clusters=pl.DataFrame({"name": list(identifier.types)}).select(
+        clusters=pl.DataFrame({"name": identifier.types}).select(
             pl.int_range(pl.len()).alias("cluster"), "name"
         ),
         tables=findings.tables(),
@@ -82,11 +87,6 @@ def _learn(
     # The encoder learns from all spans, typed or not, and never sees a type.
     encoder = encoder or pre_trained(fleet, spans, params, 0, 0.7, context).encoder
     with context.stage("Learning the types", 0.7, 0.85):
-        series = load(fleet, spans, chosen, encoder.design.fill_gaps_s, context)
+        series = load(fleet, spans, chosen, encoder.design, context)
         identifier = Identifier.fit(encoder, series, table[chosen], context)
-    if rare := [name for name, count in identifier.types.items() if count <= FEWEST_EXAMPLES]:
-        context.warn(
-            f"Too few vessels to learn well, or to doubt, these types: {', '.join(rare)}. "
-            f"Each has {FEWEST_EXAMPLES} or fewer."
-        )
     return identifier, table

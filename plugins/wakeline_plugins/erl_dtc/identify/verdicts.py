@@ -9,7 +9,6 @@ from wakeline_plugins.erl_dtc.identify.labels import FOLDS, commonest
 
 STRANGE, SHORT = "unlike any known type", "too short"
 MOST_DECLARED_CHANCE = 0.1
-FEWEST_EXAMPLES = 3
 _CATCH_ALL = "other"
 
 
@@ -41,12 +40,11 @@ def judge_vessels(spans: pl.DataFrame, types: list[str]) -> pl.DataFrame:
     return _named(vessels, chances, types).with_columns(declared_chance=declared_chance)
 
 
-def mismatched(examples: dict[str, int]) -> pl.Expr:
-    """Of a vessel: its declared type is one that is well known, and it does not behave so."""
-    familiar = [name for name, n in examples.items() if n > FEWEST_EXAMPLES and name != _CATCH_ALL]
-    unlikely = (pl.col("declared_chance") < MOST_DECLARED_CHANCE) & (
-        pl.col("predicted") != pl.col("declared")
-    )
+def mismatched(recognised: list[str]) -> pl.Expr:
+    """Of a vessel: it declares a type that the model recognises, and does not behave so."""
+    familiar = [name for name in recognised if name != _CATCH_ALL]
+    differs = pl.col("predicted") != pl.col("declared")
+    unlikely = differs & (pl.col("declared_chance") < MOST_DECLARED_CHANCE)
     declared = pl.col("declared").is_in(familiar).fill_null(False)
     return declared & pl.col("judged") & (pl.col("strange") | unlikely)
 
