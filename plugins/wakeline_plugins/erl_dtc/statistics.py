@@ -9,7 +9,7 @@ from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import distance_m, to_degrees, wrap_deg
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
-from wakeline_plugins.erl_dtc.waters import DISTRICTS, Waters
+from wakeline_plugins.erl_dtc.waters import Waters
 
 _SPEED_BINS, _FINE_SPEED_BINS, _CHANGE_BINS = 11, 18, 6
 _TOP_LOG_KN, _TOP_LOG_CHANGE_KN = 3.9, 2.2  # 48 kn, and 8 kn from one fix to the next
@@ -101,11 +101,10 @@ def motion_blocks(series: Series) -> list[Block]:
 def _place_blocks(series: Series, waters: Waters) -> list[Block]:
     """Where it sails, from coarse to fine, and where it lingers."""
     everywhere, slow = waters.visits(series)
-    shares = np.split(np.sqrt(everywhere @ waters.districts), np.cumsum(DISTRICTS)[:-1], axis=1)
-    lingering = np.sqrt(slow @ waters.districts[:, -DISTRICTS[-1] :])
+    shares = [*(everywhere @ districts for districts in waters.shares), slow @ waters.shares[-1]]
     return [
         Block(series.mean(waters.scaled(series.points))),
-        *(Block(share, 0.5) for share in (*shares, lingering)),
+        *(Block(np.sqrt(share), 0.5) for share in shares),
     ]
 
 

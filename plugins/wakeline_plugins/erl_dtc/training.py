@@ -27,6 +27,7 @@ from wakeline_plugins.erl_dtc.waters import Waters
 Objective = Callable[[Tensor, Tensor, Ints], Tensor]
 """The loss, from the contrastive loss, a batch's embeddings, and its series' numbers."""
 
+_CRAMPED = "The device ran short of memory, so the training went on in smaller batches."
 _FEWEST_SPANS = 4
 _FEWEST_STEPS = 4  # of an epoch, or a small file would be left untrained
 
@@ -101,7 +102,8 @@ class Trainer:
                 except RuntimeError as error:
                     check_memory(error, can_shrink=self.batch > 2)
                     self.batch = max(self.batch // 2, 2)
-                    self.context.warn(f"Memory ran short, so the batch was cut to {self.batch}.")
+                    if _CRAMPED not in self.context.warnings:
+                        self.context.warn(_CRAMPED)
                     continue
                 done += count
                 yield (round_ + min(done / total, 1)) / rounds, loss

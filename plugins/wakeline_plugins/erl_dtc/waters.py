@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 
@@ -23,7 +24,7 @@ class Waters:
     landmarks: Floats
     """Fixes drawn at random, so they are dense where the traffic is."""
     districts: Floats
-    """Each landmark's share in each district, for every number of `DISTRICTS` side by side."""
+    """The centres of the districts, for every number of `DISTRICTS` in turn."""
 
     @staticmethod
     def of(series: Series, rng: np.random.Generator) -> "Waters":
@@ -31,13 +32,20 @@ class Waters:
         drawn = rng.permutation(np.resize(rng.permutation(len(series)), LANDMARKS))
         landmarks = series.points[series.offsets[drawn] + rng.integers(series.counts[drawn])]
         distinct = len(np.unique(landmarks, axis=0))
-        shares = []
+        districts = []
         for count in DISTRICTS:
             found = KMeans(min(count, distinct), n_init=1, random_state=rng.integers(2**31))
-            gaps_m = found.fit_transform(landmarks)
-            share = softmax(-(gaps_m**2) / (2 * found.inertia_ / LANDMARKS + 1), axis=1)
-            shares.append(np.pad(share, ((0, 0), (0, count - share.shape[1]))))
-        return Waters(landmarks, np.hstack(shares).astype(np.float32))
+            districts.append(np.resize(found.fit(landmarks).cluster_centers_, (count, 3)))
+        return Waters(landmarks, np.vstack(districts))
+
+    @cached_property
+    def shares(self) -> list[Floats]:
+        """For each number of districts, each landmark's share in each. Borders are soft."""
+        squared = cdist(self.landmarks, self.districts, "sqeuclidean")
+        return [
+            softmax(-gaps / (2 * gaps.min(axis=1).mean() + 1), axis=1).astype(np.float32)
+            for gaps in np.split(squared, np.cumsum(DISTRICTS)[:-1], axis=1)
+        ]
 
     @cached_property
     def centre(self) -> Floats:
