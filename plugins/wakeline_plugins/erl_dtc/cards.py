@@ -16,7 +16,7 @@ SPEED_STEP_KN, _SPEED_BINS = 0.5, 100
 COURSE_STEP_DEG, _COURSE_BINS = 15, 24
 _STOPPED_BINS = 1
 TYPICAL = 3
-_TURNING = ((30, "steady course"), (90, "some turning"), (np.inf, "much turning"))
+_TURNING = ((30, "steady"), (90, "turning"), (np.inf, "winding"))
 
 
 def profile(series: Series, _embeddings: Floats) -> pl.DataFrame:

@@ -64,6 +64,6 @@ def loss_chart(history: list[tuple[str, int, float]]) -> Chart:
 
 
 def elbow_chart(spread: Floats, k: int) -> Chart:
-    rows = pl.DataFrame({"k": np.arange(len(spread)) + 1, "spread": spread})
+    rows = pl.DataFrame({"k": [str(n + 1) for n in range(len(spread))], "spread": spread})
     title = f"The number of groups: the elbow is at {k}"
     return Chart("elbow", title, "line", rows, "k", "spread", "Groups", "Spread within the groups")

@@ -52,8 +52,7 @@ def charts_of(spans: pl.DataFrame, noun: str) -> list[Chart]:
             confusion.select("declared", "predicted", percent=share.round(1)),
             x="predicted",
             y="declared",
-            x_title="Named",
-            y_title="Declared",
+            x_title="Named (a row for each declared type)",
             value="percent",
         ),
         Chart(

@@ -85,7 +85,7 @@ class Findings:
         )
         blind = "No vessel's own declared type had a part in its verdict." * self.cross_validated
         tables = [
-            Table("vessels", "Vessels", rows, blind),
+            Table("vessels", "Verdicts", rows, blind),
             Table("mismatches", "Vessels unlike their declared type", mismatches, doubt),
         ]
         if self._checked.height:
