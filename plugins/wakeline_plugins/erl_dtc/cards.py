@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints
+from wakeline.arrays import Flags, Floats, Ints, runs_of
 from wakeline.cluster.summary import summarise
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m
 from wakeline.tracks.ship_types import UNKNOWN
@@ -86,12 +86,13 @@ def groups_of(spans: pl.DataFrame) -> list[Group]:
     return [Group(rows["cluster"][0], rows) for rows in members.partition_by("cluster")]
 
 
-def cards(groups: list[Group], trips: pl.DataFrame, clusters: Ints) -> pl.DataFrame:
+def cards(groups: list[Group], trips: pl.DataFrame, clusters: Ints, spans: Ints) -> pl.DataFrame:
+    """A row for each group. `clusters` and `spans` are those of the trips."""
     if "label" in trips.columns and (trips["ship_type"] == UNKNOWN).all():
         trips = trips.with_columns(ship_type=pl.col("label").fill_null(UNKNOWN))
-    # Types are counted by vessel, or one ferry's many crossings would hide ten tugs.
-    once = trips.select(pl.struct("vessel", pl.lit(pl.Series(clusters))).is_first_distinct())
-    types = summarise(trips, np.where(once.to_series(), clusters, -1))
+    # Types are counted by span, or one ferry's many crossings would hide ten tugs.
+    firsts = runs_of(spans)[:-1]
+    types = summarise(trips[firsts], clusters[firsts])
     return (
         pl.DataFrame([group.card() for group in groups])
         .join(summarise(trips, clusters).select("cluster", "trips", "vessels"), on="cluster")

@@ -26,7 +26,8 @@ def centres_of(embeddings: Floats, clusters: Ints) -> Floats:
 
 
 def assign(embeddings: Floats, centres: Floats) -> Ints:
-    return np.asarray(cdist(embeddings, centres, "sqeuclidean").argmin(axis=1))
+    """Each embedding's nearest centre. Rounding keeps float noise from parting equal trips."""
+    return np.asarray(cdist(embeddings, centres, "sqeuclidean").round(9).argmin(axis=1))
 
 
 def spreads(embeddings: Floats, seed: int, progress: Callable[[float], None]) -> Floats:

@@ -33,12 +33,11 @@ class Grouping:
     @staticmethod
     def load(path: Path, device: str) -> "Grouping":
         with saved.opened(path, (PLUGIN,), device) as (model, encoder):
-            centres, layout = (
-                model.tensors["centres"],
-                Layout(model.tensors["references"], model.tensors["places"]),
-            )
-            probe = np.ones((1, encoder.design.width))
-            assign(probe, centres), layout.place(probe).reshape(2)
+            centres = model.tensors["centres"]
+            layout = Layout(model.tensors["references"], model.tensors["places"])
+            probe = np.ones((1, encoder.design.width))  # fails where a shape does not fit
+            assign(probe, centres)
+            layout.place(probe).reshape(2)
             return Grouping(encoder, centres, layout)
 
 

@@ -57,11 +57,8 @@ def _objective(
     def tensor(array: Floats | Ints) -> Tensor:
         return torch.from_numpy(array).to(device)
 
-    bank, own, means = (
-        tensor(embeddings),
-        tensor(clusters),
-        tensor(centres_of(embeddings, clusters)),
-    )
+    bank, own = tensor(embeddings), tensor(clusters)
+    means = tensor(centres_of(embeddings, clusters))
     near = tensor(nearest(embeddings, _NEIGHBOURS))
     assignment = losses.soft_assignment(tensor(guiding), tensor(centres_of(guiding, clusters)))
     target = losses.sharpened(assignment)

@@ -32,6 +32,7 @@ def diffuse(embeddings: Floats, neighbours: Ints, k: int) -> Floats:
     links = csr_array(edges, (total, total))
     links = links + links.T
     walk = diags_array(1 / links.sum(axis=1)) @ links
-    for _ in range(_DIFFUSION // k):
+    # In a small file a step crosses more than the usual share, and would soon blur everything.
+    for _ in range(int(_DIFFUSION / k * min(_SHARE * total / _FEWEST, 1))):
         embeddings = walk @ embeddings
     return np.asarray(normalize(embeddings - embeddings.mean(axis=0)), np.float32)

@@ -20,6 +20,11 @@ from wakeline_plugins.erl_dtc.parameters import ClusterParameters
 from wakeline_plugins.erl_dtc.spans import Spans, find_spans, vessel_table
 
 _MOST_SCORED, _MOST_PLOTTED = 2000, 20_000
+_CARD_NOTE = (
+    "Speeds are those under way. Turning and range, the farthest from the start, are those of the "
+    "median {0}. Declared types are shares of the {0}s, and had no part in the grouping."
+)
+_VESSEL_NOTE = "A vessel's group is the one that holds most of its fixes; the share says how many."
 
 
 def run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
@@ -55,7 +60,7 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
             note=pl.when(~pl.col("judged")).then(pl.lit("too short")),
         )
         groups = groups_of(table)
-        legend = cards(groups, fleet.trips, trips["cluster"].to_numpy())
+        legend = cards(groups, fleet.trips, trips["cluster"].to_numpy(), spans.of_trip)
         shuffled = np.random.default_rng(context.seed).permutation(np.flatnonzero(spans.judged))
         scored, plotted = shuffled[:_MOST_SCORED], np.sort(shuffled[:_MOST_PLOTTED])
         counts = {"trips": trips.height, "groups": len(groups), "too_short": spans.short_trips}
@@ -70,7 +75,7 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
         metrics=metrics,
         parameters={**design.model_dump(), "k": len(grouping.centres), "device": context.device},
         trips=trips,
-        clusters=legend.select("cluster", "name"),
+        clusters=legend.select("cluster", "name", group=pl.col("cluster") + 1),
         tables=[
             Table("clusters", "Groups", legend, _CARD_NOTE.format(spans.noun)),
             Table("vessels", "Vessels", _vessels(fleet, table, legend), _VESSEL_NOTE),
@@ -86,13 +91,6 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
         vectors=encoded.vectors,
         model=grouping.to_model(),
     )
-
-
-_CARD_NOTE = (
-    "Speeds are those under way. Turning and range, the farthest from the start, are those of the "
-    "median {}. Declared types are shares of the vessels, and had no part in the grouping."
-)
-_VESSEL_NOTE = "A vessel's group is the one that holds most of its fixes; the share says how many."
 
 
 def _compactness(embeddings: Floats, clusters: Ints) -> dict[str, float]:

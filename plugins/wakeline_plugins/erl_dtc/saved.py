@@ -37,9 +37,8 @@ def to_model(
         "mean": encoder.scaler.mean,
         "scale": encoder.scaler.scale,
     }
-    return Model(
-        plugin, VERSION, own | dict(tensors), {"design": encoder.design.model_dump(), **config}
-    )
+    config["design"] = encoder.design.model_dump()
+    return Model(plugin, VERSION, own | dict(tensors), config)
 
 
 @contextmanager
@@ -63,10 +62,8 @@ def opened(path: Path, plugins: tuple[str, ...], device: str) -> Iterator[tuple[
 
 def probe_of(encoder: Encoder) -> Series:
     """A series to try a model on: shapes that do not fit fail now, and not halfway through."""
-    points, steps = encoder.waters.landmarks[:2], np.arange(2)
-    return Series(
-        points, steps * 60.0, steps * 60.0, steps, np.ones(2), np.zeros(2), np.array([0, 2])
-    )
+    points, zeros = encoder.waters.landmarks[:2], np.zeros(2)
+    return Series(points, zeros, zeros, np.arange(2), zeros, zeros, np.array([0, 2]))
 
 
 def _encoder_of(model: Model) -> Encoder:

@@ -35,6 +35,10 @@ def test_the_defaults_choose_k_by_the_elbow_astride_180_degrees(read):
     assert (result.parameters["k"], ari(result)) == (3, 1)
 
 
+def test_a_handful_of_trips_is_not_blurred_into_one_group(read):
+    assert ari(group(read(craft(each=2)))) == 1
+
+
 def test_the_cards_say_how_each_kind_moves(grouped):
     cards = {card["declared_types"]: card for card in grouped.table("clusters").rows(named=True)}
     turning = []
