@@ -5,7 +5,7 @@ import time
 import wakeline
 from tests.benchmarks.types_accuracy import TYPED, show
 
-SEEDS = range(3)
+SEEDS = {"types-ny": range(3), "types-fishing": range(1)}  # a run on the second costs three times
 CHANGES = (
     {},
     {"aggregation": False},
@@ -43,5 +43,5 @@ def measure(data):
     fleets = {name: wakeline.read(data / f"{name}.csv.gz") for name in TYPED}
     for change in CHANGES:
         for name, k in TYPED.items():
-            runs = [timed(fleets[name], k=k, seed=seed, **change) for seed in SEEDS]
+            runs = [timed(fleets[name], k=k, seed=seed, **change) for seed in SEEDS[name]]
             show(f"{name} {change}", runs, ("acc", "nmi", "silhouette", "cpu_s"))

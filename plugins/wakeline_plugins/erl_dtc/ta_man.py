@@ -9,6 +9,7 @@ from wakeline_plugins.erl_dtc.time_encoding import TimeEncoding
 from wakeline_plugins.erl_dtc.windows import CHANNELS, Windows
 
 GROUP = 3
+_SIZE_STEP = 64
 
 
 class TaMan(nn.Module):
@@ -30,8 +31,10 @@ class TaMan(nn.Module):
 
         A window that has an even share of its groups has an attention of 1.
         """
-        _, (last, _) = self.lstm(fixes)  # equations 12 and 13
-        features = self.widen(torch.cat((last[-2], last[-1]), dim=1))
+        # The CPU's LSTM keeps a kernel for every size that it meets, which soon takes a gigabyte.
+        rounded = nn.functional.pad(fixes, (0, 0, 0, 0, 0, -len(fixes) % _SIZE_STEP))
+        _, (last, _) = self.lstm(rounded)  # equations 12 and 13
+        features = self.widen(torch.cat((last[-2], last[-1]), dim=1)[: len(fixes)])
         features = features + self.time(windows.index, windows.elapsed_days)  # equation 14
 
         counts, attention = windows.counts, features.new_ones(len(features))
