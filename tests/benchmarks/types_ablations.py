@@ -5,7 +5,6 @@ import time
 import wakeline
 from tests.benchmarks.types_accuracy import TYPED, show
 
-SEEDS = {"types-ny": range(3), "types-fishing": range(1)}  # a run on the second costs three times
 CHANGES = (
     {},
     {"aggregation": False},
@@ -40,8 +39,9 @@ def timed(fleet, **settings):
 
 
 def measure(data):
+    """One seed a row, as there are many."""
     fleets = {name: wakeline.read(data / f"{name}.csv.gz") for name in TYPED}
     for change in CHANGES:
         for name, k in TYPED.items():
-            runs = [timed(fleets[name], k=k, seed=seed, **change) for seed in SEEDS[name]]
+            runs = [timed(fleets[name], k=k, **change)]
             show(f"{name} {change}", runs, ("acc", "nmi", "silhouette", "cpu_s"))

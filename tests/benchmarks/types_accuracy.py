@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.preprocessing import normalize
 
@@ -35,7 +36,10 @@ np.save(sys.argv[2], dtw_ndim.distance_matrix_fast(sequences, parallel=True))
 def show(title, runs, names=("acc", "nmi", "ari")):
     """The mean and the standard deviation of some metrics over the runs."""
     columns = {name: [run[name] for run in runs] for name in names if name in runs[0]}
-    figures = (f"{name} {np.mean(v):.3f} ± {np.std(v):.3f}" for name, v in columns.items())
+    figures = (
+        f"{name} {np.mean(values):.3f}" + f" ± {np.std(values):.3f}" * (len(runs) > 1)
+        for name, values in columns.items()
+    )
     print(f"{title}: {', '.join(figures)}", flush=True)
 
 
@@ -87,7 +91,7 @@ def dtw(name, fleet, k):
 
 
 def raw(fleet):
-    minutes = fleet.trips.group_by("vessel").sum().select("vessel", "duration_min")
+    minutes = fleet.trips.group_by("vessel").agg(pl.col("duration_min").sum())
     movers = {vessel for vessel, moved in minutes.rows() if moved >= 30}
     grouped, named = wakeline.run("erl-dtc", fleet), wakeline.run("identify", fleet)
     for result in (grouped, named):

@@ -34,6 +34,11 @@ def torch_session(design: Design, seed: int) -> Iterator[None]:
             torch.set_num_threads(threads)
 
 
+def keep_to_one_core() -> None:
+    """For a new thread, which does not inherit a session's limit on OpenMP."""
+    threadpool_limits(1, "openmp")
+
+
 def check_memory(error: RuntimeError, can_shrink: bool) -> None:
     """Return only if the device ran out of memory, and less work at once may help."""
     # MPS has no exception class for it, and the CPU's allocator has its own words.

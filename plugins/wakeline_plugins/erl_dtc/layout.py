@@ -9,6 +9,7 @@ from sklearn.manifold import TSNE
 from sklearn.neighbors import KNeighborsRegressor
 
 from wakeline.arrays import Floats
+from wakeline_plugins.erl_dtc.device import keep_to_one_core
 
 _MOST_REFERENCES = 1000
 
@@ -31,7 +32,7 @@ class Layout:
             random_state=rng.integers(2**31),
         )
         # t-SNE cannot be interrupted, so a cancel leaves it to end by itself within seconds.
-        pool = ThreadPoolExecutor(1)
+        pool = ThreadPoolExecutor(1, initializer=keep_to_one_core)
         work = pool.submit(tsne.fit_transform, references)
         pool.shutdown(wait=False)
         while wait([work], timeout=0.1).not_done:
