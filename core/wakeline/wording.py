@@ -12,7 +12,7 @@ _UNITS = {
     "kw": "kW",
     "kwh": "kWh",
 }
-_WORDS = {word: word.upper() for word in ("acc", "nmi", "ari", "sse", "kl", "co2")}
+_WORDS = {word: word.upper() for word in ("acc", "nmi", "ari", "sse", "kl", "co2", "lstm")}
 _NAMES = {
     "k": "k",
     "start": "Start (UTC)",

@@ -1,18 +1,13 @@
 """The benchmarks: `python -m tests.benchmarks DATA [SECTION...]`. See docs/performance.md."""
 
 import argparse
+from importlib import import_module
 from pathlib import Path
 
-from tests.benchmarks import accuracy, interfaces, reading, scale, speed, tug_profile
-
-SECTIONS = {
-    "accuracy": accuracy,
-    "speed": speed,
-    "scale": scale,
-    "interfaces": interfaces,
-    "reading": reading,
-    "tug-profile": tug_profile,
-}
+SECTIONS = (
+    *("accuracy", "speed", "scale", "interfaces", "reading", "tug_profile"),
+    *("types_accuracy", "types_identify", "types_speed", "types_ablations", "types_paper"),
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder with routes-ny.csv.gz and the others")
@@ -20,4 +15,4 @@ parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; 
 arguments = parser.parse_args()
 for name in arguments.sections or SECTIONS:
     print(f"\n== {name}", flush=True)
-    SECTIONS[name].measure(arguments.data)
+    import_module(f"tests.benchmarks.{name}").measure(arguments.data)

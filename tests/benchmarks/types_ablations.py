@@ -39,9 +39,8 @@ def timed(fleet, **settings):
 
 
 def measure(data):
-    """One seed a row, as there are many."""
     fleets = {name: wakeline.read(data / f"{name}.csv.gz") for name in TYPED}
     for change in CHANGES:
         for name, k in TYPED.items():
-            runs = [timed(fleets[name], k=k, **change)]
+            runs = [timed(fleets[name], k=k, seed=seed, **change) for seed in range(5)]
             show(f"{name} {change}", runs, ("acc", "nmi", "silhouette", "cpu_s"))

@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.preprocessing import normalize
 
 import wakeline
-from tests.benchmarks.speed import PYTHON
+from tests.benchmarks.speed import peer_python
 from wakeline.cluster.scores import agreement
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import to_plane
@@ -82,7 +82,7 @@ def dtw(name, fleet, k):
     with tempfile.TemporaryDirectory() as folder:
         given, answer = Path(folder, "sequences.npz"), Path(folder, "matrix.npy")
         np.savez(given, **plane_sequences(fleet))
-        subprocess.run([PYTHON, "-c", DTW_MATRIX, given, answer], check=True)
+        subprocess.run([peer_python("peers"), "-c", DTW_MATRIX, given, answer], check=True)
         distances = np.load(answer)
     affinity = np.exp(-((distances / np.median(distances)) ** 2)) + 1e-9
     methods = (SpectralClustering(k, affinity="precomputed", random_state=s) for s in SEEDS)

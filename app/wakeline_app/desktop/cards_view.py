@@ -4,7 +4,7 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from wakeline.chart.scene import colours_of
 from wakeline.plugin import Table
@@ -30,7 +30,9 @@ class Card(QLabel):
         self.cluster = cluster
         self.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setStyleSheet(f"background: white; border-top: 4px solid {colour}; padding: 6px;")
+        self.setStyleSheet(f"background: white; border-top: 4px solid {colour};")
+        self.setMargin(8)
+        self.setIndent(0)
 
     def mousePressEvent(self, event: Any) -> None:
         self.clicked.emit(self.cluster)
@@ -44,8 +46,10 @@ class CardsView(QScrollArea):
         self._state = state
         self.cards: list[Card] = []
         self.setWidget(body := QWidget())
-        self._grid = QGridLayout(body)
-        self._grid.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._grid = QGridLayout()
+        layout = QVBoxLayout(body)
+        layout.addLayout(self._grid)
+        layout.addStretch()
 
     def show_table(self, table: Table | None) -> None:
         while self.cards:

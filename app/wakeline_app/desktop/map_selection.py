@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt
 from wakeline.arrays import Floats, owners_of
 from wakeline.chart import palette
 from wakeline.chart.features import Pieces, span_pieces
-from wakeline.wording import heading
+from wakeline.wording import cell, heading
 from wakeline_app.desktop.chart_plot import tint
 from wakeline_app.desktop.state import WindowState
 
@@ -27,7 +27,7 @@ class MapSelection(QObject):
             pg.PlotCurveItem(pen=_pen(*pen), antialias=True) for pen in pens
         )
         self._start = pg.ScatterPlotItem(size=10, brush="white", pen=pg.mkPen(palette.INK, width=2))
-        self.similar = pg.PlotCurveItem(pen=_pen(palette.SIMILAR, 2.5), antialias=True)
+        self.similar = pg.PlotCurveItem(pen=_pen(palette.INK, 1.5), antialias=True)
         self.along = pg.ScatterPlotItem(pen=pg.mkPen("white"), brush=tint(palette.ALERT, 190))
         self.note = ""
         lines = (self.similar, self._halo, self.line, self._related)
@@ -64,7 +64,7 @@ class MapSelection(QObject):
         self.path = path
 
     def _show_along(self) -> None:
-        """A dot at each fix of the selection, whose area shows the result's value there."""
+        """A dot at each fix of the selection, whose size shows the result's value there."""
         document, span = self._state.document, self._state.selection.span
         self.along.clear()
         self.note = ""
@@ -75,7 +75,7 @@ class MapSelection(QObject):
             )
             dots = (
                 dots.drop_nulls()
-                .filter(pl.col("value") > 0)
+                .filter(pl.col("value").is_finite())
                 .with_row_index()
                 .top_k(_MOST_DOTS, by="value")
                 .sort("index")
@@ -85,8 +85,10 @@ class MapSelection(QObject):
                 xy = document.scene.project(
                     Pieces("points", lon, lat, np.array([0, len(lon)]), np.zeros(1, int))
                 )
-                self.along.setData(pos=xy, size=np.rint(3 + 13 * np.sqrt(value / value.max())))
-                self.note = f"The larger the dot, the more {heading(name).lower()}"
+                share = (value - value.min()) / (np.ptp(value) or 1)
+                self.along.setData(pos=xy, size=np.rint(4 + 10 * share))
+                least, most = cell(value.min(), 3), cell(value.max(), 3)
+                self.note = f"{heading(name)}: {least} (small dots) to {most} (large)"
 
     def _show_similar(self) -> None:
         document, similar = self._state.document, self._state.similar

@@ -16,6 +16,7 @@ from wakeline_app.desktop.state import Document, Selection, WindowState
 
 _HINT = "Click a line, a point or a row to see its speed and course"
 _DOTTED_FIXES = 200
+_THINNED_FIXES = 10_000
 _THREE_PX = 330
 
 
@@ -71,6 +72,8 @@ class SeriesView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         seconds = seconds_of(fixes)
         speed, course = fixes["sog"].to_numpy(), fixes["cog"].to_numpy()
         dots = {"symbol": "o" if fixes.height <= _DOTTED_FIXES else None}
+        for curve in (self.speed, self.course):  # thinning would make steps of a short curve
+            curve.setDownsampling(1, auto=fixes.height > _THINNED_FIXES)
         self.speed.setData(seconds, speed, connect="finite", **dots)
         self.course.setData(seconds, course, connect=_no_wrap(course), **dots)
         self._speed_plot.setYRange(0, max(np.nanmax(speed, initial=0), 1))

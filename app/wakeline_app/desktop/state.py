@@ -117,13 +117,18 @@ class WindowState(QObject):
             self.similar_changed.emit()
         self.selection_changed.emit()
 
+    def selected_trip(self) -> int | str | None:
+        """Where the selection is a longer span, such as a vessel's day, its longest trip."""
+        if self.selection.trip is not None or self.selection.span is None or not self.document:
+            return self.selection.trip
+        track, start, end = self.selection.span.row(0)
+        within = self.document.trips.filter(pl.col("start").is_between(start, end), track=track)
+        return next(iter(within.top_k(1, by="length_nm")["trip"]), None)
+
     def find_similar(self) -> None:
         """List the trips most like the selected one, until the selection is cleared."""
-        if self.document and self.document.result and (trip := self.selection.trip) is not None:
-            near = self.document.result.similar_trips(trip).select("trip", difference="distance")
-            rows = near.join(self.document.trips, "trip", maintain_order="left", suffix="_own")
-            note = "The most alike come first. They are orange on the map; Esc clears them."
-            self.similar = Table("similar", f"Like trip {trip}", rows, note)
+        if self.document and self.document.result and (trip := self.selected_trip()) is not None:
+            self.similar = self.document.result.similar_table(trip)
             self.similar_changed.emit()
 
     def select_cluster(self, cluster: int, origin: object) -> None:

@@ -165,7 +165,7 @@ class Tables(QWidget):
             self._state.select(Selection.of(row, lists_clusters(self.model.rows), self))
 
     def _follow(self) -> None:
-        self.similar_button.setEnabled(self._state.selection.trip is not None)
+        self.similar_button.setEnabled(self._state.selected_trip() is not None)
         if self._state.selection.origin is self:
             return
         if self._state.selection.row_in(self.model.rows) is None:

@@ -13,7 +13,6 @@ TRACK = "#2f5f8f"
 MUTED = "#7d8792"
 ALERT = "#e0101c"
 HIGHLIGHT = "#ffe000"
-SIMILAR = "#ff6a00"
 DENSITY = ("#dae8f4", "#d0e1f0", "#c5d9ec", "#b9d0e7", "#acc6e1")
 
 DENSITY_AFAR = "#4a82bd"  # for cells of a pixel or less, where the shades would not show

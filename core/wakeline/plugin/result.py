@@ -82,6 +82,17 @@ class Result:
         others = trips.with_columns(distance=distance).filter(pl.col("trip") != trip)
         return others.sort("distance", maintain_order=True).head(n)
 
+    def similar_table(self, trip: int | str) -> Table:
+        """The trips most like this one, with what the run says of them."""
+        rows = self.similar_trips(trip)
+        if self.trips is not None:
+            own = self.trips.drop(set(rows.columns) - {"trip"}, strict=False)
+            rows = rows.join(own, "trip", maintain_order="left")
+        rows = rows.select(
+            "trip", pl.col("distance").round(4).alias("difference"), pl.exclude("trip", "distance")
+        )
+        return Table("similar", f"Like trip {trip}", rows, "The most alike come first.")
+
     def source(self) -> Fleet:
         """The fleet that the spans refer to."""
         if self.fleet is None:

@@ -133,6 +133,9 @@ class ClusterParameters(Training):
         "The default suits real ship data; 'paper' is the method as published, and far slower.",
     )
 
+    like: str | None = parameter(
+        None, "Trips like", "A trip's id: also list the ten most like it.", advanced=True
+    )
     joint_epochs: int = _count(10, "Joint epochs", "The most, with clustering losses.", 0, 1000)
     diffusion: bool = parameter(
         True,

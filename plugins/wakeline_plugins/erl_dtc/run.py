@@ -1,5 +1,7 @@
 """One run of ERL-DTC, from a fleet to a result."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from scipy.spatial.distance import cdist
@@ -10,6 +12,7 @@ from wakeline.arrays import Floats, Ints
 from wakeline.cluster.scores import agreement, silhouette
 from wakeline.plugin import Chart, Context, Result, Table, VectorLayer
 from wakeline.tracks.model import SPAN
+from wakeline.wording import counted
 from wakeline_plugins.erl_dtc.cards import TYPICAL, Group, cards, groups_of, profile
 from wakeline_plugins.erl_dtc.centres import assign
 from wakeline_plugins.erl_dtc.charts import course_chart, embedding_chart, speed_chart
@@ -28,8 +31,16 @@ _VESSEL_NOTE = "A vessel's group is the one that holds most of its fixes; the sh
 
 
 def run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
+    ids = fleet.trips["trip"]
+    row = ids.cast(pl.String).index_of(params.like) if params.like else None
+    if params.like and row is None:
+        raise WakelineError(f"There is no trip {params.like}. Take its id from trips.csv.")
     with torch_session(params, context.seed):
-        return _run(fleet, params, context)
+        result = _run(fleet, params, context)
+    if row is None:
+        return result
+    similar = replace(result, fleet=fleet).similar_table(ids[row])
+    return replace(result, tables=[similar, *result.tables])
 
 
 def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
@@ -77,7 +88,7 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
         trips=trips,
         clusters=legend.select("cluster", "name", group=pl.col("cluster") + 1),
         tables=[
-            Table("clusters", "Groups", legend, _CARD_NOTE.format(spans.noun)),
+            Table("clusters", "Groups", legend, _CARD_NOTE.format(spans.noun), "cards"),
             Table("vessels", "Vessels", _vessels(fleet, table, legend), _VESSEL_NOTE),
         ],
         layers=[_typical(fleet, groups, legend)],
@@ -88,6 +99,7 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
             *charts,
         ],
         fix_values=encoded.attention if design.aggregation else None,
+        along="attention" if design.aggregation else None,
         vectors=encoded.vectors,
         model=grouping.to_model(),
     )
@@ -110,7 +122,7 @@ def _summary(
     falls = "trip falls" if grouped == 1 else "trips fall"
     how = "A saved model was applied" if params.model else "The model was trained"
     return (
-        f"{grouped:,} {falls} into {groups} group{'s' * (groups > 1)} by behaviour."
+        f"{grouped:,} {falls} into {counted(groups, 'group')} by behaviour."
         f"{spans.note()} {how} on {device_name(device)}."
     )
 

@@ -58,6 +58,13 @@ def test_every_fix_has_attention_and_similar_trips_are_of_one_kind(mixed, groupe
     assert set(grouped.similar_trips("tug 03/0", 5)["label"]) == {"tug"}
 
 
+def test_the_trips_like_a_named_one_are_listed(mixed, model_file):
+    result = wakeline.run("erl-dtc", mixed, model=model_file, like="tug 03/0")
+    assert set(result.table("similar")["label"].head(5)) == {"tug"}
+    with pytest.raises(WakelineError, match="no trip 99"):
+        wakeline.run("erl-dtc", mixed, model=model_file, like="99")
+
+
 def test_clustering_reads_neither_label_nor_ship_type(read, grouped):
     misleading = craft().with_columns(
         label=pl.col("vessel").str.tail(1), ship_type=pl.col("vessel").str.tail(1) + "0"

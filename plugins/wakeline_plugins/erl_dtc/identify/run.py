@@ -63,6 +63,7 @@ def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
         layers=findings.layers(),
         charts=findings.charts(),
         fix_values=encoded.attention if design.aggregation else None,
+        along="attention" if design.aggregation else None,
         vectors=encoded.vectors,
         model=identifier.to_model(),
     )
