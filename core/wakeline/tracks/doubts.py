@@ -82,7 +82,7 @@ def check_speed_units(
     share = pl.when(pl.len() >= _MANY_LEGS).then(0.75).otherwise(1)
     off = pl.max_horizontal((ratio > _DOUBTFUL_RATIO).mean(), (ratio < 1 / _DOUBTFUL_RATIO).mean())
     verdicts = (
-        legs.filter(pl.col("sailed") > _UNDER_WAY_KN)
+        legs.filter(pl.col("sailed").fill_nan(None) > _UNDER_WAY_KN)  # NaN with no positions
         .group_by("source")
         .agg(ratio.median(), differs=(pl.len() >= _LEAST_LEGS) & (off >= share))
     )

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import runs_of
+from wakeline.errors import WakelineError
 from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds
 from wakeline.tracks.report import ImportReport
 
@@ -61,6 +62,16 @@ class Fleet:
     def measurements(self) -> list[str]:
         """The file's own numeric columns of the fixes."""
         return sorted(self.columns - set(FIX_SCHEMA))
+
+    def require_trips(self) -> None:
+        """Refuse, for an algorithm that compares trips, data with none or with some unplaced."""
+        if self.trips.is_empty():
+            raise WakelineError(
+                "There are no trips: no vessel sails 200 m in three fixes between gaps. "
+                "If the fixes are far apart in time, allow longer gaps with --gap-min."
+            )
+        if blind := self.trips["start_lon"].null_count():
+            raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
 
     def load(self) -> Tracks:
         """Every fix. A plugin that should scale uses `context.map_parts` or `sample` instead."""

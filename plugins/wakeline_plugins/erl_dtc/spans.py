@@ -48,17 +48,10 @@ class Spans:
 
 
 def find_spans(fleet: Fleet, design: Design) -> Spans:
-    trips = fleet.trips
-    if trips.is_empty():
-        raise WakelineError(
-            "There are no trips: no vessel sails 200 m in three fixes between gaps. "
-            "If the fixes are far apart in time, allow longer gaps with --gap-min."
-        )
-    if blind := trips["start_lon"].null_count():
-        raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
+    fleet.require_trips()
     given = any("trip" in source.columns for source in fleet.report.sources)
     if design.span == "day" or (design.span == "auto" and not given):
-        spans = _spans(_by_day(trips, design.least_fixes), design.least_fixes, "vessel-day")
+        spans = _spans(_by_day(fleet.trips, design.least_fixes), design.least_fixes, "vessel-day")
     else:
         spans = each_trip(fleet, design.least_fixes)
     if not spans.judged.any():

@@ -71,13 +71,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
 
 
 def _check(fleet: Fleet, params: RouteParameters) -> None:
-    if fleet.trips.is_empty():
-        raise WakelineError(
-            "There are no trips to cluster: no vessel sails 200 m in three fixes between gaps. "
-            "If the fixes are far apart in time, allow longer gaps with --gap-min."
-        )
-    if blind := fleet.trips["start_lon"].null_count():
-        raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
+    fleet.require_trips()
     if params.k and params.k > fleet.trips.height:
         raise WakelineError(
             f"{params.k} routes cannot be made of {fleet.trips.height:,} trips. "

@@ -7,6 +7,7 @@ import polars.selectors as cs
 from wakeline.arrays import offsets_of
 from wakeline.plugin import Table
 from wakeline.tracks.model import SPAN
+from wakeline.tracks.report import FILTERED
 from wakeline.wording import heading
 from wakeline_plugins.tug_profile.energy import Engine
 from wakeline_plugins.tug_profile.features import FEATURES
@@ -167,7 +168,7 @@ def _cleaning(found: Findings) -> Table:
     unavailable = report.repaired["speed not available"]
     steps = [
         ("1 Format", "Rows of the file dropped as unreadable or impossible", "rows",
-         report.dropped.total() - report.dropped["duplicate"]),
+         report.dropped.total() - report.dropped["duplicate"] - report.dropped[FILTERED]),
         ("1 Format", "Speeds not available: left out, or taken from the positions", "rows",
          unavailable),
         ("1 Format", "Readings of the chosen vessels", "rows", n["readings"]),

@@ -35,3 +35,8 @@ def test_numeric_columns_stay_with_their_fixes(read):
     fleet = read("time;Speed (kn);Power (kW);Master\n2;3;;Ann\n0;1;410,5;Ann\n1;2;520;Bo\n")
     assert fleet.measurements == ["Power (kW)"]
     assert fleet.load().fixes["Power (kW)"].to_list() == [410.5, 520, None]
+
+
+def test_a_log_with_no_unit_has_no_positions_to_doubt_it_by(read):
+    rows = "".join(f"{second},{second % 9}\n" for second in range(60))
+    assert read(f"time,speed\n{rows}").load().fixes["sog"].max() == 8
