@@ -14,7 +14,7 @@ from wakeline_app.desktop.launch import start
 
 launched, file = float(sys.argv[1]), Path(sys.argv[2])
 app = QApplication([])
-window = start(app, [file], {}, "gbwtc")
+window = start(app, [file], {}, (sys.argv[3:] or ["gbwtc"])[0])
 seconds, stalls_ms = {}, {}
 last = time.time()
 folder = tempfile.TemporaryDirectory()
@@ -24,16 +24,17 @@ def tick():
     global last
     now = time.time()
     seconds.setdefault("window", now - launched)
-    stage = "export" if "routes" in seconds else "run" if window.map.shown else "open"
+    stage = "export" if "result" in seconds else "run" if window.map.shown else "open"
     stalls_ms[stage] = max(stalls_ms.get(stage, 0), round(1000 * (now - last)))
     last = now
 
 
 def drawn():
-    if window.map.shown.result and "routes" not in seconds:
+    shown = window.map.shown if window.map.isVisible() else window.state.document
+    if shown and shown.result and "result" not in seconds:
         window.repaint()
         tick()
-        seconds["routes"] = time.time() - launched
+        seconds["result"] = time.time() - launched
         window.workflow.export(Path(folder.name))
 
 
@@ -45,6 +46,7 @@ def finish(_):
 timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer, timeout=tick)
 timer.start()
 window.map.drawn.connect(drawn)
+window.state.document_changed.connect(drawn)
 window.workflow.exported.connect(finish)
 window.workflow.failed.connect(finish)
 app.exec()
