@@ -3,26 +3,19 @@
 The work is done on a few key columns. The others are moved once, at the end.
 """
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.read.values import distinct
+from wakeline.threads import on_threads
 from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
 from wakeline.tracks.geodesy import PIECE, to_space
 from wakeline.tracks.given_trips import lay_on_tracks
 from wakeline.tracks.model import seconds_of
 from wakeline.tracks.report import SPIKED, ImportReport
-
-_THREADS = 2  # each holds a copy of a column
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, Floats]:
@@ -37,7 +30,7 @@ def on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, F
         piece = slice(start, start + PIECE)
         points[piece] = to_space(lon[piece], lat[piece])
 
-    _on_threads(fill, range(0, rows.height, PIECE))
+    on_threads(fill, range(0, rows.height, PIECE))
     return rows, points
 
 
@@ -105,7 +98,7 @@ def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
         points = to_space(*degrees).astype(np.float64)
         return tell_crafts(offsets - offsets[0], seconds_of(keys[these]), points)
 
-    return np.concatenate(_on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))
+    return np.concatenate(on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))
 
 
 def _clashes(keys: pl.DataFrame) -> pl.Series:
@@ -131,9 +124,4 @@ def _moved(rows: pl.DataFrame, index: pl.Series) -> pl.DataFrame:
         column = columns.pop(name)
         return column.rechunk().gather(index) if column.count() else column.head(len(index))
 
-    return pl.DataFrame(_on_threads(move, list(columns)))
-
-
-def _on_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(work, items))
+    return pl.DataFrame(on_threads(move, list(columns)))

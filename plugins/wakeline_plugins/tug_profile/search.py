@@ -22,6 +22,7 @@ from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.validation import Portrait
 
 _HOT, _COLD = 0.15, 0.002  # in points of the score
+_NEAR_PERFECT = 0.8  # points lost, below which more search would gain nothing of use
 _ROUNDS = 75
 _HALVINGS = (1, 4, 12)  # the rounds after which half of the orders drop out
 
@@ -51,6 +52,8 @@ def search(
             costs.append(cost + sum(penalty(pool, draft, first) for first in pairs))
         kept = len(drafts) // 2 if done in _HALVINGS else len(drafts)
         drafts = [drafts[n] for n in np.argsort(costs)[: max(kept, 1)]]
+        if min(costs) < _NEAR_PERFECT:
+            break
     return drafts[0].start, drafts[0].length
 
 
