@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.read.layouts import LAYOUTS, Layout
@@ -50,7 +51,7 @@ _TIME_UNITS = {1e-3: r"\b(ms|millis)", 60.0: r"\bmin", 3600.0: r"\bh(rs?|ours?)?
 
 
 def _words(header: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header[:200])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", header[:200]))
     return " ".join(spaced.lower().replace("_", " ").split())
 
 

@@ -40,3 +40,8 @@ def test_numeric_columns_stay_with_their_fixes(read):
 def test_a_log_with_no_unit_has_no_positions_to_doubt_it_by(read):
     rows = "".join(f"{second},{second % 9}\n" for second in range(60))
     assert read(f"time,speed\n{rows}").load().fixes["sog"].max() == 8
+
+
+def test_a_unit_in_full_width_brackets_is_understood(read):
+    fixes = read("time,Speed \uff08km/h\uff09\n0,1.852\n1,3.704\n").load().fixes
+    assert fixes["sog"].to_list() == pytest.approx([1, 2])
