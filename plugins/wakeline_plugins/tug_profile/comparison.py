@@ -1,7 +1,8 @@
 """The paper's comparisons: of clusterings (table 6), of selections, and of thresholds."""
 
 import time
-from itertools import combinations
+from contextlib import suppress
+from itertools import combinations, product
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from wakeline_plugins.tug_profile.conditions import Referee, distances_of
 from wakeline_plugins.tug_profile.findings import Findings
 from wakeline_plugins.tug_profile.parameters import Selection
 from wakeline_plugins.tug_profile.segments import cut_fleet
+from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.synthesis import synthesise
 from wakeline_plugins.tug_profile.validation import Portrait, judge
 from wakeline_plugins.tug_profile.woa import Partition, lloyd, plus_plus, woa_kmeans
@@ -134,37 +136,29 @@ def _selections(found: Findings, context: Context) -> Table:
 
 
 def _thresholds(fleet: Fleet, found: Findings, context: Context) -> Table:
-    changes = [(name, factor) for name in _THRESHOLDS for factor in (0.8, 1.2)]
-    rows: list[dict[str, object]] = []
-    for n, (name, factor) in enumerate([("idle_kn", 1.0), *changes]):
+    rows = [{"threshold": "As run", "value": None, **_figures(found.source, found, context.seed)}]
+    changes = list(product(_THRESHOLDS, (0.8, 1.2)))
+    for n, (name, factor) in enumerate(changes):
         value = factor * getattr(found.params, name)
         params = found.params.model_copy(update={name: value, "k": found.conditions.k})
-        rows.append(
-            {"threshold": "As run"}
-            if factor == 1
-            else {"threshold": _THRESHOLDS[name], "value": round(value, 4)}
-        )
-        with context.stage("Moving the thresholds", n / 7, (n + 1) / 7):
-            try:
-                source = (
-                    found.source
-                    if factor == 1
-                    else cut_fleet(fleet, found.tracks, params, found.limits, None, context).source
-                )
-                points = reduce(source, params.variance_pct).points
-            except WakelineError:  # too few segments are left, which the blank row shows
-                continue
-        random = np.random.default_rng(context.seed)
-        labels = woa_kmeans(points, found.conditions.k, params, random).labels
-        target = Portrait.of_source(source.speed_kn, source.offsets, found.limits.limit_ms2)
-        rows[-1] |= {
-            "segments": len(source),
-            "change_pct": round(100 * (len(source) / len(found.source) - 1), 1),
-            "mean_length_s": round(float(source.seconds.mean())),
-            "mean_speed_kn": round(float(source.speed_kn.mean()), 2),
-            "silhouette": round(float(Referee(points, context.seed).silhouettes(labels).mean()), 3),
-            "score": round(judge(found.profile.speed_kn, target).score, 2),
-        }
-    table = pl.DataFrame(rows).select("threshold", "value", cs.exclude("threshold", "value"))
+        rows.append({"threshold": _THRESHOLDS[name], "value": round(value, 4)})
+        step = context.stage("Cutting the record anew", n / len(changes), (n + 1) / len(changes))
+        with step, suppress(WakelineError):  # too few segments are left, which a blank row shows
+            cut = cut_fleet(fleet, found.tracks, params, found.limits, None, context)
+            rows[-1] |= _figures(cut.source, found, context.seed)
     note = "Each moved by 20%. The score is this run's profile against the record as cut anew."
-    return Table("thresholds", "Thresholds moved", table, note)
+    return Table("thresholds", "Thresholds moved", pl.DataFrame(rows), note)
+
+
+def _figures(source: Source, found: Findings, seed: int) -> dict[str, object]:
+    points = reduce(source, found.params.variance_pct).points
+    partition = woa_kmeans(points, found.conditions.k, found.params, np.random.default_rng(seed))
+    target = Portrait.of_source(source.speed_kn, source.offsets, found.limits.limit_ms2)
+    return {
+        "segments": len(source),
+        "change_pct": round(100 * (len(source) / len(found.source) - 1), 1),
+        "mean_length_s": round(float(source.seconds.mean())),
+        "mean_speed_kn": round(float(source.speed_kn.mean()), 2),
+        "silhouette": round(float(Referee(points, seed).silhouettes(partition.labels).mean()), 3),
+        "score": round(judge(found.profile.speed_kn, target).score, 2),
+    }
