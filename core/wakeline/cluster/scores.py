@@ -28,6 +28,12 @@ def silhouettes(distances: Floats, clusters: Ints) -> Floats:
     return np.where(sizes[own] > 1, each, 0)
 
 
+def elbow_of(spreads: Floats) -> int:
+    """Given the spread for k = 1, 2, ..., the k from 2 on that lies furthest below the chord."""
+    below = np.linspace(spreads[0], spreads[-1], len(spreads)) - spreads
+    return int(below[1:].argmax()) + 2
+
+
 def agreement(labels: pl.Series, clusters: Ints) -> dict[str, float]:
     """ACC, NMI and ARI over the trips that have a label; nothing if under two have.
 

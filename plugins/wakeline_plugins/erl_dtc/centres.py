@@ -1,4 +1,4 @@
-"""k-means in the embedding (equation 4), and the elbow that chooses k."""
+"""k-means in the embedding (equation 4), and its spread for each k."""
 
 import warnings
 from collections.abc import Callable
@@ -37,9 +37,3 @@ def spreads(embeddings: Floats, seed: int, progress: Callable[[float], None]) ->
         found.append(k_means(embeddings, k, seed)[1])
         progress(k / most)
     return np.array(found)
-
-
-def elbow(spread: Floats) -> int:
-    """The k whose spread lies farthest below the straight line from the first to the last."""
-    below = np.linspace(spread[0], spread[-1], len(spread)) - spread
-    return int(below[1:].argmax()) + 2

@@ -7,9 +7,10 @@ import numpy as np
 
 from wakeline import Fleet, WakelineError
 from wakeline.arrays import Floats
+from wakeline.cluster.scores import elbow_of
 from wakeline.plugin import Chart, Context, Model
 from wakeline_plugins.erl_dtc import saved
-from wakeline_plugins.erl_dtc.centres import MOST_K, assign, elbow, spreads
+from wakeline_plugins.erl_dtc.centres import MOST_K, assign, spreads
 from wakeline_plugins.erl_dtc.charts import elbow_chart, loss_chart
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.joint import guide, train_jointly
@@ -57,7 +58,7 @@ def learn(
         with context.stage("Choosing the number of groups", middle, middle + 0.03):
             guiding = guide(trainer, trainer.embeddings(), MOST_K, params)
             spread = spreads(guiding, context.seed, context.progress)
-            k = elbow(spread)
+            k = elbow_of(spread)
             charts.append(elbow_chart(spread, k))
     with context.stage("Joint training", middle + 0.03, 0.83):
         embeddings, centres = train_jointly(trainer, k, params)

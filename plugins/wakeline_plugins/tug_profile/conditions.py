@@ -9,7 +9,7 @@ from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score
 
 from wakeline import WakelineError
 from wakeline.arrays import Floats, Ints
-from wakeline.cluster.scores import silhouettes
+from wakeline.cluster.scores import elbow_of, silhouettes
 from wakeline.plugin import Context
 from wakeline_plugins.tug_profile.components import Components
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
@@ -93,8 +93,3 @@ def find_conditions(
     order = np.argsort(speeds, kind="stable")
     best = replace(best, centres=best.centres[order], labels=np.argsort(order)[best.labels])
     return Conditions(best, referee, pl.DataFrame([row for _, row in tried.values()]), elbow)
-
-
-def elbow_of(sse: Floats) -> int:
-    """Given the SSE for k = 1, 2, ..., the k from 2 on that lies furthest below the chord."""
-    return int(np.argmax((np.linspace(sse[0], sse[-1], len(sse)) - sse)[1:])) + 2

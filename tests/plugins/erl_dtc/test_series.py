@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from tests.plugins.erl_dtc.craft import craft
 from tests.simulated import KNOT, START, along, track
 from wakeline import Fleet
+from wakeline.cluster.scores import elbow_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import to_degrees
 from wakeline_plugins.erl_dtc.augmentation import crop, distort, down_sample
-from wakeline_plugins.erl_dtc.centres import elbow
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.reading import draw, load
 from wakeline_plugins.erl_dtc.series import MOST_FIXES
@@ -127,4 +127,4 @@ def test_the_training_sample_is_bounded_in_spans_and_in_fixes(mixed):
 
 
 def test_the_elbow_is_where_the_spread_stops_falling():
-    assert elbow(np.array([10, 7, 4, 1, 0.9, 0.8, 0.7, 0.6])) == 4
+    assert elbow_of(np.array([10, 7, 4, 1, 0.9, 0.8, 0.7, 0.6])) == 4

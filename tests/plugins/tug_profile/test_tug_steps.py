@@ -14,10 +14,11 @@ from sklearn.metrics import silhouette_samples
 
 from tests import tug_oracle
 from wakeline.arrays import offsets_of
+from wakeline.cluster.scores import elbow_of
 from wakeline_plugins.tug_profile import filters, woa
 from wakeline_plugins.tug_profile.comparison import jaccard
 from wakeline_plugins.tug_profile.components import reduce
-from wakeline_plugins.tug_profile.conditions import Referee, elbow_of
+from wakeline_plugins.tug_profile.conditions import Referee
 from wakeline_plugins.tug_profile.features import features_of, tallies_of
 from wakeline_plugins.tug_profile.markov import learn_chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
