@@ -16,7 +16,7 @@ _DIMENSION = {"lines": 1, "polygons": 2}
 def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
     """Named shapes in WGS84, from a file's name, or a list or mapping of geometries or WKT."""
     if isinstance(value, str):
-        named = _from_file(Path(value))
+        named = shapes_in(Path(value))
     else:
         named = dict(value if isinstance(value, Mapping) else enumerate(value, 1))
     shapes = {}
@@ -32,7 +32,8 @@ def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
     return shapes
 
 
-def _from_file(path: Path) -> dict[Any, Any]:
+def shapes_in(path: Path) -> dict[Any, Any]:
+    """A GIS file's shapes in WGS84, by name or number."""
     import geopandas
 
     from wakeline.read.geojson import crs_of
