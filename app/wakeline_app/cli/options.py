@@ -10,7 +10,13 @@ from wakeline import Filter, WakelineError
 from wakeline.plugin.parameters import Description
 from wakeline.read.layouts import DateOrder, SpeedUnit
 from wakeline.read.options import ReadOptions
-from wakeline.tracks.filters import parse_area, parse_list
+from wakeline.tracks.filters import (
+    parse_area,
+    parse_clusters,
+    parse_list,
+    parse_outline,
+    parse_speeds,
+)
 from wakeline.tracks.ship_types import KINDS
 
 _FILTERS = {
@@ -19,6 +25,9 @@ _FILTERS = {
     "area": ("W,S,E,N", "Keep the fixes in this box, in degrees."),
     "vessel": ("ID,...", "Keep these vessels, by MMSI or the file's own id."),
     "ship_type": ("TYPE,...", f"Keep the vessels of these types: {', '.join(KINDS)}."),
+    "outline": ("LON,LAT,LON,LAT,…", "Keep the fixes inside these three or more corners."),
+    "speed": ("LEAST-MOST", "Keep the fixes at these knots, such as 5-12 or 20-."),
+    "cluster": ("RUN:N,N-N", "Keep these clusters of a project's run, such as 2:0-3,none."),
 }
 
 _METAVARS = {
@@ -97,9 +106,17 @@ def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
                 f"--column {choice}: write it as FIELD=NAME_OR_NUMBER, such as lat=3."
             )
         columns[field.strip().lower()] = column
-    start, end, area, vessels, ship_types = (values.pop(f"keep_{name}") for name in _FILTERS)
-    vessels, ship_types = (parse_list(",".join(given)) for given in (vessels, ship_types))
-    keep = Filter(start, end, parse_area(area) if area else None, vessels, ship_types)
+    said = {name: values.pop(f"keep_{name}") for name in _FILTERS}
+    keep = Filter(
+        said["start"],
+        said["end"],
+        parse_area(said["area"]) if said["area"] else None,
+        parse_list(",".join(said["vessel"])),
+        parse_list(",".join(said["ship_type"])),
+        parse_outline(said["outline"]) if said["outline"] else (),
+        parse_speeds(said["speed"]) if said["speed"] else None,
+        *(parse_clusters(said["cluster"]) if said["cluster"] else ((), 0)),
+    )
     return {name: value for name, value in options.items() if value is not None} | {
         "columns": columns,
         "keep": keep,

@@ -114,6 +114,12 @@ def drawing_of(
         else:
             width = (width * (0.3 + 1.5 * (above / above.max()).sqrt().fill_nan(0.5))).round(1)
     about = pl.col(layer.label).cast(pl.String) if layer.label else pl.lit(None, pl.String)
+    if rows.schema.get("explained") == pl.Boolean and "note" in rows.columns:
+        about = pl.concat_str(
+            about, "Explained: " + pl.col("note"), separator=". ", ignore_nulls=True
+        )
+        if role != TRIPS:
+            colour = pl.when("explained").then(pl.lit(palette.MUTED)).otherwise(colour)
     rows = rows.with_columns(cluster=cluster, colour=colour, width=width, about=about)
     xy = project(pieces, middle)
     return Drawing(

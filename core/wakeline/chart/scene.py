@@ -100,16 +100,12 @@ def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> 
 
 
 def legend_of(result: Result | None) -> pl.DataFrame:
-    members = None
-    if result:
-        members = result.members.features if result.members else result.trips
-    if result is None or members is None or "cluster" not in members.columns:
+    members = result.clustered if result else None
+    if result is None or members is None:
         types = {"cluster": pl.Int64, "name": pl.String, "group": pl.Int64, "trips": pl.Int64}
         return pl.DataFrame(schema={**types, "colour": pl.String})
     sizes = members.filter(pl.col("cluster") >= 0).group_by("cluster").len("trips")
-    clusters = result.clusters
-    if clusters is None:
-        clusters = sizes.select("cluster", name=pl.format("Cluster {}", "cluster"))
+    clusters = result.named_clusters()
     if "group" not in clusters.columns:
         clusters = clusters.with_columns(group="cluster")
     colours = palette.cluster_colours(clusters, members)

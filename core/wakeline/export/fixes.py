@@ -9,11 +9,13 @@ from wakeline.arrays import rows_of
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError
 from wakeline.export.tables import write_csv
+from wakeline.project import SUFFIX, Project, is_project, save_project
+from wakeline.project.file import holds_work
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import Tracks
 from wakeline.tracks.report import ImportReport
 
-SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson")
+SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson", SUFFIX)
 
 _COLUMNS = ("vessel", "trip", "time", "lon", "lat", "sog", "cog", "ship_type", "name")
 
@@ -25,6 +27,8 @@ def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SU
         raise WakelineError(
             f"{path}: this is also an input, and would be lost. Choose another name."
         )
+    if is_project(path) and path.exists() and holds_work(path):
+        raise WakelineError(f"{path}: its runs and notes would be lost. Choose another name.")
 
 
 def write_dropped(report: ImportReport, path: Path) -> None:
@@ -35,6 +39,9 @@ def write_dropped(report: ImportReport, path: Path) -> None:
 
 def write_fixes(fleet: Fleet, path: Path) -> None:
     check_target(path, fleet.report.files)
+    if is_project(path):
+        save_project(Project(fleet), path)
+        return
     rows = pl.concat(_flat(part.load()) for part in fleet.parts)
     suffix = path.suffix.lower()
     with replacing(path) as scratch:

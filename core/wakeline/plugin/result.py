@@ -27,6 +27,8 @@ class RunRecord:
     inputs: Sequence[Mapping[str, str]] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
     warnings: Sequence[str] = ()
+    filter: str = ""
+    """Which of the inputs' fixes it ran on, where that is not all."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +68,22 @@ class Result:
         """The layer of what the clusters hold, where that is not the trips."""
         layers = (layer for layer in self.layers if isinstance(layer, VectorLayer))
         return next((layer for layer in layers if layer.role == "members"), None)
+
+    @property
+    def clustered(self) -> pl.DataFrame | None:
+        """A row with a span and a `cluster` for each trip, or whatever else the clusters hold."""
+        rows = self.members.features if self.members else self.trips
+        return rows if rows is not None and "cluster" in rows.columns else None
+
+    def named_clusters(self) -> pl.DataFrame:
+        """`clusters` or, where the plugin named none, each cluster called by its number."""
+        if self.clusters is not None:
+            return self.clusters
+        rows = (
+            pl.DataFrame(schema={"cluster": pl.Int64}) if self.clustered is None else self.clustered
+        )
+        numbers = rows.select(pl.col("cluster").unique().sort()).filter(pl.col("cluster") >= 0)
+        return numbers.with_columns(name=pl.format("Cluster {}", "cluster"))
 
     def table(self, name: str) -> pl.DataFrame:
         return {table.name: table.rows for table in self.tables}[name]

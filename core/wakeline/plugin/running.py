@@ -62,6 +62,7 @@ def run(
         inputs=[{"file": s.path.name, "sha256": s.sha256} for s in fleet.report.sources],
         seconds={stage: round(spent, 4) for stage, spent in seconds.items()},
         warnings=context.warnings,
+        filter=fleet.report.filter,
     )
     return replace(
         result,

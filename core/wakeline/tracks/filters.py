@@ -1,12 +1,14 @@
-"""Which fixes to keep while reading."""
+"""Which fixes to keep: while reading, on the map, and for a run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
+import numpy as np
 import polars as pl
 
+from wakeline.arrays import runs_of
 from wakeline.errors import WakelineError
 from wakeline.tracks.ship_types import KINDS
 
@@ -26,6 +28,13 @@ class Filter:
     vessels: Sequence[str | int] = ()
     """MMSIs, or the file's own ids."""
     ship_types: Sequence[str] = ()
+    outline: Sequence[tuple[float, float]] = ()
+    """An area of any shape: the longitude and latitude of three or more corners."""
+    speed_kn: tuple[float, float] | None = None
+    """The least and the most."""
+    clusters: Sequence[int] = ()
+    """Clusters of a project's `run`. -1 stands for what is in none."""
+    run: int = 0
 
     def __post_init__(self) -> None:
         start, end = _moment(self.start, time.min), _moment(self.end, time.max)
@@ -36,29 +45,58 @@ class Filter:
         kinds = tuple(kind.lower() for kind in _listed(self.ship_types))
         for kind in set(kinds) - set(KINDS):
             raise WakelineError(f"'{kind}' is no ship type. Choose from: {', '.join(KINDS)}.")
-        plain = {"start": start, "end": end, "vessels": _listed(self.vessels), "ship_types": kinds}
+        corners = tuple((float(lon), float(lat)) for lon, lat in self.outline)
+        if 0 < len(corners) < 3 or not all(abs(x) <= 360 and abs(y) <= 90 for x, y in corners):
+            raise WakelineError("An outline needs three or more corners, in degrees.")
+        if self.speed_kn and not 0 <= self.speed_kn[0] <= self.speed_kn[1]:
+            raise WakelineError("The filter's speeds must be from 0 up, with the least first.")
+        plain = {
+            "start": start,
+            "end": end,
+            "area": self.area and tuple(self.area),
+            "vessels": _listed(self.vessels),
+            "ship_types": kinds,
+            "outline": corners,
+            "speed_kn": self.speed_kn and tuple(self.speed_kn),
+            "clusters": tuple(sorted(set(self.clusters))),
+            "run": self.run if self.clusters else 0,
+        }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def after_cleaning(self) -> "Filter":
+        """The limits that `apply` leaves, since only clean tracks can be held to them."""
+        return Filter(
+            outline=self.outline, speed_kn=self.speed_kn, clusters=self.clusters, run=self.run
+        )
 
     def apply(self, fixes: pl.DataFrame) -> pl.DataFrame:
         """The rows that pass. A limit on a column that the table lacks rules nothing out.
 
         Ship types are left to the host, since a vessel may give its type on another row.
         """
+        tests = self.tests(fixes.columns)
+        return fixes.filter(tests) if tests else fixes
+
+    def tests(self, columns: Collection[str]) -> list[pl.Expr]:
+        """The limits on time, box and vessel, for a table with these columns."""
         tests = []
-        if self.start:
+        if self.start and "time" in columns:
             tests.append(pl.col("time") >= self.start)
-        if self.end:
+        if self.end and "time" in columns:
             tests.append(pl.col("time") <= self.end)
-        if self.area and "lon" in fixes.columns:
+        if self.area and "lon" in columns:
             west, south, east, north = self.area
             width = east - west if east >= west else east - west + 360
             tests.append((pl.col("lon") - west) % 360 <= width)
             tests.append(pl.col("lat").is_between(south, north))
-        if self.vessels and "vessel" in fixes.columns:
+        if self.vessels and "vessel" in columns:
             ids = [form for said in map(str, self.vessels) for form in (said, said.zfill(9))]
             tests.append(pl.col("vessel").is_in(ids))
-        return fixes.filter(tests) if tests else fixes
+        return tests
 
     def __str__(self) -> str:
         limits = {
@@ -67,6 +105,10 @@ class Filter:
             "area": ", ".join(f"{edge:g}" for edge in self.area or ()),
             "vessels": ", ".join(map(str, self.vessels[:5])) + " …" * (len(self.vessels) > 5),
             "types": ", ".join(self.ship_types),
+            "inside": self.outline and f"an outline of {len(self.outline)} corners",
+            "speed": self.speed_kn
+            and "{:g} to {:g} kn".format(*self.speed_kn).replace("to inf kn", "kn or more"),
+            "clusters": self.clusters and f"{spell_clusters(self.clusters)} of run {self.run}",
         }
         return "; ".join(f"{name} {limit}" for name, limit in limits.items() if limit)
 
@@ -78,6 +120,44 @@ def parse_area(text: str) -> Area:
     except ValueError:
         raise WakelineError(f"'{text}' is no area. Give {_AREA_FORM}.") from None
     return west, south, east, north
+
+
+def parse_outline(text: str) -> list[tuple[float, float]]:
+    """From "lon,lat lon,lat lon,lat"."""
+    try:
+        numbers = list(map(float, re.split(r"[\s,;]+", text.strip())))
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
+    except ValueError:
+        raise WakelineError(
+            f"'{text}' is no outline. Give each corner's longitude and latitude."
+        ) from None
+
+
+def parse_speeds(text: str) -> tuple[float, float]:
+    """From "5-12", "5-" or "-12"."""
+    try:
+        least, most = text.replace("–", "-").split("-")
+        return float(least.strip() or 0), float(most.strip() or "inf")
+    except ValueError:
+        raise WakelineError(f"'{text}' is no range of knots. Write it as 5-12 or 20-.") from None
+
+
+def parse_clusters(text: str) -> tuple[list[int], int]:
+    """The clusters and their run, from "2:0-3,7,none"."""
+    if not re.fullmatch(r"\d+:((none|\d{1,5}(-\d{1,5})?)(,|$))+", plain := text.replace(" ", "")):
+        raise WakelineError(f"'{text}' names no clusters. For those of run 2, write 2:0-3,7,none.")
+    run, listed = plain.split(":")
+    ends = [item.split("-") if item != "none" else ["-1"] for item in parse_list(listed)]
+    return [n for pair in ends for n in range(int(pair[0]), int(pair[-1]) + 1)], int(run)
+
+
+def spell_clusters(clusters: Sequence[int]) -> str:
+    numbers = np.array([cluster for cluster in clusters if cluster >= 0], int)
+    runs = runs_of(numbers - np.arange(len(numbers)))
+    ranges = zip(numbers[runs[:-1]], numbers[runs[1:] - 1], strict=True)
+    return ",".join(
+        [*(f"{a}-{b}" if b > a else str(a) for a, b in ranges), *["none"] * (-1 in clusters)]
+    )
 
 
 def parse_list(text: str) -> list[str]:

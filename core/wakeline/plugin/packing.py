@@ -1,0 +1,115 @@
+"""Plain data in a zip of JSON, Parquet and safetensors. Unpacking it runs no code."""
+
+import io
+import json
+import os
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from safetensors import SafetensorError
+from safetensors import numpy as tensors
+
+from wakeline.atomic import replacing
+from wakeline.errors import WakelineError
+
+_DAMAGE = (
+    *(OSError, EOFError, zipfile.BadZipFile, NotImplementedError, RecursionError),
+    *(LookupError, TypeError, ValueError, AttributeError),
+    *(SafetensorError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
+
+
+def write(path: Path, what: str, version: int, content: Callable[[zipfile.ZipFile], Any]) -> None:
+    """`content(archive)` packs what is to be stored. The file is whole or untouched."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            stored = {"format": version, what: content(archive)}
+            archive.writestr(f"{what}.json", json.dumps(stored))
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+
+
+@contextmanager
+def reading(path: Path, what: str, version: int) -> Iterator[tuple[zipfile.ZipFile, Any]]:
+    """An archive and its packed content. Whatever is wrong with either becomes one message."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("its members are compressed, and so of any size")
+            stored = json.loads(archive.read(f"{what}.json"))
+            if stored["format"] > version:
+                raise WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+            yield archive, stored[what]
+    except _DAMAGE as error:
+        raise WakelineError(f"{path}: it is missing, damaged or no Wakeline {what}.") from error
+
+
+def pack(value: Any, archive: zipfile.ZipFile) -> Any:
+    """JSON in which every object is `{kind: content}`, and bulky values name a zip member."""
+
+    def member(kind: str, content: bytes) -> dict[str, str]:
+        name = f"{len(archive.filelist)}.{kind}"
+        archive.writestr(name, content)
+        return {kind: name}
+
+    match value:
+        case pl.DataFrame():
+            value.write_parquet(buffer := io.BytesIO(), compression_level=1, statistics=False)
+            return member("parquet", buffer.getvalue())
+        case np.ndarray():
+            array = np.require(value, requirements="C")
+            return member("safetensors", tensors.save({"array": array}))
+        case np.generic():
+            return value.item()
+        case bytes():
+            return member("bytes", value)
+        case datetime():
+            return {"time": value.isoformat()}
+        case Path():
+            return {"path": value.as_posix()}
+        case Mapping():
+            kind = "counter" if isinstance(value, Counter) else "mapping"
+            return {kind: {key: pack(item, archive) for key, item in value.items()}}
+        case list() | tuple():
+            return [pack(item, archive) for item in value]
+    if is_dataclass(value):
+        own = {field.name: pack(getattr(value, field.name), archive) for field in fields(value)}
+        return {type(value).__name__: own}
+    return value
+
+
+def unpack(tree: Any, archive: zipfile.ZipFile, kinds: Iterable[type]) -> Any:
+    """`kinds` are the dataclasses that it may hold."""
+    makers = {kind.__name__: kind for kind in kinds}
+
+    def value(tree: Any) -> Any:
+        if isinstance(tree, list):
+            return list(map(value, tree))
+        if not isinstance(tree, dict):
+            return tree
+        ((kind, content),) = tree.items()
+        match kind:
+            case "parquet":
+                return pl.read_parquet(archive.read(content))
+            case "safetensors":
+                return tensors.load(archive.read(content))["array"]
+            case "bytes":
+                return archive.read(content)
+            case "time":
+                return datetime.fromisoformat(content)
+            case "path":
+                return Path(content)
+            case "counter":
+                return Counter(content)
+        items = {key: value(item) for key, item in content.items()}
+        return items if kind == "mapping" else makers[kind](**items)
+
+    return value(tree)

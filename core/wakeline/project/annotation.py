@@ -1,0 +1,107 @@
+"""The user's names and notes, written into a result so that every view and export has them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+import polars as pl
+import polars.selectors as cs
+
+from wakeline.plugin.outputs import Chart, Panels, Table, VectorLayer, has_spans
+from wakeline.plugin.result import Result
+from wakeline.tracks.model import SPAN, TIME
+
+_REFERENCES = ("cluster", "nearest_cluster", "reverse_cluster")
+
+
+@dataclass(frozen=True)
+class Note:
+    """Why a trip, an event or another stretch of track is no cause for concern."""
+
+    track: int
+    start: datetime
+    end: datetime
+    text: str
+
+
+def annotated(result: Result, names: Mapping[str, str], notes: Sequence[Note]) -> Result:
+    if names:
+        result = _renamed(result, {int(cluster): name for cluster, name in names.items()})
+    return _noted(result, notes) if notes else result
+
+
+def _renamed(result: Result, names: Mapping[int, str]) -> Result:
+    clusters = result.named_clusters()
+    old = dict(clusters.select("cluster", "name").rows())
+
+    def rename(rows: pl.DataFrame) -> pl.DataFrame:
+        """A cluster's name goes wherever it stands, alone or before a colon, in a row about it."""
+        for key in set(_REFERENCES) & set(rows.columns):
+            was, now = (
+                pl.col(key).replace_strict(known, default=None, return_dtype=pl.String)
+                for known in ({cluster: old.get(cluster) for cluster in names}, names)
+            )
+            for name in rows.select(cs.string() | cs.enum() | cs.categorical()).columns:
+                text = pl.col(name).cast(pl.String)
+                begins = (text == was) | text.str.starts_with(was + ":")
+                if rows.select(begins.any()).item():
+                    new = now + text.str.strip_prefix(was)
+                    rows = rows.with_columns(pl.when(begins).then(new).otherwise(text).alias(name))
+        return rows
+
+    result = replace(_with_rows(result, rename), clusters=rename(clusters))
+    if result.trips is None or "cluster" not in result.trips.columns:
+        return result
+    name = pl.col("cluster").replace_strict({**old, **names}, default=None, return_dtype=pl.String)
+    return replace(result, trips=result.trips.with_columns(cluster_name=name))
+
+
+def _noted(result: Result, notes: Sequence[Note]) -> Result:
+    source = result.source()
+    said = pl.DataFrame([asdict(note) for note in notes]).rename({"text": "note"})
+    said = said.cast({"start": TIME, "end": TIME})
+    said = said.join(source.trips.select("trip", *SPAN), SPAN, "left", maintain_order="left")
+
+    def note(rows: pl.DataFrame) -> pl.DataFrame:
+        if not has_spans(rows) or "vessel" not in rows.columns:
+            return rows
+        spans = rows.select(pl.col("track").cast(pl.Int64), pl.col("start", "end").cast(TIME))
+        text = spans.join(said, SPAN, "left", maintain_order="left")["note"]
+        if "trip" in rows.columns:  # a trip's note holds for its stretches too
+            of_trips = said.drop_nulls("trip")
+            text = text.fill_null(
+                rows["trip"].replace_strict(of_trips["trip"], of_trips["note"], default=None)
+            )
+        if not text.count():
+            return rows
+        rows = rows.rename({"note": "own_note", "explained": "own_explained"}, strict=False)
+        return rows.with_columns(explained=text.is_not_null(), note=text)
+
+    listed = said.join(source.tracks, "track", "left", maintain_order="left")
+    table = Table("notes", "Notes", listed.select("note", "trip", "vessel", "name", *SPAN))
+    result = _with_rows(result, note)
+    own = [replace(t, name="own_notes") if t.name == table.name else t for t in result.tables]
+    return replace(result, tables=[*own, table])
+
+
+def _with_rows(result: Result, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Result:
+    def chart(one: Chart) -> Chart:
+        return replace(one, rows=change(one.rows))
+
+    return replace(
+        result,
+        trips=None if result.trips is None else change(result.trips),
+        tables=[replace(table, rows=change(table.rows)) for table in result.tables],
+        layers=[
+            replace(layer, features=change(layer.features))
+            if isinstance(layer, VectorLayer)
+            else layer
+            for layer in result.layers
+        ],
+        charts=[
+            replace(one, charts=list(map(chart, one.charts)))
+            if isinstance(one, Panels)
+            else chart(one)
+            for one in result.charts
+        ],
+    )

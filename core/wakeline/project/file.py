@@ -1,0 +1,109 @@
+"""The `.wakeline` file: `project.json`, with the tables and arrays that it names, in one zip."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from wakeline.errors import WakelineError
+from wakeline.plugin import packing, stored
+from wakeline.plugin.packing import pack, unpack
+from wakeline.progress import Progress, silent
+from wakeline.project.annotation import Note
+from wakeline.project.model import Project, Run
+from wakeline.tracks.filters import Filter
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.model import FIX_SCHEMA, Tracks
+from wakeline.tracks.report import ImportReport, Source
+
+SUFFIX = ".wakeline"
+FORMAT = 1
+
+_KINDS = (*stored.KINDS, Run, Note, Filter, ImportReport, Source)
+_WHOLE_FIXES = 30_000_000  # more stay in the file until a part is asked for
+
+
+def is_project(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def save_project(
+    project: Project, path: str | Path, progress: Progress = silent, *, fixes: bool = True
+) -> None:
+    """Without `fixes` the file is small, and opens only with the fleet at hand."""
+
+    def content(archive: zipfile.ZipFile) -> dict[str, Any]:
+        work = {"runs": project.runs, "overlays": project.overlays, "view": project.view}
+        packed = {name: pack(value, archive) for name, value in work.items()}
+        if fixes:
+            packed["fleet"] = _pack_fleet(project.fleet, archive, progress)
+        progress(1, "Saving")
+        return packed
+
+    packing.write(Path(path), "project", FORMAT, content)
+
+
+def open_project(
+    path: str | Path, progress: Progress = silent, *, fleet: Fleet | None = None
+) -> Project:
+    with packing.reading(path := Path(path), "project", FORMAT) as (archive, tree):
+        work = {name: unpack(tree[name], archive, _KINDS) for name in ("runs", "overlays", "view")}
+        return Project(fleet or _unpack_fleet(tree["fleet"], archive, path, progress), **work)
+
+
+def holds_work(path: Path) -> bool:
+    """Whether it has more than fixes, which could be read again."""
+    with packing.reading(path, "project", FORMAT) as (_, tree):
+        return bool(tree["runs"] or tree["overlays"])
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPart:
+    path: Path
+    checksum: int
+    """Of the member with its fixes. That, unlike the member's name, outlasts saving again."""
+    tracks: pl.DataFrame
+    trips: pl.DataFrame
+
+    def load(self) -> Tracks:
+        with packing.reading(self.path, "project", FORMAT) as (archive, _):
+            for member in archive.infolist():
+                if self.checksum == member.CRC:
+                    return Tracks(pl.read_parquet(archive.read(member)), self.tracks, self.trips)
+        raise WakelineError(f"{self.path}: it was replaced while open. Open it again.")
+
+
+def _pack_fleet(fleet: Fleet, archive: zipfile.ZipFile, progress: Progress) -> dict[str, Any]:
+    parts = []
+    for n, part in enumerate(fleet.parts):
+        progress(n / len(fleet.parts), "Saving")
+        tracks = part.load()
+        sizes = {"tracks": tracks.tracks.height, "trips": tracks.trips.height}
+        parts.append({"fixes": pack(tracks.fixes, archive), **sizes})
+    whole = {"tracks": fleet.tracks, "trips": fleet.trips, "report": fleet.report}
+    packed = {name: pack(value, archive) for name, value in whole.items()}
+    return {**packed, "columns": sorted(fleet.columns), "parts": parts}
+
+
+def _unpack_fleet(tree: Any, archive: zipfile.ZipFile, path: Path, progress: Progress) -> Fleet:
+    tracks, trips, report = (
+        unpack(tree[name], archive, _KINDS) for name in ("tracks", "trips", "report")
+    )
+    if report.rows_kept > _WHOLE_FIXES:
+        parts, track, trip = [], 0, 0
+        for part in tree["parts"]:
+            own = tracks.slice(track, part["tracks"]), trips.slice(trip, part["trips"])
+            parts.append(StoredPart(path, archive.getinfo(part["fixes"]["parquet"]).CRC, *own))
+            track, trip = track + part["tracks"], trip + part["trips"]
+        return Fleet(trips, tracks, tuple(parts), frozenset(tree["columns"]), report)
+
+    pieces = []
+    for n, part in enumerate(tree["parts"]):
+        progress(n / len(tree["parts"]), f"Opening {path.name}")
+        pieces.append(unpack(part["fixes"], archive, ()))
+    fixes = pl.concat(pieces, rechunk=False).cast(dict(FIX_SCHEMA))
+    pieces.clear()
+    whole = [fixes.drop_in_place(name).rechunk() for name in fixes.columns]  # never twice in memory
+    return Fleet.of(Tracks(pl.DataFrame(whole), tracks, trips), report)
