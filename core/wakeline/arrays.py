@@ -24,6 +24,14 @@ def rows_of(first: Ints, counts: Ints) -> Ints:
     return rows
 
 
+def covered(first: Ints, counts: Ints, size: int) -> Flags:
+    """Which of `size` rows lie in any of the ranges."""
+    steps = np.zeros(size + 1, np.int32)
+    np.add.at(steps, first, 1)
+    np.add.at(steps, first + counts, -1)
+    return np.cumsum(steps[:-1], dtype=np.int32) > 0
+
+
 def owners_of(offsets: Ints) -> Ints:
     """For each element, the number of its sequence."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))

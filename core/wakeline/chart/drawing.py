@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -9,16 +10,19 @@ import polars as pl
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
 from wakeline.chart import palette
 from wakeline.chart.features import Kind, Pieces
-from wakeline.chart.mercator import to_y, unwrap
+from wakeline.chart.mercator import View, to_y, unwrap
 from wakeline.plugin.outputs import VectorLayer
+from wakeline.threads import on_threads
 
 TRIPS = "trips"
 STOPS = "stops"
+OVERLAY = "overlay"
 
 # For each role: its colour outside a cluster, its opacity, and its line width in pixels.
 _LOOKS = {
     TRIPS: (palette.TRACK, 0.7, 1.0),
     STOPS: (palette.INK, 0.5, 2.5),
+    OVERLAY: ("#9c1f8c", 0.9, 1.6),  # the magenta of a paper chart's limits
     "main": (palette.ALERT, 1.0, 2.5),
     "alert": (palette.ALERT, 0.6, 1.0),
     "muted": (palette.MUTED, 0.3, 0.8),
@@ -26,6 +30,7 @@ _LOOKS = {
     "density": (palette.DENSITY[0], 1.0, 0.0),
 }
 _POINT_PX = 7.0
+_BATCH = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,10 @@ class Drawing:
     feature: Ints
     opacity: float
     visible: bool = True
+    fix: Ints | None = None
+    """Each point's row in the fixes, where it has one."""
+    shades: Ints | None = None
+    """Each point's place in `palette.RAMP`, where the colour changes along a line."""
 
     @property
     def dashed(self) -> bool:
@@ -62,7 +71,9 @@ class Drawing:
     def bounds(self) -> list[Floats]:
         """West, south, east and north of each piece."""
         sides = [(np.minimum, 0), (np.minimum, 1), (np.maximum, 0), (np.maximum, 1)]
-        return [extreme.reduceat(self.xy[:, axis], self.offsets[:-1]) for extreme, axis in sides]
+        if len(self.xy) == len(self.feature):
+            return [self.xy[:, axis] for _, axis in sides]
+        return on_threads(lambda s: s[0].reduceat(self.xy[:, s[1]], self.offsets[:-1]), sides)
 
     @property
     def swatch(self) -> str:
@@ -70,6 +81,12 @@ class Drawing:
         if self.role == "density":
             return palette.DENSITY[3]
         return palette.TRACK if (self.rows["cluster"] >= 0).any() else _LOOKS[self.role][0]
+
+    def in_view(self, view: View, margin: float = 0) -> Flags:
+        """The pieces whose bounds reach into a view."""
+        west, south, east, north = self.bounds
+        across = (east >= view.left - margin) & (west <= view.right + margin)
+        return across & (north >= view.bottom - margin) & (south <= view.top + margin)
 
     def piece(self, n: int) -> Floats:
         return self.xy[self.offsets[n] : self.offsets[n + 1]]
@@ -81,8 +98,31 @@ class Drawing:
         return self.xy[rows_of(self.offsets[chosen], counts)], offsets_of(counts)
 
 
+def lists_clusters(rows: pl.DataFrame) -> bool:
+    """Whether each row stands for a cluster, rather than for something in one."""
+    if "cluster" not in rows.columns or "vessel" in rows.columns:
+        return False
+    return rows["cluster"].n_unique() == rows.height and bool((rows["cluster"] >= 0).any())
+
+
+def crowd_opacity(trips: int, beneath: bool = False) -> float:
+    """The more trips, the fainter each, so that crowded water does not turn solid."""
+    return float(np.clip((6 if beneath else 20) / max(trips, 1) ** 0.5, 0.06, _LOOKS[TRIPS][1]))
+
+
 def project(pieces: Pieces, middle: float) -> Floats:
-    return np.column_stack((unwrap(pieces.lon, pieces.offsets, middle), to_y(pieces.lat)))
+    xy = np.empty((len(pieces.lon), 2))
+    # Some pieces at a time, so that the steps need no copies of millions of points.
+    cuts = np.unique(np.searchsorted(pieces.offsets, np.arange(0, len(xy) + _BATCH, _BATCH)))
+
+    def batch(ends: tuple[int, int]) -> None:
+        offsets = pieces.offsets[ends[0] : ends[1] + 1]
+        rows = slice(offsets[0], offsets[-1])
+        xy[rows, 0] = unwrap(pieces.lon[rows], offsets - offsets[0], middle)
+        xy[rows, 1] = to_y(pieces.lat[rows])
+
+    on_threads(batch, pairwise(cuts))
+    return xy
 
 
 def drawing_of(
@@ -100,8 +140,7 @@ def drawing_of(
     )
     width = pl.lit(_POINT_PX if pieces.kind == "points" and role != STOPS else width_px)
     if role == TRIPS:
-        # The more trips, the fainter each, so that the crowded water does not turn solid.
-        opacity = float(np.clip((6 if colours else 20) / max(rows.height, 1) ** 0.5, 0.06, opacity))
+        opacity = crowd_opacity(rows.height, beneath=bool(colours))
     if layer.value:
         value = pl.col(layer.value).cast(pl.Float64).fill_nan(None)
         above = (value - value.min()).fill_null(0)
@@ -133,4 +172,5 @@ def drawing_of(
         pieces.feature,
         opacity,
         layer.visible,
+        pieces.fix,
     )

@@ -25,6 +25,8 @@ class Pieces:
     lat: Floats
     offsets: Ints
     feature: Ints
+    fix: Ints | None = None
+    """Each point's row in the fixes, where the pieces are stretches of tracks."""
 
 
 def as_vector(layer: VectorLayer | RasterLayer) -> VectorLayer:
@@ -100,7 +102,7 @@ def span_pieces(spans: pl.DataFrame, tracks: Tracks) -> Pieces:
         lon[at] = all_lon[before] + part * wrap_deg(all_lon[before + 1] - all_lon[before])
         lat[at] = all_lat[before] + part * (all_lat[before + 1] - all_lat[before])
 
-    placed = ~np.isnan(lon)
-    offsets = offsets_of(placed)[offsets]
+    if not (placed := ~np.isnan(lon)).all():
+        lon, lat, rows, offsets = lon[placed], lat[placed], rows[placed], offsets_of(placed)[offsets]
     feature = np.flatnonzero(np.diff(offsets))
-    return Pieces("lines", lon[placed], lat[placed], np.unique(offsets), feature)
+    return Pieces("lines", lon, lat, np.unique(offsets), feature, rows.astype(np.int32))

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints, owners_of
+from wakeline.arrays import Flags, Floats, Ints, owners_of
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, wrap_deg
 
 _POLE = 89.9
 _LEAST_SPAN = 0.01
+_SAMPLED = 500_000
 
 
 def to_y(lat: Floats | float) -> Floats:
@@ -23,6 +24,7 @@ def to_lat(y: Floats | float) -> Floats:
 
 def middle_of(lon: Floats) -> float:
     """The meridian to centre a map on: opposite the widest stretch with no data."""
+    lon = lon[:: len(lon) // _SAMPLED + 1]
     taken = np.flatnonzero(np.bincount((lon[~np.isnan(lon)] + 180).astype(int) % 360, minlength=1))
     if not len(taken):
         return 0.0
@@ -50,6 +52,16 @@ def degrees_text(value: float, hemispheres: str) -> str:
     return f"{degrees:.0f}°" + (f"{minutes:02g}′" if minutes else "") + side
 
 
+def position_text(lon: float, lat: float) -> str:
+    """As a chart plotter writes it: 40°41.250′N 074°02.670′W."""
+
+    def text(value: float, digits: int, hemispheres: str) -> str:
+        degrees, minutes = divmod(round(abs(value) * 60, 3), 60)
+        return f"{degrees:0{digits}.0f}°{minutes:06.3f}′{hemispheres[int(value < 0)]}"
+
+    return f"{text(lat, 2, 'NS')} {text((lon + 180) % 360 - 180, 3, 'EW')}"
+
+
 @dataclass(frozen=True)
 class View:
     """A rectangle of the chart."""
@@ -74,6 +86,9 @@ class View:
     @property
     def height(self) -> float:
         return self.top - self.bottom
+
+    def holds(self, x: Floats, y: Floats) -> Flags:
+        return (self.left < x) & (x < self.right) & (self.bottom < y) & (y < self.top)
 
     def resized(self, width: float, height: float) -> "View":
         x, y = (self.left + self.right) / 2, (self.bottom + self.top) / 2

@@ -1,8 +1,12 @@
 """The colours of maps and charts."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
+from wakeline.arrays import Floats, Ints
+from wakeline.tracks.ship_types import UNKNOWN
 from wakeline.tracks.trips import midpoints_of
 
 WATER = "#eaf3f9"
@@ -17,16 +21,56 @@ DENSITY = ("#dae8f4", "#d0e1f0", "#c5d9ec", "#b9d0e7", "#acc6e1")
 
 DENSITY_AFAR = "#4a82bd"  # for cells of a pixel or less, where the shades would not show
 
-# No red and no grey: those mean "off-lane" and "on no route".
+# No red and no grey: those mean "off-lane" and "on no route". Any two differ clearly in each of the
+# three kinds of colour blindness.
 CLUSTERS = (
-    *("#0060b8", "#ef8a00", "#008f5d", "#b5309e", "#00a6c8", "#7a4a12", "#5a35c8"),
-    *("#85a800", "#f06fb0", "#0b5560", "#c9a400", "#8f7bf0", "#6e1247", "#2ec49a"),
+    *("#0060b8", "#ef8a00", "#60a89c", "#a84878", "#b46cf0", "#6c6c00"),
+    *("#00d890", "#600c54", "#c0a8f0", "#004800", "#541890"),
 )
+_KINDS = "passenger tug cargo tanker pleasure fishing high-speed pilot sailing other"
+SHIP_TYPES = {**dict(zip(_KINDS.split(), CLUSTERS, strict=False)), UNKNOWN: MUTED}
+RAMP = ("#1b0c8c", "#7301a8", "#bd3786", "#e8684a", "#f8a41c", "#c9cf00")  # each lighter than the last
+TRAFFIC = ("#fdeea6", "#fcc65b", "#f78f3a", "#dd4f3f", "#a0246b", "#4b0c6b")
 STATES = ("#b5e3c8", "#fbd0a5", "#dcebf8", "#dfe1e4", "#ebd0ee", "#f5eeb0")  # pale, behind a curve
 
 # For heat maps: from little to much, and from negative through zero to positive.
 SEQUENTIAL = ("#f4f8fc", "#b9d0e7", "#4a90c8", "#14508f", "#0a2240")
 DIVERGING = ("#a34b00", "#f3b566", "#ffffff", "#7fb0dc", "#14508f")
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The chart by day or by night. All other colours are given for the day, and adapted."""
+
+    night: bool
+    water: str
+    land: str
+    shore: str
+    ink: str
+    paper: str
+
+    def lines(self, colours: Ints | Floats) -> Floats:
+        return np.asarray(80 + 0.69 * colours if self.night else colours, float)
+
+    def washes(self, colours: Ints | Floats) -> Floats:
+        """Pale shades turn dark and deep ones bright, each keeping its hue."""
+        colours = np.asarray(colours, float)
+        extremes = colours.min(-1, keepdims=True) + colours.max(-1, keepdims=True)
+        return np.clip(colours + (275 - extremes), 0, 255) if self.night else colours
+
+    def line(self, colour: str) -> str:
+        return self.ink if colour == INK else _spelt(self.lines(np.array(rgb(colour))))
+
+    def wash(self, colour: str) -> str:
+        return _spelt(self.washes(np.array(rgb(colour))))
+
+
+DAY = Scheme(False, WATER, LAND, SHORE, INK, "#ffffff")
+NIGHT = Scheme(True, "#0a121b", "#25261f", "#55543f", "#d3dae2", "#161c23")
+
+
+def _spelt(colour: Floats) -> str:
+    return "#" + bytes(colour.astype(np.uint8)).hex()
 
 
 def cluster_colours(clusters: pl.DataFrame, members: pl.DataFrame) -> dict[int, str]:

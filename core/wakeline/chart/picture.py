@@ -1,57 +1,104 @@
 """A scene as an image, coastline included."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.arrays import Floats, runs_of
+from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.chart import palette
 from wakeline.chart.coastline import land
-from wakeline.chart.drawing import Drawing
+from wakeline.chart.drawing import OVERLAY, STOPS, Drawing
 from wakeline.chart.mercator import View
-from wakeline.chart.raster import Canvas
+from wakeline.chart.palette import DAY, Scheme
+from wakeline.chart.raster import UNSHADED, Canvas, Shading
+
+NO_CLUSTER = -2
+"""As the focus, it fades every line."""
 
 _FADED = 0.12
 _FOCUSED = 0.25
 _CASING = 1.5
+_CROWD_POINTS = 400_000
+_OVERLAY_TINT = 0.15
+_TILES_AT_NIGHT = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """A mosaic of chart tiles, the size of the picture."""
+
+    image: Ints
+    opacity: float
 
 
 def paint(
-    drawings: Iterable[Drawing],
+    layers: Iterable[Drawing | Tiles],
     view: View,
     size: tuple[int, int],
     scale: float = 1.0,
-    hidden: Collection[int] = (),
     focus: int | None = None,
+    scheme: Scheme = DAY,
 ) -> Canvas:
-    """`scale` is pixels to a unit of line width. `hidden` clusters are left out, and with a `focus`
-    cluster the other lines fade."""
-    canvas = Canvas.blank(view, *size, palette.rgb(palette.WATER))
+    """`scale` is pixels to a unit of line width. With a `focus` cluster the other lines fade."""
+    canvas = Canvas.blank(view, *size, palette.rgb(scheme.water))
     xy, offsets = land(view, view.width / size[0])
-    canvas.fill(
-        xy,
-        offsets,
-        np.array([0, len(offsets) - 1]),
-        np.array([[*palette.rgb(palette.LAND), 1.0, 0]]),
-    )
-    shore = np.tile([*palette.rgb(palette.SHORE), 1.0, 0.8 * scale], (len(offsets) - 1, 1))
+    ground = np.array([[*palette.rgb(scheme.land), 1.0, 0]])
+    canvas.fill(xy, offsets, np.array([0, len(offsets) - 1]), ground)
+    shore = np.tile([*palette.rgb(scheme.shore), 1.0, 0.8 * scale], (len(offsets) - 1, 1))
     canvas.stroke(xy, offsets, shore)
-    for drawing in drawings:
-        cluster = drawing.rows["cluster"].to_numpy()
-        opacity = np.where(np.isin(cluster, list(hidden)), 0, drawing.opacity)
-        if focus is not None and drawing.role != "density":
-            faded = opacity * (_FADED if drawing.kind == "lines" else 0)
-            opacity = np.where(cluster == focus, np.maximum(opacity, _FOCUSED), faded)
-        styles = np.column_stack((drawing.rgb, opacity, drawing.rows["width"].to_numpy() * scale))
-        _draw(canvas, drawing, styles)
-        if drawing.role == "density":  # its cells overlap the shore, which must still show
+    for layer in layers:
+        if isinstance(layer, Tiles):
+            canvas.cover(layer.image, layer.opacity * (_TILES_AT_NIGHT if scheme.night else 1))
+            continue
+        _draw(canvas, layer, _styles(layer, canvas, scale, focus, scheme), scheme)
+        if layer.role == "density":  # its cells overlap the shore, which must still show
             canvas.stroke(xy, offsets, shore)
     return canvas
 
 
-def _draw(canvas: Canvas, drawing: Drawing, styles: Floats) -> None:
-    xy, offsets, each = drawing.xy, drawing.offsets, styles[drawing.feature]
+def lines(
+    canvas: Canvas,
+    xy: Floats,
+    offsets: Ints,
+    styles: Floats,
+    dashed: bool = False,
+    shading: Shading = UNSHADED,
+) -> None:
+    """Smooth lines or, where there are too many to tell apart, hairlines."""
+    if np.diff(offsets)[styles[:, 3] > 0].sum() <= _CROWD_POINTS:
+        canvas.stroke(xy, offsets, styles, dashed, shading)
+    else:
+        from wakeline.chart.crowd import hairlines  # small files need not compile it
+
+        hairlines(canvas, xy, offsets, styles, shading)
+
+
+def _styles(
+    drawing: Drawing, canvas: Canvas, scale: float, focus: int | None, scheme: Scheme
+) -> Floats:
+    """A row for each piece."""
+    opacity = np.full(drawing.rows.height, drawing.opacity)
+    if focus is not None and drawing.role not in ("density", OVERLAY):
+        faded = opacity * (_FADED if drawing.kind == "lines" else 0)
+        own = drawing.rows["cluster"].to_numpy() == focus
+        opacity = np.where(own, np.maximum(opacity, _FOCUSED), faded)
+    colours = (scheme.washes if drawing.role == "density" else scheme.lines)(drawing.rgb)
+    if drawing.role == STOPS:
+        colours[:] = palette.rgb(scheme.ink)
+    styles = np.column_stack((colours, opacity, drawing.rows["width"].to_numpy() * scale))
+    each: Floats = styles.take(drawing.feature, axis=0)
+    if drawing.kind != "areas":
+        each[:, 3] *= drawing.in_view(canvas.view, canvas.view.width / 100)
+    return each
+
+
+def _draw(canvas: Canvas, drawing: Drawing, each: Floats, scheme: Scheme) -> None:
+    xy, offsets = drawing.xy, drawing.offsets
     if drawing.kind == "areas":
+        if drawing.role == OVERLAY:
+            canvas.stroke(xy, offsets, each)
+            each[:, 3] *= _OVERLAY_TINT
         shapes = runs_of(drawing.feature)
         canvas.fill(xy, offsets, shapes, each[shapes[:-1]])
         if drawing.role == "density":  # a cell smaller than a pixel must still show
@@ -60,10 +107,15 @@ def _draw(canvas: Canvas, drawing: Drawing, styles: Floats) -> None:
                 each[:, :3], each[:, 4] = palette.rgb(palette.DENSITY_AFAR), 1.5
                 canvas.stroke(xy, offsets, each)
     elif drawing.role == "main":
-        # The heaviest go on top, each on a white casing that parts it from those below.
-        for n in np.argsort(each[:, 4], kind="stable"):
-            casing = [255, 255, 255, 0.7 * each[n, 3], each[n, 4] * _CASING]
+        # The heaviest go on top, each on a casing that parts it from those below.
+        paper = palette.rgb(scheme.paper)
+        shown = np.flatnonzero(each[:, 3])
+        for n in shown[np.argsort(each[shown, 4], kind="stable")]:
+            casing = [*paper, 0.7 * each[n, 3], each[n, 4] * _CASING]
             canvas.stroke(xy, offsets[n : n + 2], np.array([casing]))
             canvas.stroke(xy, offsets[n : n + 2], each[n : n + 1])
+    elif drawing.shades is None:
+        lines(canvas, xy, offsets, each, drawing.dashed)
     else:
-        canvas.stroke(xy, offsets, each, drawing.dashed)
+        ramp = scheme.lines(np.array([palette.rgb(colour) for colour in palette.RAMP]))
+        lines(canvas, xy, offsets, each, shading=(drawing.shades, ramp))

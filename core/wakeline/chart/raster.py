@@ -11,6 +11,10 @@ from wakeline.chart.mercator import View
 _DASH, _DASH_PERIOD = 5.0, 8.0
 _LEAST_STEP = 0.7  # pixels; closer points add nothing to a line
 
+Shading = tuple[Ints, Floats]
+"""For each point a row of the colours that follow, which then take the styles' place."""
+UNSHADED: Shading = (np.empty(0, np.uint8), np.empty((0, 3)))
+
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
@@ -24,19 +28,33 @@ class Canvas:
         colour = np.array([*rgb, 255], np.uint8).view(np.uint32)
         return Canvas(view, np.full((height, width, 1), colour).view(np.uint8))
 
-    def _transform(self) -> Floats:
+    def transform(self) -> Floats:
         height, width, _ = self.pixels.shape
         view = self.view
         return np.array([view.left, width / view.width, view.top, -height / view.height])
 
-    def stroke(self, xy: Floats, offsets: Ints, styles: Floats, dashed: bool = False) -> None:
+    def copy(self) -> "Canvas":
+        return Canvas(self.view, self.pixels.copy())
+
+    def stroke(
+        self,
+        xy: Floats,
+        offsets: Ints,
+        styles: Floats,
+        dashed: bool = False,
+        shading: Shading = UNSHADED,
+    ) -> None:
         """Draw paths. A style is red, green, blue, opacity and width; one point is a dot."""
-        _stroke(self.pixels, self._transform(), xy, offsets, styles, dashed)
+        _stroke(self.pixels, self.transform(), xy, offsets, styles, dashed, *shading)
+
+    def cover(self, image: Ints, opacity: float) -> None:
+        """Lay an RGBA image of the same size over it."""
+        _cover(self.pixels, image, opacity)
 
     def fill(self, xy: Floats, offsets: Ints, shapes: Ints, styles: Floats) -> None:
         """Fill shapes by the even-odd rule. `shapes` are offsets into the rings."""
         crossings = np.zeros(self.pixels.shape[:2], np.bool_)
-        _fill(self.pixels, self._transform(), xy, offsets, shapes, styles, crossings)
+        _fill(self.pixels, self.transform(), xy, offsets, shapes, styles, crossings)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
@@ -52,18 +70,38 @@ def _pixel(xy: Floats, n: int, to_pixels: Floats) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
+def _cover(pixels: Ints, image: Ints, opacity: float) -> None:
+    for row in range(pixels.shape[0]):
+        for column in range(pixels.shape[1]):
+            if alpha := image[row, column, 3]:
+                _blend(pixels, row, column, image[row, column], alpha / 255 * opacity)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
 def _stroke(
-    pixels: Ints, to_pixels: Floats, xy: Floats, offsets: Ints, styles: Floats, dashed: bool
+    pixels: Ints,
+    to_pixels: Floats,
+    xy: Floats,
+    offsets: Ints,
+    styles: Floats,
+    dashed: bool,
+    shades: Ints,
+    ramp: Floats,
 ) -> None:
+    style = np.empty(5)
     for path in range(len(offsets) - 1):
-        style, first, last = styles[path], offsets[path], offsets[path + 1] - 1
-        if style[3] == 0 or last < first:
+        first, last = offsets[path], offsets[path + 1] - 1
+        if styles[path, 3] == 0 or last < first:
             continue
+        for channel in range(5):
+            style[channel] = styles[path, channel]
         x0, y0 = _pixel(xy, first, to_pixels)
         drawn = 0.0
         for n in range(min(first + 1, last), last + 1):
             x1, y1 = _pixel(xy, n, to_pixels)
             if n == last or abs(x1 - x0) + abs(y1 - y0) >= _LEAST_STEP:
+                for channel in range(3 if len(shades) else 0):
+                    style[channel] = ramp[shades[n], channel]
                 drawn += _leg(pixels, x0, y0, x1, y1, style, drawn if dashed else -1.0)
                 x0, y0 = x1, y1
 

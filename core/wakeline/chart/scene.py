@@ -1,12 +1,13 @@
 """What a map shows, and how it looks: one description for the window, the page and the figure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, rows_of
+from wakeline.arrays import Flags, Floats, covered
 from wakeline.chart import palette
 from wakeline.chart.drawing import STOPS, TRIPS, Drawing, drawing_of, project
 from wakeline.chart.features import Pieces, as_vector, pieces_of
@@ -20,6 +21,15 @@ _BUSY_SHARE = 0.2
 _HARBOUR_DEG = 3.0
 
 
+@dataclass(frozen=True)
+class Key:
+    """What some colours mean: a label and a colour for each class."""
+
+    title: str
+    entries: Sequence[tuple[str, str]]
+    filled: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     drawings: list[Drawing]
@@ -30,6 +40,8 @@ class Scene:
     middle: float
     members: str
     """What the clusters hold, such as "trips". The legend's `trips` counts these."""
+    key: Sequence[Key] = ()
+    """For the colours that are no cluster's."""
 
     @cached_property
     def busy_view(self) -> View:
@@ -74,7 +86,7 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
     ]
     base = [drawing_of(own, TRIPS, pieces_of(own.features, tracks), middle, colours)]
     if not result:
-        base.append(_stops(tracks, middle))
+        base.append(stops_of(tracks, middle))
     under = [d for d in drawings if d.role in ("density", "area", "muted")]
     drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
     corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in drawings]
@@ -83,7 +95,7 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
 
 
 def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> VectorLayer:
-    trips, title = tracks.trips, "Trips"
+    trips, title = (result.fleet if result and result.fleet else tracks).trips, "Trips"
     if result and result.trips is not None and "cluster" in result.trips.columns:
         # A trip that a layer sets apart is not drawn twice.
         apart = [
@@ -126,12 +138,15 @@ def _joint_name(names: list[str]) -> str:
     return " / ".join([names[0], *(name.removeprefix(stem) for name in names[1:])])
 
 
-def _stops(tracks: Tracks, middle: float) -> Drawing:
-    """The fixes that are in no trip, one for each ten metres or so."""
-    loose = np.ones(tracks.fixes.height, bool)
-    loose[rows_of(*tracks.rows(tracks.trips))] = False
-    places = tracks.fixes.select(pl.col("lon", "lat").round(4)).filter(loose).drop_nulls().unique()
-    offsets, feature = np.arange(places.height + 1), np.zeros(places.height, np.int64)
-    pieces = Pieces("points", places["lon"].to_numpy(), places["lat"].to_numpy(), offsets, feature)
-    layer = VectorLayer(STOPS, "Stops", pl.DataFrame({"geometry": [None]}))
-    return drawing_of(layer, STOPS, pieces, middle, {})
+def stops_of(tracks: Tracks, middle: float, kept: Flags | None = None) -> Drawing:
+    """The fixes that are in no trip: for each vessel, one in each ten metres or so."""
+    loose = ~covered(*tracks.rows(tracks.trips), tracks.fixes.height)
+    place = [pl.col("track"), *((pl.col(axis) * 1e4).cast(pl.Int32) for axis in ("lon", "lat"))]
+    places = tracks.fixes.lazy().select(*place, fix=pl.int_range(pl.len(), dtype=pl.Int32))
+    places = places.filter(pl.Series(loose if kept is None else loose & kept)).drop_nulls()
+    fix = places.unique(["track", "lon", "lat"], keep="first").sort("fix").collect()["fix"].to_numpy()
+    lon, lat, track = (tracks.fixes[name].gather(fix).to_numpy() for name in ("lon", "lat", "track"))
+    feature = np.searchsorted(tracks.tracks["track"].to_numpy(), track)
+    pieces = Pieces("points", lon, lat, np.arange(len(fix) + 1), feature, fix)
+    crafts = tracks.tracks.with_columns(geometry=None, about=pl.coalesce("name", "vessel"))
+    return drawing_of(VectorLayer(STOPS, "Stops", crafts, label="about"), STOPS, pieces, middle, {})

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wakeline.arrays import Flags, Ints, offsets_of, rows_of
+from wakeline.arrays import Flags, Ints, covered, offsets_of, rows_of
 from wakeline.errors import WakelineError
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet, Part
@@ -33,7 +33,7 @@ def kept_fixes(tracks: Tracks, keep: Filter, spans: pl.DataFrame | None = None) 
             tracks.fixes.select(pl.all_horizontal(tests).fill_null(False)).to_series().to_numpy()
         )
     if spans is not None:
-        kept &= _covered(*tracks.rows(spans), len(kept))
+        kept &= covered(*tracks.rows(spans), len(kept))
     if keep.outline:
         import shapely
 
@@ -125,13 +125,6 @@ def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fle
     )
     report.dropped[FILTERED] += before.rows_kept - count
     return Fleet(trips.rechunk(), crafts.rechunk(), tuple(parts), frozenset(columns), report)
-
-
-def _covered(first: Ints, counts: Ints, size: int) -> Flags:
-    steps = np.zeros(size + 1, np.int32)
-    np.add.at(steps, first, 1)
-    np.add.at(steps, first + counts, -1)
-    return np.cumsum(steps[:-1], dtype=np.int32) > 0
 
 
 def _trips_within(tracks: Tracks, kept: Flags) -> pl.DataFrame:
