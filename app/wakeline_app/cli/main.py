@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import click
 import wakeline
 from wakeline import WakelineError
 from wakeline.export.fixes import check_target, write_dropped, write_fixes
-from wakeline.plugin.registry import installed
+from wakeline.plugin.registry import discover, installed, using
 from wakeline.tracks.report import ImportReport
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
@@ -27,11 +28,30 @@ _GARBAGE_OBJECTS = 200_000
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="wakeline")
-def cli() -> None:
+@click.option(
+    "--plugin",
+    "paths",
+    multiple=True,
+    type=Path,
+    metavar="PATH",
+    help="Load a plugin from a .py file or a folder. It runs with your rights.",
+)
+@click.option("--no-plugins", is_flag=True, help="Load no installed plugins but Wakeline's own.")
+@click.pass_context
+def cli(context: click.Context, paths: Sequence[Path], no_plugins: bool) -> None:
     """Wakeline: a desktop GIS for vessel tracks.
 
     `wakeline` alone, or followed by files or folders, opens the desktop.
     """
+    # The desktop runs the other plugins itself, since it knows which the user switched off.
+    registry = discover(others=not no_plugins and context.invoked_subcommand != "open")
+    registry.own_only = no_plugins
+    for path in paths:
+        context.call_on_close(partial(registry.remove, path))
+        for plugin in registry.load(path):
+            if plugin.error and context.invoked_subcommand != "plugins":
+                raise WakelineError(f"{path}: the plugin failed to load. {plugin.error}")
+    context.with_resource(using(registry))
 
 
 cli.add_command(
@@ -115,7 +135,8 @@ def _read_and_write(
 def plugins() -> None:
     """List the plugins, and the errors of any that are broken."""
     for plugin in installed().plugins:
-        say(f"{plugin.name} ({plugin.origin})")
+        place = f", from {plugin.source.path}" if plugin.source.path else ""
+        say(f"{plugin.name} ({plugin.origin}{place}){'' if plugin.on else ': off'}")
         if plugin.error:
             say(f"  broken: {plugin.error}")
         for offer in plugin.offers:
@@ -134,7 +155,7 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
         raise WakelineError(
             f"The desktop cannot start ({error}). Run `python start.py` to set up Qt."
         ) from error
-    launch(files, reading, algorithm)
+    launch(files, reading, algorithm, registry=installed())
 
 
 def command() -> None:
@@ -145,7 +166,7 @@ def command() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    given = list(sys.argv[1:] if arguments is None else arguments)
+    plugin_flags, given = _plugin_flags_apart(sys.argv[1:] if arguments is None else arguments)
     if not given or given[0] not in (*cli.commands, "-h", "--help", "--version"):
         if given and given[0].isalpha() and not Path(given[0]).exists():
             _refuse(
@@ -153,7 +174,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             )
         given.insert(0, "open")
     try:
-        cli.main(given, "wakeline", standalone_mode=False)
+        cli.main([*plugin_flags, *given], "wakeline", standalone_mode=False)
     except WakelineError as error:
         _refuse(str(error))
     except click.ClickException as error:
@@ -162,6 +183,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse("There is not enough memory for this. Take a part with --area, --start or --end.")
     except click.Abort:
         sys.exit(130)
+
+
+def _plugin_flags_apart(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """They may stand anywhere, but must be read first: plugins add commands and flags."""
+    flags: list[str] = []
+    rest: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word == "--plugin":
+            if (path := next(words, None)) is None:
+                _refuse("--plugin needs a .py file or a folder.")
+            flags.append(f"--plugin={path}")
+        else:
+            (flags if word == "--no-plugins" or word.startswith("--plugin=") else rest).append(word)
+    return flags, rest
 
 
 def _refuse(message: str) -> None:

@@ -9,10 +9,11 @@ import click
 
 import wakeline
 from wakeline.errors import about
-from wakeline.export.folder import check_writable
+from wakeline.export.folder import USUAL, check_writable, export, exporters_of
 from wakeline.plugin.parameters import describe, validated
 from wakeline.plugin.registry import installed
 from wakeline.progress import within
+from wakeline.tracks.filters import parse_list
 from wakeline.tracks.report import FILTERED, ImportReport
 from wakeline_app.cli.options import (
     files_argument,
@@ -38,6 +39,7 @@ class AlgorithmCommands(click.Group):
                 metavar="DIR",
                 help="The folder to write to.",
             ),
+            _format_option("format" in algorithm.parameters.model_fields),
             *map(parameter_option, describe(algorithm.parameters)),
             click.Option(
                 ["--seed"],
@@ -59,13 +61,25 @@ class AlgorithmCommands(click.Group):
         )
 
 
+def _format_option(taken: bool) -> click.Option:
+    return click.Option(
+        ["--export-format" if taken else "--format", "export_formats"],
+        multiple=True,
+        metavar="FORMAT,...",
+        help=f"Write only these: {', '.join(installed().exporters)}.  [default: {USUAL}]",
+    )
+
+
 def _command(
     algorithm: str, /, files: Sequence[str], output: Path, seed: int, device: str, **values: Any
 ) -> None:
+    formats = parse_list(",".join(values.pop("export_formats")).lower())
     reading = take_reading_options(values)
     parameters = {name: value for name, value in values.items() if value is not None}
     validated(installed().algorithm(algorithm).parameters, parameters)
-    run_to_folder(algorithm, files, output, reading, seed=seed, device=device, **parameters)
+    run_to_folder(
+        algorithm, files, output, reading, formats, seed=seed, device=device, **parameters
+    )
 
 
 def run_to_folder(
@@ -73,10 +87,12 @@ def run_to_folder(
     files: Sequence[str | Path],
     folder: Path,
     reading: Mapping[str, Any],
+    formats: Sequence[str] = (),
     /,
     **settings: Any,
 ) -> None:
     check_writable(folder)
+    exporters_of(formats)  # a misspelt one is refused before the run
     with progress_bar() as progress:
         fleet = wakeline.read(files, progress=within(progress, 0, 0.25), **reading)
         try:
@@ -86,7 +102,7 @@ def run_to_folder(
         except wakeline.WakelineError as error:
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             raise about(f"{files[0]}{more}", error) from error.__cause__
-        written = result.export(folder, within(progress, 0.7, 1))
+        written = export(result, folder, within(progress, 0.7, 1), formats=formats)
     say_losses(fleet.report, "see the report")
     show_result(result, folder, written)
 

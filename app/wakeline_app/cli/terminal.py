@@ -9,7 +9,7 @@ import click
 
 from wakeline import Result
 from wakeline.progress import Progress, silent
-from wakeline.wording import cell
+from wakeline.wording import cell, counted
 
 
 @contextmanager
@@ -37,4 +37,5 @@ def show_result(result: Result, folder: Path, written: list[Path]) -> None:
     say(", ".join(f"{name} {cell(value, 3)}" for name, value in result.metrics.items()))
     pages = [path.name for path in written if path.suffix == ".html"]
     pages.sort(reverse=result.charts_lead)
-    say(f"Wrote {len(written)} files to {folder.resolve()}. Start with {' or '.join(pages)}.")
+    advice = f" Start with {' or '.join(pages)}." if pages else ""
+    say(f"Wrote {counted(len(written), 'file')} to {folder.resolve()}.{advice}")

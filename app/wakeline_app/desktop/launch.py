@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
-from wakeline.plugin.registry import installed
+from wakeline.plugin.registry import Registry, installed
 from wakeline_app.desktop.theme import apply_theme
 from wakeline_app.desktop.window import Window
 
@@ -19,22 +19,31 @@ _YOUNG_GARBAGE_MS = 250
 _ALL_GARBAGE_MS = 120_000
 
 
-def launch(files: Sequence[Path], reading: Mapping[str, Any], algorithm: str | None) -> None:
+def launch(
+    files: Sequence[Path],
+    reading: Mapping[str, Any],
+    algorithm: str | None,
+    registry: Registry | None = None,
+) -> None:
     app = QApplication(["wakeline"])
-    window = start(app, files, reading, algorithm)
+    window = start(app, files, reading, algorithm, registry)
     sys.excepthook = lambda kind, error, trace: window.show_error(error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     app.exec()
 
 
 def start(
-    app: QApplication, files: Sequence[Path], reading: Mapping[str, Any], algorithm: str | None
+    app: QApplication,
+    files: Sequence[Path],
+    reading: Mapping[str, Any],
+    algorithm: str | None,
+    registry: Registry | None = None,
 ) -> Window:
     """Show the window, and begin to open the files."""
     # A repaint calls into Python hundreds of times, and each call waits for a busy worker to yield.
     sys.setswitchinterval(_SWITCH_S)
     apply_theme(app)
-    window = Window(installed(), QSettings("Wakeline", "Wakeline"))
+    window = Window(registry or installed(), QSettings("Wakeline", "Wakeline"))
     collect_garbage_here(window)
     window.show()
     if files:

@@ -6,7 +6,7 @@ later run knows which files are its own to replace, and leaves alone any that th
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -21,6 +21,7 @@ from wakeline.plugin.result import Result
 from wakeline.progress import Progress
 
 RECORD = "run.json"
+USUAL = "usual"
 
 
 def check_writable(folder: Path) -> None:
@@ -32,10 +33,24 @@ def check_writable(folder: Path) -> None:
         raise WakelineError(f"{folder}: cannot write there. Choose another folder.") from error
 
 
+def exporters_of(formats: Sequence[str], registry: Registry | None = None) -> list[Exporter]:
+    """The exporters with these ids. `usual` stands for those of an export that names none."""
+    known, wanted = (registry or installed()).exporters, set(formats or [USUAL])
+    if unknown := wanted - {*known, USUAL}:
+        raise WakelineError(
+            f"There is no format '{min(unknown)}'. Choose from: {USUAL}, {', '.join(known)}."
+        )
+    return [e for e in known.values() if e.id in wanted or (e.usual and USUAL in wanted)]
+
+
 def export(
-    result: Result, folder: Path, progress: Progress, registry: Registry | None = None
+    result: Result,
+    folder: Path,
+    progress: Progress,
+    registry: Registry | None = None,
+    formats: Sequence[str] = (),
 ) -> list[Path]:
-    exporters = list((registry or installed()).exporters.values())
+    exporters = exporters_of(formats, registry)
     seconds = dict(result.record.seconds)
 
     def write(exporter: Exporter, scratch: Path) -> float:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
+from operator import attrgetter
 from pkgutil import resolve_name
 from typing import Any
 
@@ -18,7 +20,10 @@ _spec = pluggy.HookspecMarker("wakeline")
 
 def resolve(name: str) -> Callable[..., Any]:
     """Import `"module:function"`. Descriptions hold names, so listing them imports nothing."""
-    function: Callable[..., Any] = resolve_name(name)
+    module, _, inner = name.partition(":")  # a file's name may hold hyphens and spaces
+    function: Callable[..., Any] = (
+        attrgetter(inner)(import_module(module)) if inner else resolve_name(name)
+    )
     return function
 
 
@@ -93,6 +98,9 @@ class Exporter:
     contract: int = CONTRACT
     aside: bool = False
     """It may run on another thread, beside the other exporters."""
+    description: str = ""
+    usual: bool = True
+    """It is part of an export that names no formats."""
 
 
 @_spec
@@ -109,5 +117,5 @@ def wakeline_readers() -> Sequence[Reader]:
 
 @_spec
 def wakeline_exporters() -> Sequence[Exporter]:
-    """What this plugin adds to every export."""
+    """The formats that this plugin writes."""
     return ()

@@ -1,74 +1,127 @@
-"""Finding plugins. A broken one is listed with its error, and the others work."""
+"""The plugins in use. A broken one is listed with its error, and the others work."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-import pluggy
-
 from wakeline.errors import NoTracksError, WakelineError
-from wakeline.plugin import contract
-from wakeline.plugin.contract import CONTRACT, Algorithm, Exporter, Reader
-from wakeline.plugin.parameters import describe
+from wakeline.plugin.contract import Algorithm, Exporter, Reader
+from wakeline.plugin.offers import Offer, offers_of
+from wakeline.plugin.sources import Source, installed_sources, sources_at
+
+_SHELVES = {Algorithm: "algorithms", Reader: "readers", Exporter: "exporters"}
 
 
 @dataclass(frozen=True)
 class Plugin:
-    name: str
-    origin: str
-    offers: tuple[Algorithm | Reader | Exporter, ...] = ()
+    source: Source
+    on: bool = False
+    version: str = ""
+    offers: tuple[Offer, ...] = ()
     error: str | None = None
+    details: str = ""
+    """The error's traceback."""
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def key(self) -> str:
+        """What tells it from the others, in any version."""
+        return f"{self.source.path or self.source.package}:{self.name}"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.source.package} {self.version}".strip()
+
+    @property
+    def own(self) -> bool:
+        """Whether it comes with Wakeline."""
+        return self.source.package == "wakeline" and not self.source.path
 
 
 @dataclass
 class Registry:
+    """A change replaces the lists and tables, so a job that is reading one is not disturbed."""
+
     plugins: list[Plugin] = field(default_factory=list)
     algorithms: dict[str, Algorithm] = field(default_factory=dict)
     readers: dict[str, Reader] = field(default_factory=dict)
     exporters: dict[str, Exporter] = field(default_factory=dict)
+    own_only: bool = False
+    """The user asked to start with no plugins but Wakeline's own."""
 
     def add(self, name: str, origin: str, load: Callable[[], object]) -> None:
-        """Take all that a plugin offers or, if anything about it is wrong, none of it."""
-        try:
-            offers = self._ask(load())
-        except (Exception, SystemExit) as error:
-            self.plugins.append(Plugin(name, origin, error=f"{type(error).__name__}: {error}"))
-            return
-        for shelf, offer in offers:
-            shelf[offer.id] = offer
-        self.plugins.append(Plugin(name, origin, tuple(offer for _, offer in offers)))
+        """Add the plugin that `load` returns."""
+        self.enter(Source(name, origin, load))
 
-    def _ask(self, plugin: object) -> list[tuple[dict[str, Any], Any]]:
-        # A manager for each plugin, since one failing hook loses every plugin's answer.
-        manager = pluggy.PluginManager("wakeline")
-        manager.add_hookspecs(contract)
-        manager.register(plugin)
-        manager.check_pending()
-        hooks: list[tuple[pluggy.HookCaller, type, dict[str, Any]]] = [
-            (manager.hook.wakeline_algorithms, Algorithm, self.algorithms),
-            (manager.hook.wakeline_readers, Reader, self.readers),
-            (manager.hook.wakeline_exporters, Exporter, self.exporters),
-        ]
-        offers = []
-        for call, kind, shelf in hooks:
-            for offer in (offer for answer in call() for offer in answer):
-                if not isinstance(offer, kind):
-                    raise TypeError(f"{call.name} must return a list of {kind.__name__}")
-                offers.append((shelf, offer))
-                _check(offer, shelf)
-        if not offers:
-            raise TypeError("it offers nothing: mark its functions with @wakeline.plugin.hook")
-        return offers
+    def enter(self, source: Source, on: bool = True) -> Plugin:
+        """Take all that a plugin offers or, if anything about it is wrong, none of it."""
+        plugin = Plugin(source, version=source.version)
+        self._put(plugin)
+        if on:
+            try:
+                module = source.load()
+                version = source.version or str(getattr(module, "__version__", ""))
+                offers = offers_of(module, [o for p in self.plugins for o in p.offers])
+                plugin = replace(plugin, on=True, version=version, offers=offers)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                cause = traceback.format_exception_only(error)[-1].strip()
+                plugin = replace(plugin, on=True, error=cause, details=traceback.format_exc())
+            self._put(plugin)
+        return plugin
+
+    def load(self, path: str | Path, on: Callable[[str], bool] = lambda key: True) -> list[Plugin]:
+        """Run the plugins in a file or folder, afresh if they are loaded. `on` picks by key."""
+        path = Path(path).expanduser().resolve()
+        found = sources_at(path)
+        self.remove(path)
+        return [self.enter(source, on(Plugin(source).key)) for source in found]
+
+    def reload(self, path: Path) -> list[Plugin]:
+        """Read a file or folder again. Its plugins that are off stay off."""
+        off = {plugin.key for plugin in self.plugins if not plugin.on}
+        return self.load(path, lambda key: key not in off)
+
+    def remove(self, path: Path) -> None:
+        """Drop the plugins that came from a file or folder. The files stay."""
+        path = path.expanduser().resolve()
+        for plugin in self.plugins:
+            if plugin.source.path == path:
+                self._put(replace(plugin, offers=()))
+                plugin.source.unload()
+        self.plugins = [plugin for plugin in self.plugins if plugin.source.path != path]
+
+    def switch(self, key: str, on: bool) -> Plugin:
+        plugin = next(plugin for plugin in self.plugins if plugin.key == key)
+        if on:
+            return self.enter(plugin.source)
+        self._put(plugin := Plugin(plugin.source, version=plugin.version))
+        return plugin
+
+    def _put(self, plugin: Plugin) -> None:
+        before = [offer for known in self.plugins for offer in known.offers]
+        self.plugins = list(({p.key: p for p in self.plugins} | {plugin.key: plugin}).values())
+        after = [offer for known in self.plugins for offer in known.offers]
+        for kind, name in _SHELVES.items():
+            shelf: dict[str, Any] = {
+                i: o for i, o in getattr(self, name).items() if o not in before
+            }
+            setattr(self, name, shelf | {o.id: o for o in after if isinstance(o, kind)})
 
     def algorithm(self, id: str) -> Algorithm:
         if id in self.algorithms:
             return self.algorithms[id]
         for plugin in self.plugins:
-            if plugin.name == id and plugin.error:
+            if plugin.name.replace("_", "-") == id and plugin.error:
                 raise WakelineError(f"The plugin '{id}' failed to load: {plugin.error}")
         raise WakelineError(
             f"There is no algorithm '{id}'. Choose from: {', '.join(self.algorithms)}."
@@ -94,27 +147,28 @@ class Registry:
         raise NoTracksError(f"it is of no known kind. Save it as CSV, or as one of {suffixes}.")
 
 
-def _check(offer: Any, shelf: dict[str, Any]) -> None:
-    if offer.contract != CONTRACT:
-        raise ValueError(f"it needs plugin contract {offer.contract}, and this is {CONTRACT}")
-    if not re.fullmatch(r"[a-z][a-z0-9-]*", offer.id):
-        raise ValueError(f"the id '{offer.id}' must be lower-case letters, digits and hyphens")
-    if offer.id in shelf:
-        raise ValueError(f"another plugin has the id '{offer.id}'")
-    if isinstance(offer, Algorithm):
-        describe(offer.parameters)
-    if isinstance(offer, Reader):
-        re.compile(offer.signature)
-
-
-@cache
-def installed() -> Registry:
-    """The plugins of every installed package, with Wakeline's own first."""
+def discover(others: bool = True) -> Registry:
+    """A new registry of the installed plugins. Without `others`, only Wakeline's own are run."""
     registry = Registry()
-    points = [(point.dist, point) for point in entry_points(group="wakeline")]
-    found = [
-        (f"{dist.name} {dist.version}" if dist else "unknown", point) for dist, point in points
-    ]
-    for origin, point in sorted(found, key=lambda f: (not f[0].startswith("wakeline "), f[1].name)):
-        registry.add(point.name, origin, point.load)
+    for source in installed_sources():
+        registry.enter(source, others or Plugin(source).own)
     return registry
+
+
+_discovered = cache(discover)
+_in_use: list[Registry] = []
+
+
+def installed() -> Registry:
+    """The registry of calls that name none: every installed plugin, unless `using` says other."""
+    return _in_use[-1] if _in_use else _discovered()
+
+
+@contextmanager
+def using(registry: Registry) -> Iterator[Registry]:
+    """Make `registry` the one that `installed` gives, on every thread, within the block."""
+    _in_use.append(registry)
+    try:
+        yield registry
+    finally:
+        _in_use.pop()
