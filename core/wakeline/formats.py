@@ -11,6 +11,29 @@ _WORKBOOK = rb"(?s)PK\x03\x04.*(\[Content_Types\]\.xml|xl/w)|\xd0\xcf\x11\xe0"
 _GEOJSON = rb'(?s)(\xef\xbb\xbf)?\s*\{.*"Feature(Collection)?"'
 _GPX = rb"(?s)(\xef\xbb\xbf)?\s*<(.*<)?gpx\b"
 
+# The id, title and function; the files; what it needs; and how it is run.
+_EXPORTERS = (
+    ("pdf", "PDF", "figures:write_pdf", "The map on one page, for print", "positions", ""),
+    ("png", "PNG", "figures:write_png", "The map as a picture, at 300 dpi", "positions", ""),
+    ("svg", "SVG", "figures:write_svg", "The map for a drawing program", "positions", ""),
+    ("map", "Interactive map", "webmap:write", "Opens offline", "positions", "usual aside"),
+    ("report", "Report", "report:write", "Summary, figures and tables", "", "usual"),
+    ("overview", "The report's maps", "figures:write_overview", "PNG, SVG", "positions", "usual"),
+    ("charts", "Charts as PNG and SVG", "figures:write_charts", "", "charts", "usual"),
+    ("charts-pdf", "Charts as PDF", "figures:write_chart_pdfs", "", "charts", ""),
+    ("tables", "CSV", "tables:write", "A file for each table", "", "usual aside plain"),
+    ("workbook", "Excel", "workbook:write", "The summary and tables", "tables", "usual"),
+    ("trips-excel", "Trips in Excel", "workbook:write_trips", "A row a trip", "trips", ""),
+    ("layers", "GeoPackage", "gis:write", "For QGIS and ArcGIS", "positions", "usual aside"),
+    ("geojson", "GeoJSON", "geojson:write", "A file for each layer", "positions", "aside"),
+    ("kml", "KML", "kml:write", "For Google Earth", "positions", ""),
+    ("gpx", "GPX routes", "gpx:write", "For a chart plotter", "positions routes", ""),
+    ("fixes", "Fixes as CSV", "extras:fixes_csv", "Every fix shown", "", "aside"),
+    ("fixes-parquet", "Fixes as Parquet", "extras:fixes_parquet", "Smaller", "", "aside"),
+    ("model", "Model", "extras:model", "To use on other data", "model", "usual plain"),
+    ("files", "The algorithm's files", "extras:files", "", "files", "usual plain"),
+)
+
 
 @hook
 def wakeline_readers() -> list[Reader]:
@@ -31,10 +54,16 @@ def wakeline_readers() -> list[Reader]:
 
 @hook
 def wakeline_exporters() -> list[Exporter]:
-    return [
-        Exporter("tables", "Tables", "wakeline.export.tables:write", aside=True),
-        Exporter("workbook", "Excel workbook", "wakeline.export.workbook:write"),
-        Exporter("layers", "Layers for QGIS", "wakeline.export.gis:write", aside=True),
-        Exporter("map", "Interactive map", "wakeline.export.webmap:write", aside=True),
-        Exporter("report", "Figures and report", "wakeline.export.report:write"),
-    ]
+    def exporter(id: str, title: str, write: str, files: str, needs: str, how: str) -> Exporter:
+        return Exporter(
+            id,
+            title,
+            f"wakeline.export.{write}",
+            description=files,
+            needs=tuple(needs.split()),
+            usual="usual" in how,
+            aside="aside" in how,
+            takes_subject="plain" not in how,
+        )
+
+    return [exporter(*row) for row in _EXPORTERS]

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 SECTIONS = (
-    *("accuracy", "speed", "scale", "interfaces", "reading", "tug_profile"),
+    *("accuracy", "speed", "scale", "interfaces", "reading", "tug_profile", "export"),
     *("types_accuracy", "types_identify", "types_speed", "types_ablations", "types_paper"),
 )
 

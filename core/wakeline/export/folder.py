@@ -1,26 +1,21 @@
-"""Writing a result into a folder without harming what is there.
-
-Everything is written to a scratch folder first. `run.json` lists each file with its hash, so a
-later run knows which files are its own to replace, and leaves alone any that the user has edited.
-"""
+"""Exporting into a folder. All goes to a scratch folder first, so a failure leaves nothing."""
 
 import json
-import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from wakeline.atomic import staging
 from wakeline.errors import WakelineError
+from wakeline.export.placing import RECORD, is_there, move_all, numbered, replace_earlier
+from wakeline.export.subject import PAPERS_IN, Subject
+from wakeline.export.writing import write_all
 from wakeline.hashing import sha256_of
-from wakeline.plugin.contract import Exporter, resolve
+from wakeline.plugin.contract import Exporter
 from wakeline.plugin.registry import Registry, installed
 from wakeline.plugin.result import Result
-from wakeline.progress import Progress
+from wakeline.progress import Progress, silent
 
-RECORD = "run.json"
 USUAL = "usual"
 
 
@@ -46,89 +41,71 @@ def exporters_of(formats: Sequence[str], registry: Registry | None = None) -> li
 def export(
     result: Result,
     folder: Path,
-    progress: Progress,
+    progress: Progress = silent,
     registry: Registry | None = None,
     formats: Sequence[str] = (),
 ) -> list[Path]:
-    exporters = exporters_of(formats, registry)
-    seconds = dict(result.record.seconds)
+    """A run's files and its record. The usual ones replace those of an earlier run."""
+    subject, usual = Subject(result.source(), result), not formats or USUAL in formats
+    return _export(subject, folder, formats, progress, registry, record=True, replacing=usual)
 
-    def write(exporter: Exporter, scratch: Path) -> float:
-        began = time.perf_counter()
-        with _blamed_on(exporter):
-            resolve(exporter.write)(result, scratch)
-        return round(time.perf_counter() - began, 4)
 
-    with staging(folder) as scratch, ThreadPoolExecutor(1) as pool:
-        progress(0, "Exporting")
-        for exporter in exporters:  # two threads that import one package can deadlock
-            with _blamed_on(exporter):
-                resolve(exporter.write)
-        coming = {e.id: pool.submit(write, e, scratch) for e in exporters if e.aside}
-        for n, exporter in enumerate(sorted(exporters, key=lambda e: e.aside)):
-            progress(n / len(exporters), step := f"Exporting: {exporter.title}")
-            seconds[step] = (
-                coming[exporter.id].result() if exporter.aside else write(exporter, scratch)
-            )
-        for name, content in result.files.items():
-            (scratch / name).write_bytes(content)
-        if result.model:
-            result.model.save(scratch / "model.safetensors")
+def export_formats(
+    subject: Subject,
+    folder: str | Path,
+    formats: Sequence[str],
+    progress: Progress = silent,
+    registry: Registry | None = None,
+    record: bool = False,
+) -> list[Path]:
+    """Add files to a folder. Where a name is taken they are numbered, so nothing is replaced."""
+    if subject.paper not in PAPERS_IN:
+        raise WakelineError(f"The paper must be one of {', '.join(PAPERS_IN)}.")
+    # A copy, so that the scene and the figures that the formats share go when they are done.
+    return _export(replace(subject), Path(folder), formats, progress, registry, record, False)
+
+
+def _export(
+    subject: Subject,
+    folder: Path,
+    formats: Sequence[str],
+    progress: Progress,
+    registry: Registry | None,
+    record: bool,
+    replacing: bool,
+) -> list[Path]:
+    lacks = {exporter: subject.lack(exporter.needs) for exporter in exporters_of(formats, registry)}
+    for exporter, lack in lacks.items():
+        if lack and exporter.id in formats:
+            raise WakelineError(f"The format '{exporter.id}' has nothing to write. {lack}")
+    with staging(folder) as scratch:
+        seconds = write_all(subject, [e for e in lacks if not lacks[e]], scratch, progress)
         progress(1, "Finishing")
-
-        hashes = {path.name: sha256_of(path) for path in sorted(scratch.iterdir())}
-        record = asdict(result.record) | {
-            "seconds": seconds,
-            "files": hashes,
-            "summary": result.summary,
-        }
-        record |= {"parameters": dict(result.parameters), "metrics": dict(result.metrics)}
-        (scratch / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-        _move_in(scratch, folder, [*hashes, RECORD])
-    return [folder / name for name in (*hashes, RECORD)]
-
-
-@contextmanager
-def _blamed_on(exporter: Exporter) -> Iterator[None]:
-    try:
-        yield
-    except (WakelineError, OSError):
-        raise
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise WakelineError(f"The exporter '{exporter.id}' failed: {cause}") from error
+        files = sorted(scratch.iterdir())
+        if not files and not record:
+            raise WakelineError("The chosen formats have nothing to write for this result.")
+        new = [f.name for f in files if replacing or not is_there(f, folder)] + [RECORD] * record
+        names = {name: name for name in new} if replacing else numbered(new, folder)
+        if record:
+            hashes = {names.get(file.name, file.name): sha256_of(file) for file in files}
+            text = _record(subject.findings, seconds, hashes, chosen=not replacing)
+            (scratch / RECORD).write_text(text, encoding="utf-8")
+            files.append(scratch / RECORD)
+        if replacing:
+            replace_earlier(scratch, folder, new)
+        else:
+            move_all([(scratch / name, folder / free) for name, free in names.items()])
+    return [folder / names.get(file.name, file.name) for file in files]
 
 
-def _move_in(scratch: Path, folder: Path, names: list[str]) -> None:
-    """Swap the earlier run's files for the new ones or, if any move fails, put all back."""
-    earlier = _earlier_files(folder)
-    for name in names:
-        if name not in earlier and ((folder / name).exists() or (folder / name).is_symlink()):
-            raise WakelineError(
-                f"{folder / name}: no earlier run wrote this file, or it was edited since, so it "
-                "will not be replaced. Move it away, or choose another folder."
-            )
-    old = scratch / ".earlier"
-    old.mkdir()
-    moves = [(folder / name, old / name) for name in earlier]
-    moves += [(scratch / name, folder / name) for name in names]
-    for done, (source, target) in enumerate(moves):
-        try:
-            source.replace(target)
-        except BaseException:  # such as a file that a spreadsheet holds open, or Ctrl-C
-            for source, target in reversed(moves[:done]):
-                target.replace(source)
-            raise
-
-
-def _earlier_files(folder: Path) -> set[str]:
-    """The files that an earlier run wrote here and that nobody has changed."""
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-        hashes = dict(record["files"]) if "wakeline" in record["versions"] else None
-    except (OSError, ValueError, KeyError, TypeError):
-        hashes = None
-    if hashes is None:
-        return set()
-    ours = (path for path in folder.iterdir() if path.name in hashes and path.is_file())
-    return {RECORD, *(path.name for path in ours if sha256_of(path) == hashes[path.name])}
+def _record(
+    result: Result, seconds: Mapping[str, float], hashes: Mapping[str, str], chosen: bool
+) -> str:
+    record = asdict(result.record) | {
+        "seconds": {**result.record.seconds, **seconds},
+        "files": hashes,
+        "summary": result.summary,
+        "parameters": dict(result.parameters),
+        "metrics": dict(result.metrics),
+    }
+    return json.dumps(record | ({"chosen": True} if chosen else {}), indent=2) + "\n"

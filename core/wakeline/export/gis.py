@@ -1,71 +1,124 @@
 """Layers as a GeoPackage, for QGIS."""
 
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import geopandas
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyogrio
 import shapely
-import shapely.affinity
 from numpy.typing import NDArray
 
-from wakeline.chart.features import as_vector, lines_of, shapes_of, span_pieces
-from wakeline.chart.mercator import unwrap
-from wakeline.plugin.result import Result
-from wakeline.tracks.model import Tracks
+from wakeline.export.features import MULTIPLE, Features, Layer, cut_at_180, features_of, layers_of
+from wakeline.export.subject import Subject
+from wakeline.progress import Progress
+from wakeline.tracks.fleet import Fleet
+
+_KINDS = {
+    (0,): "Point",
+    (1,): "LineString",
+    (3,): "Polygon",
+    (4,): "MultiPoint",
+    (5,): "MultiLineString",
+    (6,): "MultiPolygon",
+    (0, 4): "MultiPoint",
+    (1, 5): "MultiLineString",
+    (3, 6): "MultiPolygon",
+}
+_ROWS = 2_000
 
 
-def write(result: Result, folder: Path) -> None:
-    fleet = result.source()
-    if "lon" not in fleet.columns:
-        return
-    tracks = fleet.load()
-    trips = fleet.trips if result.trips is None else result.trips
-    layers = {} if result.members and result.trips is None else {"trips": trips}
-    layers |= {layer.name: as_vector(layer).features for layer in result.layers}
-    for name, features in layers.items():
-        shapes = shapes_of(features) if "geometry" in features.columns else _lines(features, tracks)
-        write_layer(
-            features.drop("geometry", strict=False),
-            _cut_at_180(shapes),
-            folder / "layers.gpkg",
-            name,
-        )
+class _OtherKindError(Exception):
+    """A shape came that the layer's declared kind does not admit."""
+
+
+def write(subject: Subject, folder: Path, progress: Progress) -> None:
+    result = subject.findings
+    for layer, step in layers_of(result, progress):
+        batches = partial(_cut, layer, result.source(), step)
+        write_batches(batches, folder / "layers.gpkg", layer.name)
+
+
+def _cut(layer: Layer, fleet: Fleet, progress: Progress) -> Iterator[Features]:
+    for rows, shapes in features_of(layer, fleet, progress):
+        yield Features(rows, cut_at_180(shapes))
 
 
 def write_layer(rows: pl.DataFrame, shapes: NDArray[Any], path: Path, name: str) -> None:
-    # A GeoPackage's column names ignore letter case, and it keeps two for itself.
-    taken, names = {"fid", "geom"}, []
+    starts = range(0, max(len(shapes), 1), _ROWS)
+    batches = [Features(rows[n : n + _ROWS], shapes[n : n + _ROWS]) for n in starts]
+    write_batches(lambda: batches, path, name)
+
+
+def write_batches(batches: Callable[[], Iterable[Features]], path: Path, name: str) -> None:
+    """A layer declares its kind of shape first, so a later shape of another kind starts it anew."""
+    kinds: set[int] = set()
+    while True:
+        try:
+            return _write(iter(batches()), kinds, path, name)
+        except _OtherKindError:
+            continue
+
+
+def _write(batches: Iterator[Features], kinds: set[int], path: Path, name: str) -> None:
+    first = next(batches)
+    first = first if len(first.shapes) else next(batches, first)
+    kinds |= _kinds_of(first.shapes)
+    kind, raised = _kind(kinds), list[BaseException]()
+
+    def stream() -> Iterator[pa.RecordBatch]:
+        try:
+            for rows, shapes in chain([first], batches):
+                kinds.update(_kinds_of(shapes))
+                if _kind(kinds) != kind:
+                    raise _OtherKindError
+                yield from _table(rows, shapes, kind).to_batches()
+        except GeneratorExit:
+            raise
+        except BaseException as error:  # GDAL would make it an error of its own, even a cancel
+            raised.append(error)
+
+    reader = pa.RecordBatchReader.from_batches(_table(*first, kind).schema, stream())
+    try:
+        pyogrio.write_arrow(
+            reader, path, layer=name, geometry_name="geometry", geometry_type=kind, crs="EPSG:4326"
+        )
+    except RuntimeError as error:  # GDAL's word for a full disk
+        raise OSError(str(error)) from error
+    if raised:
+        raise raised[0]
+
+
+def _kinds_of(shapes: NDArray[Any]) -> set[int]:
+    return set(np.unique(shapely.get_type_id(shapes)).tolist()) - {-1}
+
+
+def _kind(kinds: set[int]) -> str:
+    return _KINDS.get(tuple(sorted(kinds)), "Unknown")
+
+
+def _table(rows: pl.DataFrame, shapes: NDArray[Any], kind: str) -> pa.Table:
+    # A GeoPackage's column names ignore letter case, and it keeps some for itself.
+    taken, names = {"fid", "geom", "geometry"}, []
     for column in rows.columns:
         while column.lower() in taken:
             column += "_"
         taken.add(column.lower())
         names.append(column)
-    table = rows.to_pandas(use_pyarrow_extension_array=True).set_axis(names, axis=1)
-    try:
-        geopandas.GeoDataFrame(table, geometry=shapes, crs=4326).to_file(
-            path, layer=name, use_arrow=True
-        )
-    except RuntimeError as error:  # GDAL's word for a full disk
-        raise OSError(str(error)) from error
+    single = np.isin(shapely.get_type_id(shapes), (0, 1, 3))
+    if kind.startswith("Multi") and single.any():
+        join, shapes = MULTIPLE[shapely.get_dimensions(shapes[single][0])], shapes.copy()
+        shapes[single] = join(shapes[single][:, None])
+    columns = [_arrow(column) for column in rows]
+    return pa.table([*columns, pa.array(shapely.to_wkb(shapes), pa.binary())], [*names, "geometry"])
 
 
-def _lines(spans: pl.DataFrame, tracks: Tracks) -> NDArray[Any]:
-    pieces = span_pieces(spans, tracks)
-    xy = np.column_stack((unwrap(pieces.lon, pieces.offsets, 0), pieces.lat))
-    lines = np.full(spans.height, None)
-    lines[pieces.feature] = lines_of(xy, pieces.offsets)
-    return lines
-
-
-def _cut_at_180(shapes: NDArray[Any]) -> NDArray[Any]:
-    """Split the shapes that run on past 180 degrees, which a GIS would draw off its map."""
-    west, _, east, _ = shapely.bounds(shapes).reshape(-1, 4).T
-    for n in np.flatnonzero((west < -180) | (east > 180)):
-        turns = range(int((west[n] + 180) // 360), int((east[n] + 180) // 360) + 1)
-        moved = [shapely.affinity.translate(shapes[n], -360 * turn) for turn in turns]
-        parts = shapely.get_parts(shapely.clip_by_rect(moved, -180, -91, 180, 91))
-        join = (shapely.multipoints, shapely.multilinestrings, shapely.multipolygons)
-        shapes[n] = join[shapely.get_dimensions(shapes[n])](parts)
-    return shapes
+def _arrow(column: pl.Series) -> pa.Array:
+    named = isinstance(column.dtype, pl.Categorical | pl.Enum | pl.Null)
+    return (column.cast(pl.String) if named else column).to_arrow(
+        compat_level=pl.CompatLevel.oldest()
+    )

@@ -8,6 +8,8 @@ import polars.selectors as cs
 from wakeline.plugin.outputs import charts_of
 from wakeline.plugin.result import Result
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.fZ"
+
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
@@ -31,7 +33,7 @@ def write_csv(rows: pl.DataFrame, path: Path) -> None:
     rows = rows.drop(cs.binary()).with_columns((cs.categorical() | cs.enum()).cast(pl.String))
     rows = rows.with_columns(_as_text(cs.string().as_expr()).name.keep())
     rows.columns = pl.select(_as_text(pl.lit(pl.Series(rows.columns)))).to_series().to_list()
-    rows.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
+    rows.write_csv(path, datetime_format=TIME_FORMAT)
 
 
 def _as_text(text: pl.Expr) -> pl.Expr:

@@ -2,31 +2,23 @@
 
 import html
 import json
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
 import folium
-import numpy as np
-import polars as pl
-import shapely
 from branca.element import Element, Figure
 from xstatic.pkg import jquery, leaflet
 
-from wakeline.arrays import Floats, Ints, offsets_of
-from wakeline.chart import coastline, palette
+from wakeline.chart import palette
 from wakeline.chart.drawing import Drawing
-from wakeline.chart.features import lines_of
-from wakeline.chart.mercator import View, to_lat
-from wakeline.chart.scene import Scene, compose
-from wakeline.export.pages import credits_of, render
-from wakeline.plugin.result import Result
+from wakeline.chart.scene import Scene
+from wakeline.export.pages import credits_of, notes_of, render, scope_of
+from wakeline.export.subject import Subject
+from wakeline.export.webmap_data import UNITS_A_DEGREE, corners, drawing_json, shores_json
+from wakeline.progress import Progress, within
 
-_MOST_POINTS = 250_000  # in one layer
-_MOST_FEATURES = 20_000
-_MOST_SHORE_POINTS = 250_000
-_FINEST = 3e-5  # degrees: about three metres
-_UNITS_A_DEGREE = 1e5
+_MOST_BYTES = 13_000_000  # of data, which with the scripts keeps a page under 15 MB
+_LEAST_SHARE = 0.001
 
 
 class _Verbatim(Element):
@@ -40,14 +32,12 @@ class _Verbatim(Element):
         return self._text
 
 
-def write(result: Result, folder: Path) -> None:
-    fleet = result.source()
-    if "lon" not in fleet.columns:
-        return
-    scene = compose(fleet.load(), result)
+def write(subject: Subject, folder: Path, progress: Progress) -> None:
+    result = subject.findings
+    scene, thinned = subject.drawn(within(progress, 0, 0.3))
     chart = folium.Map(tiles=None, prefer_canvas=True, zoom_snap=0.25, max_zoom=19)
     chart.default_js, chart.default_css, chart.glyphicons_css = [], [], ""
-    chart.fit_bounds(_corners(scene.busy_view), padding_bottom_right=(300, 0))
+    chart.fit_bounds(corners(subject.view or scene.busy_view), padding_bottom_right=(300, 0))
 
     def layer(title: str, colour: str, look: str, show: bool = True) -> str:
         # Braces are escaped too, since folium runs a layer's name as a template.
@@ -67,24 +57,23 @@ def write(result: Result, folder: Path) -> None:
         for cluster, name, trips, colour in scene.legend.select(
             "cluster", "name", "trips", "colour"
         ).rows()
+        if trips
     }
     folium.LayerControl(collapsed=False).add_to(chart)
 
-    notes: list[str] = []
-    data = {
+    facts = {
         "map": chart.get_name(),
-        "bounds": _corners(scene.view),
-        "units": _UNITS_A_DEGREE,
-        "land": _shores(scene),
+        "bounds": corners(scene.view),
+        "units": UNITS_A_DEGREE,
         "clusters": clusters,
         "numbers": dict(scene.legend.select("cluster", "group").rows()),
-        "drawings": [_drawing(d, own.get(d.name), d in by_cluster, notes) for d in scene.drawings],
     }
+    data, notes = _data(facts, scene, own, by_cluster, progress)
     page = cast(Figure, chart.get_root())
     libraries = [Path(jquery.BASE_DIR, "jquery.min.js"), Path(leaflet.BASE_DIR, "leaflet.js")]
     head = render(
         "map_head.html",
-        title=result.record.title,
+        title=subject.heading,
         palette=palette,
         leaflet_css=Path(leaflet.BASE_DIR, "leaflet.css").read_text(encoding="utf-8"),
         libraries=[path.read_text(encoding="utf-8") for path in libraries],
@@ -92,85 +81,38 @@ def write(result: Result, folder: Path) -> None:
     body = render(
         "map_body.html",
         result=result,
-        notes=notes,
-        credits=credits_of(result),
+        title=subject.heading,
+        summary=result.summary,
+        scope=scope_of(subject),
+        explained=notes_of(result),
+        notes=thinned + notes,
+        credits=credits_of(subject),
         palette=palette,
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        data=data,
     )
     page.header.add_child(_Verbatim(head))
     page.html.add_child(_Verbatim(body))
     (folder / "map.html").write_text(page.render(), encoding="utf-8")
 
 
-def _corners(view: View) -> list[list[float]]:
-    return [[float(to_lat(view.bottom)), view.left], [float(to_lat(view.top)), view.right]]
-
-
-def _shores(scene: Scene) -> list[list[int]]:
-    """The coast in detail near the traffic, and roughly for some way around."""
-    reach = min(4 * max(scene.view.width, scene.view.height), 360)
-    view = scene.view.resized(reach, reach)
-    focus = np.vstack(
-        [d.xy[:: len(d.xy) // 100_000 + 1] for d in scene.drawings] or [np.empty((0, 2))]
-    )
-    detail = _FINEST
+def _data(
+    head: dict[str, Any],
+    scene: Scene,
+    own: dict[str, str],
+    by_cluster: list[Drawing],
+    progress: Progress,
+) -> tuple[str, list[str]]:
+    """The page's JSON, thinned until it fits, and what was thinned."""
+    opening = f'{json.dumps(head)[:-1]},"land":{shores_json(scene)},"drawings":['
+    share = 1.0
     while True:
-        xy, offsets = coastline.land(view, max(reach / 1500, detail), focus, detail)
-        if len(xy) <= _MOST_SHORE_POINTS:
-            return _packed(xy, offsets)
-        detail *= 3
-
-
-def _drawing(
-    drawing: Drawing, layer: str | None, by_cluster: bool, notes: list[str]
-) -> dict[str, Any]:
-    kept = np.ones(drawing.rows.height, bool)
-    if len(kept) > _MOST_FEATURES:
-        kept[:] = False
-        kept[np.linspace(0, len(kept) - 1, _MOST_FEATURES).astype(int)] = True
-        notes.append(
-            f"{drawing.title}: {kept.sum():,} of {len(kept):,} are shown; layers.gpkg has all."
-        )
-    xy, offsets = drawing.paths(kept)
-    if drawing.kind == "lines":
-        xy, offsets, tolerance = _simplified(xy, offsets)
-        if tolerance > _FINEST:
-            notes.append(
-                f"{drawing.title}: lines are simplified by up to {tolerance * 111e3:,.0f} m."
-            )
-    features = drawing.feature[kept[drawing.feature]]
-    pieces = drawing.rows[features].select("cluster", "colour", "width", "about", "feature")
-    if drawing.kind == "areas" and not pieces["about"].count():
-        pieces = pieces.with_columns(feature=pl.col("colour").rank("dense"))  # one shape a colour
-    return {
-        "layer": layer,
-        "byCluster": by_cluster,
-        "kind": drawing.kind,
-        "role": drawing.role,
-        "opacity": drawing.opacity,
-        "dashed": drawing.dashed,
-        "paths": _packed(xy, offsets),
-        **pieces.to_dict(as_series=False),
-    }
-
-
-def _simplified(xy: Floats, offsets: Ints) -> tuple[Floats, Ints, float]:
-    """The lines with as little taken out as keeps the page small, and that tolerance."""
-    lines, tolerance = lines_of(xy, offsets), _FINEST
-    while True:
-        lines = shapely.simplify(lines, tolerance, preserve_topology=False)
-        counts = shapely.get_num_coordinates(lines)
-        if counts.sum() <= _MOST_POINTS:
-            return shapely.get_coordinates(lines), offsets_of(counts), tolerance
-        tolerance *= 3
-
-
-def _packed(xy: Floats, offsets: Ints) -> list[list[int]]:
-    """Each path as whole-number steps of latitude and longitude, which are short in JSON."""
-    places = np.rint(np.column_stack((to_lat(xy[:, 1]), xy[:, 0])) * _UNITS_A_DEGREE).astype(
-        np.int64
-    )
-    steps = np.diff(places, axis=0, prepend=0)
-    starts = offsets[:-1][np.diff(offsets) > 0]
-    steps[starts] = places[starts]
-    return [steps[start:stop].ravel().tolist() for start, stop in pairwise(offsets)]
+        notes: list[str] = []
+        drawings = []
+        for n, d in enumerate(scene.drawings):
+            progress(0.3 + 0.7 * n / len(scene.drawings), d.title)
+            look = {"layer": own.get(d.name), "byCluster": d in by_cluster}
+            drawings.append(drawing_json(d, look, share, notes).replace("<", "\\u003c"))
+        size = len(opening) + sum(len(drawing.encode()) for drawing in drawings)
+        if size <= _MOST_BYTES or share < _LEAST_SHARE:
+            return opening + ",".join(drawings) + "]}", notes
+        share *= min(0.9 * _MOST_BYTES / size, 0.7)

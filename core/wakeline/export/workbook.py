@@ -1,53 +1,95 @@
-"""A result's summary and tables as one Excel workbook."""
+"""A result's summary and tables as Excel workbooks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars.selectors as cs
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from wakeline.plugin.result import Result
+from wakeline.export.subject import Subject
+from wakeline.plugin.outputs import Table
+from wakeline.progress import Progress, within
 from wakeline.wording import for_people, heading
 
 _MOST_CELLS = 2_000_000  # in one sheet
+_MOST_ROWS = 1_000_000
+_SLICE = 500
 _NAME_LETTERS = 31
 _OPTIONS = {
     "strings_to_formulas": False,
     "strings_to_urls": False,
     "nan_inf_to_errors": True,
-    "in_memory": True,
+    "constant_memory": True,
     "default_date_format": "yyyy-mm-dd hh:mm:ss",
 }
 
 
-def write(result: Result, folder: Path) -> None:
-    if not result.tables:
-        return
+def write(subject: Subject, folder: Path, progress: Progress) -> None:
+    result = subject.findings
+    facts = [("Note", warning) for warning in result.record.warnings]
+    facts += [("Filter", result.record.filter)] * bool(result.record.filter)
+    figures = {**result.metrics, **result.parameters}
+    facts += [(heading(name), v) for name, v in figures.items() if not isinstance(v, dict | list)]
+    with _workbook(folder / "workbook.xlsx") as book:
+        summary = _sheet(book, "Summary", result.summary, [subject.heading, ""], facts)
+        summary.set_column(0, 1, 34, book.add_format({"align": "left"}))
+        for n, table in enumerate(result.tables):
+            _table(
+                book, table, within(progress, n / len(result.tables), (n + 1) / len(result.tables))
+            )
+
+
+def write_trips(subject: Subject, folder: Path, progress: Progress) -> None:
+    """A file of its own, since it is slow to write and the usual export has it as CSV."""
+    result = subject.findings
+    trips = result.source().trips if result.trips is None else result.trips
+    with _workbook(folder / "trips.xlsx") as book:
+        _table(book, Table("trips", "Trips", trips), progress, _MOST_ROWS * trips.width)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Workbook]:
     try:
-        with Workbook(folder / "workbook.xlsx", _OPTIONS) as book:
+        with TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+            book = Workbook(path, {**_OPTIONS, "tmpdir": scratch})
             # A fixed date, so that the same result gives the same file.
             book.set_properties({"created": datetime(2000, 1, 1, tzinfo=UTC)})
-            _write_sheets(book, result)
+            try:
+                yield book
+            except BaseException:  # closing the book would finish it, and delay a cancel
+                for sheet in book.worksheets():
+                    sheet.row_data_fh.close()
+                raise
+            book.close()
     except FileCreateError as error:
         raise OSError(str(error)) from error
 
 
-def _write_sheets(book: Workbook, result: Result) -> None:
-    facts = [("Note", warning) for warning in result.record.warnings]
-    figures = {**result.metrics, **result.parameters}
-    facts += [(heading(name), v) for name, v in figures.items() if not isinstance(v, dict | list)]
-    summary = _sheet(book, "Summary", result.summary, [result.record.title, ""], facts)
-    summary.set_column(0, 1, 34, book.add_format({"align": "left"}))
-    for table in result.tables:
-        rows = for_people(table.rows, False).drop(cs.nested())
-        rows = rows.with_columns(cs.datetime(time_zone="*").dt.replace_time_zone(None))
-        most, note = min(_MOST_CELLS // max(rows.width, 1), 1_000_000), table.note
-        if rows.height > most:
-            note = f"The first {most:,} of {rows.height:,} rows; {table.name}.csv has all. {note}"
-        _sheet(book, table.title, note, list(map(heading, rows.columns)), rows[:most].iter_rows())
+def _table(book: Workbook, table: Table, progress: Progress, cells: int = _MOST_CELLS) -> None:
+    rows = for_people(table.rows, False).drop(cs.nested())
+    rows = rows.with_columns(cs.datetime(time_zone="*").dt.replace_time_zone(None))
+    most, note = min(cells // max(rows.width, 1), _MOST_ROWS), table.note
+    if rows.height > most:
+        note = f"The first {most:,} of {rows.height:,} rows; {table.name}.csv has all. {note}"
+
+    def lines() -> Iterator[Sequence[object]]:
+        for n, some in enumerate(rows[:most].iter_slices(_SLICE)):
+            progress(n * _SLICE / min(rows.height, most), table.title)
+            yield from some.rows()
+
+    _sheet(book, table.title, note, list(map(heading, rows.columns)), lines())
+
+
+def _write_text(
+    sheet: Workbook.worksheet_class, row: int, column: int, text: str, *look: object
+) -> object:
+    """Never a formula such as {=A1}, nor the raw XML that xlsxwriter takes <r>...</r> for."""
+    return sheet.write_string(row, column, text + " " * text.endswith("</r>"), *look)
 
 
 def _sheet(
@@ -56,7 +98,7 @@ def _sheet(
     name = re.sub(r"[\[\]:*?/\\']", " ", title)[:_NAME_LETTERS].strip()
     taken = {sheet.name.lower() for sheet in book.worksheets()}
     sheet = book.add_worksheet(None if name.lower() in taken else name)
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # never {=A1}
+    sheet.add_write_handler(str, _write_text)
     sheet.write_row(0, 0, header, book.add_format({"bold": True, "bottom": 1}))
     sheet.freeze_panes(1, 0)
     for column, text in enumerate(header):

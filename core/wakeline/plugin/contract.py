@@ -101,6 +101,10 @@ class Exporter:
     description: str = ""
     usual: bool = True
     """It is part of an export that names no formats."""
+    needs: tuple[str, ...] = ("result",)
+    """Any of result, positions, trips, tables, charts, rasters, routes, model and files."""
+    takes_subject: bool = False
+    """`write(subject, folder, progress)` in place of that, with the map as it is shown."""
 
 
 @_spec

@@ -52,7 +52,8 @@ def _check(offer: Offer) -> None:
         function, texts, names = offer.read, [], offer.suffixes
         re.match(offer.signature, b"")
     else:
-        function, texts, names = offer.write, [offer.description], ()
+        function, texts, names = offer.write, [offer.description], offer.needs
+        hash(offer)  # exports look it up, so it may hold no list
     if isinstance(names, str) or not all(isinstance(t, str) for t in (offer.title, *texts, *names)):
         raise TypeError(f"'{offer.id}' needs text for its title, and a tuple of text for its lists")
     if not isinstance(function, str):

@@ -25,7 +25,7 @@ addEventListener("DOMContentLoaded", () => {
     const interactive = drawing.about[n] !== null;
     if (drawing.kind === "points") {
       const radius = drawing.width[n] / 2;
-      return L.circleMarker(paths[0][0], { color, interactive, radius, stroke: false, fillOpacity: 1 });
+      return L.circleMarker(paths[0][0], { color, interactive, radius, stroke: false, fillOpacity: drawing.opacity });
     }
     if (drawing.kind === "areas") {
       const stroke = drawing.role === "density"; // keeps tiny cells visible, and hides their seams
@@ -37,8 +37,13 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   function draw(drawing) {
+    if (drawing.picture) {
+      const look = { pane: "beneath", opacity: drawing.opacity, className: "cells" };
+      return L.imageOverlay(drawing.picture, drawing.bounds, look).addTo(window[drawing.layer]);
+    }
     const features = new Map();
-    drawing.feature.forEach((feature, n) => {
+    drawing.feature.forEach((own, n) => {
+      const feature = drawing.kind === "points" ? n : own;
       if (!features.has(feature)) features.set(feature, { n, paths: [] });
       features.get(feature).paths.push(unpack(drawing.paths[n]));
     });
@@ -46,6 +51,7 @@ addEventListener("DOMContentLoaded", () => {
     for (const { n, paths } of lightestFirst) {
       const cluster = drawing.cluster[n];
       const layer = window[(drawing.byCluster && data.clusters[cluster]) || drawing.layer];
+      if (!layer) continue;
       const shape = shapeOf(drawing, n, paths);
       if (drawing.role === "main" && drawing.kind === "lines") {
         const casing = { color: "#fff", weight: drawing.width[n] * 1.5, opacity: 0.7, interactive: false };
@@ -116,8 +122,9 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   const land = { color: COLOURS.shore, weight: 1, fillColor: COLOURS.land, fillOpacity: 1, interactive: false, smoothFactor: 0.3 };
-  const shores = data.land.map(unpack);
-  L.polygon(shores, { ...land, stroke: false }).addTo(map);
+  const shores = data.land.paths.map(unpack);
+  map.createPane("beneath").style.zIndex = 350;
+  L.polygon(shores, { ...land, stroke: false, pane: "beneath" }).addTo(map);
   data.drawings.filter((drawing) => drawing.role === "density").forEach(draw);
   drawn.push(L.polygon(shores, { ...land, fill: false }).addTo(map));
   data.drawings.filter((drawing) => drawing.role !== "density").forEach(draw);
@@ -129,6 +136,7 @@ addEventListener("DOMContentLoaded", () => {
   document.getElementById("whole").onclick = () => map.fitBounds(data.bounds, { paddingBottomRight: [300, 0] });
   document.getElementById("all").onclick = () => clusters.forEach((layer) => layer.addTo(map));
   document.getElementById("none").onclick = () => clusters.forEach((layer) => layer.remove());
+  for (const id of ["all", "none"]) document.getElementById(id).hidden = !clusters.length;
   map.attributionControl.setPrefix("Wakeline, Leaflet").addAttribution(document.getElementById("credits").innerHTML);
   scale.addTo(map);
 

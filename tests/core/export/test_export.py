@@ -1,10 +1,7 @@
 import csv
 import hashlib
 import json
-import os
 import re
-import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 
@@ -15,10 +12,12 @@ import pytest
 
 import wakeline
 from tests import kitchen_sink
+from tests.browser import needs_chromium, seen_in_browser
 from tests.simulated import passages
 from wakeline import Result, WakelineError
-from wakeline.export import webmap, workbook
+from wakeline.export import webmap_data, workbook
 from wakeline.export.folder import export
+from wakeline.export.subject import Subject
 from wakeline.plugin import Model, Table
 from wakeline.plugin.registry import Registry, installed
 from wakeline.progress import silent
@@ -101,7 +100,7 @@ def test_a_workbook_holds_text_as_text_and_any_title(harbour, tmp_path):
     rows = pl.DataFrame({"=name": texts, "start": harbour.trips["start"].head(len(texts))})
     titles = ["Summary", "a/b: [c]?", "x" * 50, "x" * 51]
     tables = [Table(f"t{n}", title, rows) for n, title in enumerate(titles)]
-    workbook.write(Result(tables=tables), tmp_path)
+    workbook.write(Subject(harbour, Result(tables=tables)), tmp_path, silent)
     book = fastexcel.read_excel(tmp_path / "workbook.xlsx")
     assert len(book.sheet_names) == 5
     sheet = book.load_sheet(2).to_polars()
@@ -118,42 +117,11 @@ def test_pages_name_nothing_to_fetch(exported):
         assert "default-src 'none'" in text
 
 
-PROBE = """<script>addEventListener("load", () => setTimeout(() => {
-  const canvas = document.querySelector("canvas");
-  const blue = () => {
-    const p = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-    const isBlue = (n) => p[n] < 9 && Math.abs(p[n + 1] - 96) < 9 && p[n + 3];
-    return p.filter((_, n) => n % 4 == 0 && isBlue(n)).length;
-  };
-  const map = window[JSON.parse(document.getElementById("data").textContent).map];
-  const tips = [];
-  const tipOf = (layer) => layer.openTooltip().getTooltip().getElement().textContent;
-  map.eachLayer((layer) => layer.getTooltip?.() && tips.push(tipOf(layer)));
-  const redrawn = () => (map.getRenderer(L.polyline([]))._update(), blue());
-  const before = redrawn();
-  const labels = [...document.querySelectorAll("label")];
-  const first = labels.filter((l) => l.textContent.includes("Route 1"));
-  first.forEach((l) => l.querySelector("input").click());
-  const legend = labels.map((l) => l.textContent.trim());
-  console.log("PROBE " + JSON.stringify({ before, after: redrawn(), legend, tips }) + " END");
-}, 200))</script>"""
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@needs_chromium
 def test_the_map_works_in_a_browser(hostile, tmp_path):
-    page = tmp_path / "map.html"
-    page.write_text((hostile / "map.html").read_text("utf-8") + PROBE, "utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
-    flags += " --virtual-time-budget=3000" + " --no-sandbox" * (
-        hasattr(os, "geteuid") and os.geteuid() == 0
-    )
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-    log = subprocess.run(command, capture_output=True, text=True, timeout=90, check=True).stderr
-    assert not re.search("Uncaught|Content Security Policy", log)
-    seen = json.loads(re.search("PROBE (.*) END", log)[1])
-    assert seen["before"] > 100
-    assert seen["after"] == 0
+    seen = seen_in_browser(hostile / "map.html", "Route 1", tmp_path)
+    assert seen["pixels"][0] > 100
+    assert seen["pixels"][1] == 0
     assert {"Route 1 E: 24 trips", "Route 1 W: 20 trips", "Route 2 N: 12 trips"} < set(
         seen["legend"]
     )
@@ -161,9 +129,9 @@ def test_the_map_works_in_a_browser(hostile, tmp_path):
 
 
 def test_a_thinned_map_says_so(routes, tmp_path, monkeypatch):
-    monkeypatch.setattr(webmap, "_MOST_FEATURES", 10)
-    webmap.write(routes, tmp_path)
-    assert "10 of 56 are shown" in (tmp_path / "map.html").read_text("utf-8")
+    monkeypatch.setattr(webmap_data, "_MOST_FEATURES", 10)
+    export(routes, tmp_path, formats=["map"])
+    assert re.search("1[0-3] of 56 are shown", (tmp_path / "map.html").read_text("utf-8"))
 
 
 def test_every_kind_of_output_is_exported(harbour, tmp_path):
@@ -186,7 +154,7 @@ def test_a_second_run_replaces_its_own_files_and_no_others(routes, tmp_path):
     export(routes, tmp_path, silent, TABLES_ONLY)
     (tmp_path / "notes.txt").write_text("mine")
     (tmp_path / "outliers.csv").write_text("edited")
-    smaller = Result(trips=routes.trips.head(1), record=routes.record)
+    smaller = Result(trips=routes.trips.head(1), record=routes.record, fleet=routes.fleet)
     export(smaller, tmp_path, silent, TABLES_ONLY)
     after = contents(tmp_path)
     assert set(after) == {"run.json", "trips.csv", "notes.txt", "outliers.csv"}

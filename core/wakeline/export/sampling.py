@@ -1,0 +1,126 @@
+"""A scene of bounded size, from a fleet that may not fit in memory."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Flags, rows_of
+from wakeline.chart.scene import Scene, compose, legend_of
+from wakeline.plugin.outputs import VectorLayer
+from wakeline.plugin.result import Result
+from wakeline.progress import Progress
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.model import FIX_SCHEMA, SPAN, Tracks
+
+MOST_FIXES = 3_000_000
+
+_FINE_S = 30  # a map loses little while the fixes are closer than this
+_MOST_STOPS = 300_000
+
+
+def bounded_scene(
+    fleet: Fleet, result: Result | None, progress: Progress
+) -> tuple[Scene, list[str]]:
+    """Whole trips are sampled, since lines through fewer fixes would cut across land."""
+    fleet = (result and result.fleet) or fleet
+    if fleet.whole or fleet.report.rows_kept <= MOST_FIXES:
+        return compose(fleet.load(), result), []
+    interval_s = fleet.report.interval_s or _FINE_S
+    stride = max(min(int(_FINE_S / interval_s), math.ceil(fleet.report.rows_kept / MOST_FIXES)), 1)
+    found = result or Result()
+    own = {
+        layer.name: layer
+        for layer in found.layers
+        if isinstance(layer, VectorLayer) and "geometry" not in layer.features.columns
+    }
+    trips = VectorLayer("trips", "Trips", fleet.trips if found.trips is None else found.trips)
+    layers = [*own.values(), *([] if found.members else [trips])]
+    # Every layer is thinned alike, except the bold ones, which are the findings.
+    fixes = sum(likely_fixes(layer.features, fleet) for layer in layers if layer.role != "main")
+    fixes += likely_fixes(trips.features, fleet) * (trips in layers)
+    share = min(MOST_FIXES * stride / max(fixes, 1), 1)
+    sampled, notes = {}, []
+    for layer in layers:
+        rows = layer.features
+        if layer.role == "main" and layer is not trips:
+            room = MOST_FIXES * stride / 3 / max(likely_fixes(rows, fleet), 1)
+            sampled[layer] = rows.filter(spread(rows, rows.height * room))
+        else:
+            sampled[layer] = rows.filter(spread(rows, rows.height * share))
+        if sampled[layer].height < rows.height:
+            notes.append(f"{layer.title}: {sampled[layer].height:,} of {rows.height:,} are drawn.")
+    spans = pl.concat([rows.select(SPAN) for rows in sampled.values()], how="vertical_relaxed")
+    stride = max(stride, int(likely_fixes(spans, fleet) / 1.5 / MOST_FIXES) + 1)
+    loose = 0 if result else fleet.report.rows_kept - int(fleet.trips["fixes"].sum())
+    stop_stride = math.ceil(loose / _MOST_STOPS)
+    notes += [f"Lines pass through one fix in {stride:,}."] * (stride > 1)
+    notes += [f"Stops show one fix in {stop_stride:,}."] * (stop_stride > 1)
+
+    pieces = []
+    for n, part in enumerate(fleet.parts):
+        progress(n / len(fleet.parts), "Drawing the map")
+        tracks = part.load()
+        kept = _wanted(tracks, spans, stride, stop_stride, bool(result))
+        pieces.append(tracks.fixes.select(FIX_SCHEMA.names()).filter(kept))
+    shown = sampled.get(trips, trips.features)
+    tracks = Tracks(pl.concat(pieces, rechunk=True), fleet.tracks, shown)
+    if not result:
+        return compose(tracks), notes
+    thinned = [
+        replace(own[x.name], features=sampled[own[x.name]]) if x.name in own else x
+        for x in result.layers
+    ]
+    scene = compose(tracks, replace(result, fleet=None, trips=shown, layers=thinned))
+    return replace(scene, legend=legend_of(result)), notes
+
+
+def likely_fixes(spans: pl.DataFrame, fleet: Fleet) -> float:
+    """About how many fixes some spans hold, with none loaded."""
+
+    def seconds(rows: pl.DataFrame) -> float:
+        return float((rows["end"] - rows["start"]).dt.total_seconds().sum())
+
+    if sailed_s := seconds(fleet.trips):
+        return seconds(spans) * int(fleet.trips["fixes"].sum()) / sailed_s + spans.height
+    return seconds(spans) / (fleet.report.interval_s or 1) + spans.height
+
+
+def spread(rows: pl.DataFrame, most: float) -> Flags:
+    """About `most` rows, with the first of each cluster and all that the user explained."""
+    if rows.height <= most:
+        return np.ones(rows.height, bool)
+    # At random, since even steps could fall in with a ferry's there and back.
+    kept: Flags = np.random.default_rng(0).permutation(rows.height) < most
+    if "trip" in rows.columns:  # so that every layer keeps the same trips
+        kept = rows["trip"].hash().to_numpy() / 2**64 < most / rows.height
+    kept[0] |= not kept.any()
+    if "cluster" in rows.columns:
+        kept |= (
+            (rows["cluster"].is_first_distinct() & (rows["cluster"] >= 0))
+            .fill_null(False)
+            .to_numpy()
+        )
+    if rows.schema.get("explained") == pl.Boolean:
+        kept |= rows["explained"].fill_null(False).to_numpy()
+    return kept
+
+
+def _wanted(
+    tracks: Tracks, spans: pl.DataFrame, stride: int, stop_stride: int, between: bool
+) -> Flags:
+    """The spans' fixes and, where spans may end `between` two, their neighbours."""
+    size = tracks.fixes.height
+    kept = np.zeros(size, bool)
+    if stop_stride:
+        kept[::stop_stride] = True
+        kept[rows_of(*tracks.rows(tracks.trips))] = False
+    first, counts = tracks.rows(
+        spans.filter(pl.col("track").is_in(tracks.tracks["track"].implode()))
+    )
+    rows = rows_of(first, counts)
+    kept[rows[rows % stride == 0]] = True
+    ends = [first, first + counts - 1, *([first - 1, first + counts] * between)]
+    kept[np.concatenate(ends).clip(0, size - 1)] = True
+    return kept

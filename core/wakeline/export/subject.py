@@ -1,0 +1,111 @@
+"""What an export is of."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from threading import RLock
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from wakeline.plugin.outputs import Chart, Panels, RasterLayer, VectorLayer, charts_of
+from wakeline.plugin.result import Result, RunRecord
+from wakeline.progress import Progress
+from wakeline.tracks.fleet import Fleet
+
+if TYPE_CHECKING:
+    from wakeline.chart.mercator import View
+    from wakeline.chart.scene import Scene
+    from wakeline.chart.tiles import TileSource
+
+T = TypeVar("T")
+
+PAPERS_IN = {"A4": (11.69, 8.27), "A3": (16.54, 11.69), "Letter": (11.0, 8.5)}
+MOST_TRIPS_AS_ROUTES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Maps show the `scene` in the `view`. Tables and GIS files hold all of the `result`."""
+
+    fleet: Fleet
+    """The fixes shown."""
+    result: Result | None = None
+    scene: "Scene | None" = None
+    view: "View | None" = None
+    underlay: "Sequence[tuple[TileSource, float]]" = ()
+    """Raster charts with their opacities, from the bottom up."""
+    title: str = ""
+    paper: str = "A4"
+    charts: Collection[str] | None = None
+    """The names of the charts that get files of their own, if not all."""
+    _made: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _making: RLock = field(default_factory=RLock, init=False, repr=False)
+
+    @property
+    def findings(self) -> Result:
+        """The result or, with none, one that holds just the trips."""
+        result = self.result or Result(
+            trips=self.fleet.trips,
+            record=RunRecord(title="Vessel tracks", versions={"wakeline": version("wakeline")}),
+        )
+        return result if result.fleet else replace(result, fleet=self.fleet)
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.findings.record.title
+
+    @property
+    def plots(self) -> list[Chart | Panels]:
+        """The charts that have something to draw."""
+        return [c for c in self.findings.charts if all(one.rows.height for one in charts_of(c))]
+
+    @property
+    def routes(self) -> list[VectorLayer]:
+        """The layers that may hold lines to steer by: the bold ones or else a few trips."""
+        result = self.findings
+        layers = [layer for layer in result.layers if isinstance(layer, VectorLayer)]
+        bold = [x for x in layers if x.role == "main" and x.visible and x.features.height]
+        spans = [layer for layer in bold if "geometry" not in layer.features.columns]
+        lines = spans or [layer for layer in bold if _holds_lines(layer)]
+        if not lines and 0 < self.fleet.trips.height <= MOST_TRIPS_AS_ROUTES and not self.result:
+            return [VectorLayer("trips", "Trips", self.fleet.trips)]
+        return lines
+
+    def lack(self, needs: Collection[str]) -> str:
+        """Why a format with these needs has nothing to write, or "" if it has."""
+        result = self.findings
+        rasters = any(isinstance(layer, RasterLayer) for layer in result.layers)
+        few = f"Find routes, or filter to at most {MOST_TRIPS_AS_ROUTES} trips with no result."
+        checks = {
+            "result": (self.result, "Run an analysis first."),
+            "positions": ("lon" in self.fleet.columns, "The data has no positions."),
+            "trips": (result.source().trips.height, "There are no trips."),
+            "tables": (result.tables, "The result has no tables."),
+            "charts": (self.plots, "The result has no charts."),
+            "rasters": (rasters, "The result has no grid."),
+            "routes": ("routes" in needs and self.routes, f"There are no routes. {few}"),
+            "model": (result.model, "The result has no model."),
+            "files": (result.files, "The result has no files of its own."),
+        }
+        return next((why for need, (met, why) in checks.items() if need in needs and not met), "")
+
+    def drawn(self, progress: Progress) -> "tuple[Scene, list[str]]":
+        """The scene, composed once for every format, and what was thinned to bound it."""
+        from wakeline.export.sampling import bounded_scene
+
+        if self.scene:
+            return self.scene, []
+        with self._making:
+            return self.once("scene", lambda: bounded_scene(self.fleet, self.result, progress))
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What two formats share, such as a figure that the report holds too."""
+        if key not in self._made:
+            self._made[key] = make()
+        made: T = self._made[key]
+        return made
+
+
+def _holds_lines(layer: VectorLayer) -> bool:
+    import shapely
+
+    return bool(shapely.get_dimensions(shapely.from_wkb(layer.features["geometry"][0])) == 1)

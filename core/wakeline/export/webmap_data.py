@@ -1,0 +1,150 @@
+"""A scene's drawings as the JSON that `map.js` reads. Polars writes it, without the GIL."""
+
+import base64
+import io
+import json
+import math
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+import shapely
+from PIL import Image
+
+from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of, runs_of
+from wakeline.chart import coastline
+from wakeline.chart.drawing import Drawing
+from wakeline.chart.features import lines_of
+from wakeline.chart.mercator import View, to_lat
+from wakeline.chart.raster import Canvas
+from wakeline.chart.scene import Scene
+from wakeline.export.sampling import spread
+from wakeline.tracks.geodesy import DEGREE_M
+
+UNITS_A_DEGREE = 1e5
+
+_MOST_POINTS = 250_000  # in one layer
+_MOST_FEATURES = 20_000
+_MOST_SHORE_POINTS = 250_000
+_FINEST = 3e-5  # degrees: about three metres
+_PICTURE_PX = 3000
+_BATCH_POINTS = 200_000
+
+
+def corners(view: View) -> list[list[float]]:
+    return [[float(to_lat(view.bottom)), view.left], [float(to_lat(view.top)), view.right]]
+
+
+def shores_json(scene: Scene) -> str:
+    """The coast in detail near the traffic, and roughly for some way around."""
+    reach = min(4 * max(scene.view.width, scene.view.height), 360)
+    view = scene.view.resized(reach, reach)
+    focus = np.vstack(
+        [d.xy[:: len(d.xy) // 100_000 + 1] for d in scene.drawings] or [np.empty((0, 2))]
+    )
+    detail = _FINEST
+    while True:
+        xy, offsets = coastline.land(view, max(reach / 1500, detail), focus, detail)
+        if len(xy) <= _MOST_SHORE_POINTS:
+            return _columns_json(pl.DataFrame({"paths": _packed(xy, offsets)}))
+        detail *= 3
+
+
+def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: list[str]) -> str:
+    """With a `share` of a layer's usual room. What is thinned is added to `notes`."""
+    look = look | {name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed")}
+    most = math.ceil(_MOST_FEATURES * share)
+    if (drawing.role, drawing.kind) == ("density", "areas") and len(drawing.feature) > most:
+        notes.append(f"{drawing.title}: its {len(drawing.feature):,} cells are drawn as a picture.")
+        return json.dumps(look | _picture(drawing, round(_PICTURE_PX * share**0.5)))
+    drawing = _sampled(drawing, most, notes)
+    xy, offsets = drawing.xy, drawing.offsets
+    pieces = drawing.rows.select("cluster", "colour", "width", "about")[drawing.feature]
+    pieces = pieces.with_columns(feature=drawing.feature)
+    if drawing.kind == "areas" and not pieces["about"].count():
+        pieces = pieces.with_columns(feature=pl.col("colour").rank("dense"))  # one shape a colour
+    room = max(_MOST_POINTS * share, 5 * pieces.height)
+    if drawing.kind == "lines" or (drawing.kind == "areas" and len(xy) > room):
+        xy, offsets, tolerance = _simplified(xy, offsets, room)
+        if tolerance > _FINEST:
+            notes.append(
+                f"{drawing.title}: lines are simplified by up to {tolerance * DEGREE_M:,.0f} m."
+            )
+    columns = _columns_json(pieces.with_columns(paths=_packed(xy, offsets)))
+    return f"{json.dumps(look)[:-1]},{columns[1:]}"
+
+
+def _sampled(drawing: Drawing, most: int, notes: list[str]) -> Drawing:
+    """Whole features, except that each point counts alone."""
+    counts, pieces = np.diff(drawing.offsets), len(drawing.feature)
+    units = np.arange(pieces + 1) if drawing.kind == "points" else runs_of(drawing.feature)
+    rows = drawing.rows.select(pl.col("^(cluster|explained)$"))[drawing.feature[units[:-1]]]
+    kept = spread(rows, most)
+    if not kept.all():
+        notes.append(
+            f"{drawing.title}: {kept.sum():,} of {len(kept):,} are shown; the GIS files have all."
+        )
+    chosen = np.flatnonzero(np.repeat(kept, np.diff(units)) & (counts > 0))
+    points = rows_of(drawing.offsets[chosen], counts[chosen])
+    return replace(
+        drawing,
+        xy=drawing.xy.take(points, axis=0),
+        offsets=offsets_of(counts[chosen]),
+        feature=drawing.feature[chosen],
+    )
+
+
+def _picture(drawing: Drawing, longer_px: int) -> dict[str, Any]:
+    """A sample of a grid's cells would leave holes in it."""
+    west, south, east, north = drawing.bounds
+    view = View(*map(float, (west.min(), south.min(), east.max(), north.max())))
+    pixel = max(view.width, view.height) / longer_px
+    size = math.ceil(view.width / pixel), math.ceil(view.height / pixel)
+    canvas = Canvas.blank(view, *size, (0, 0, 0))
+    styles = np.ones((len(drawing.feature), 5))
+    styles[:, :3] = drawing.rgb[drawing.feature]
+    shapes = runs_of(drawing.feature)
+    canvas.fill(drawing.xy, drawing.offsets, shapes, styles[shapes[:-1]])
+    pixels = canvas.pixels
+    # A cell that is smaller than a pixel must still show.
+    row = ((view.top - (south + north) / 2) / view.height * size[1]).astype(int)
+    column = (((west + east) / 2 - view.left) / view.width * size[0]).astype(int)
+    pixels[row.clip(0, size[1] - 1), column.clip(0, size[0] - 1), :3] = styles[:, :3]
+    pixels[..., 3] = np.uint8(255) * ((pixels[..., 0] | pixels[..., 1] | pixels[..., 2]) > 0)
+    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
+    address = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    return {"picture": address, "bounds": corners(view)}
+
+
+def _simplified(xy: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints, float]:
+    """The lines with as little taken out as keeps the page small, and that tolerance."""
+    cuts = runs_of(offsets[:-1] // _BATCH_POINTS)
+    batches = [
+        lines_of(xy[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a])
+        for a, b in pairwise(cuts)
+    ]
+    lines, tolerance = np.concatenate([np.empty(0, object), *batches]), _FINEST
+    while True:
+        lines = shapely.simplify(lines, tolerance, preserve_topology=False)
+        counts = shapely.get_num_coordinates(lines)
+        if counts.sum() <= most:
+            return shapely.get_coordinates(lines), offsets_of(counts), tolerance
+        tolerance *= 3
+
+
+def _packed(xy: Floats, offsets: Ints) -> pl.Series:
+    """Each path as whole-number steps of latitude and longitude, which are short in JSON."""
+    places = np.rint(np.column_stack((to_lat(xy[:, 1]), xy[:, 0])) * UNITS_A_DEGREE).astype(
+        np.int64
+    )
+    steps = np.diff(places, axis=0, prepend=0)
+    starts = offsets[:-1][np.diff(offsets) > 0]
+    steps[starts] = places[starts]
+    numbers = pl.DataFrame({"path": owners_of(2 * offsets), "step": steps.ravel()})
+    return numbers.group_by("path", maintain_order=True).agg("step")["step"]
+
+
+def _columns_json(rows: pl.DataFrame) -> str:
+    return str(rows.select(pl.struct(pl.all().implode()).struct.json_encode()).item())
