@@ -74,8 +74,7 @@ class Registry:
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
-                cause = traceback.format_exception_only(error)[-1].strip()
-                plugin = replace(plugin, on=True, error=cause, details=traceback.format_exc())
+                plugin = replace(plugin, on=True, error=_cause(error), details=_trace(error))
             self._put(plugin)
         return plugin
 
@@ -145,6 +144,20 @@ class Registry:
             return fallback
         suffixes = ", ".join(s for reader in self.readers.values() for s in reader.suffixes)
         raise NoTracksError(f"it is of no known kind. Save it as CSV, or as one of {suffixes}.")
+
+
+def _cause(error: BaseException) -> str:
+    plain = isinstance(error, WakelineError)
+    return str(error) if plain else traceback.format_exception_only(error)[-1].strip()
+
+
+def _trace(error: BaseException) -> str:
+    """Without the frames of the import machinery, which tell a plugin's author nothing."""
+    trace, host = traceback.TracebackException.from_exception(error), str(Path(__file__).parent)
+    trace.stack[:] = [
+        f for f in trace.stack if "importlib" not in f.filename and not f.filename.startswith(host)
+    ]
+    return "".join(trace.format())
 
 
 def discover(others: bool = True) -> Registry:

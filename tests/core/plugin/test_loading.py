@@ -120,7 +120,7 @@ def test_a_broken_file_spares_the_rest_of_its_folder(
     write({f"f/{name}": text, "f/z_good.py": PLUGIN})
     broken, good = registry.load(tmp_path / "f")
     assert error in broken.error
-    assert "Traceback" in broken.details
+    assert error in broken.details
     assert (good.error, says(registry, harbour)) == (None, "one")
 
 
