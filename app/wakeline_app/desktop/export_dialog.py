@@ -4,7 +4,7 @@ import html
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -19,6 +19,8 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPushButton,
+    QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -45,6 +47,7 @@ _GROUPS = {
 _PLACES = ((0, 0, 1), (0, 1, 1), (1, 1, 1), (1, 0, 2), (2, 1, 1))
 _RECORD = Exporter("run.json", "Record of the run", "", description="Its settings and inputs")
 _ADVICE = "No file in the folder is replaced: where a name is taken, the new files are numbered."
+_AROUND = QSize(60, 150)  # the rows above and below the formats
 _CHECKED = Qt.CheckState.Checked
 
 
@@ -69,7 +72,9 @@ class ExportDialog(QDialog):
             item.setData(Qt.ItemDataRole.UserRole, chart.name)
             item.setCheckState(_CHECKED)
         self.charts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.charts.setFixedHeight(self.charts.sizeHintForRow(0) * min(self.charts.count(), 5) + 6)
+        self.charts.setSpacing(1)
+        self.charts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.charts.setMinimumHeight(80)
         self.message = plain_label(_ADVICE)
 
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -77,14 +82,18 @@ class ExportDialog(QDialog):
         self.usual = buttons.addButton("Tick the &usual", QDialogButtonBox.ButtonRole.ResetRole)
         self.none = buttons.addButton("Tick &none", QDialogButtonBox.ButtonRole.ResetRole)
         self.browse = QPushButton("&Browse…", autoDefault=False)
-        self.export.setDefault(True)
 
         layout = QVBoxLayout(self)
         layout.addLayout(_row("&Title", self.title))
-        layout.addLayout(self._groups(), 1)
+        layout.addWidget(scroll := QScrollArea(widgetResizable=True), 1)
+        scroll.setFrameShape(QScrollArea.Shape.NoFrame)
+        scroll.setWidget(groups := self._groups())
         layout.addLayout(_row("&Folder", self.folder, self.browse))
         layout.addWidget(self.message)
         layout.addWidget(buttons)
+        self.export.setDefault(True)
+        wanted = groups.sizeHint() + _AROUND
+        self.resize(wanted.boundedTo(self.screen().availableSize() - QSize(20, 50)))
 
         buttons.accepted.connect(self._choose)
         buttons.rejected.connect(self.reject)
@@ -106,15 +115,15 @@ class ExportDialog(QDialog):
     def _tick_usual(self) -> None:
         self.tick({"pdf", *(exporter.id for exporter in self._exporters if exporter.usual)})
 
-    def _groups(self) -> QGridLayout:
-        grid, forms = QGridLayout(), {}
+    def _groups(self) -> QWidget:
+        grid, forms = QGridLayout(page := QWidget()), {}
+        grid.setContentsMargins(0, 0, 0, 0)
         for title, (row, column, rows) in zip(_GROUPS, _PLACES, strict=True):
             grid.addWidget(group := QGroupBox(title), row, column, rows, 1)
             grid.setColumnStretch(column, 1)
             forms[title] = QGridLayout(group)
             forms[title].setColumnStretch(1, 1)
             forms[title].setHorizontalSpacing(14)
-            forms[title].setAlignment(Qt.AlignmentFlag.AlignTop)
         for exporter in self._exporters:
             form = forms[next((t for t, ids in _GROUPS.items() if exporter.id in ids), _OTHER)]
             lack, row = self._subject.lack(exporter.needs), form.rowCount()
@@ -130,7 +139,9 @@ class ExportDialog(QDialog):
         forms[_MAP].addLayout(_row("&Paper", self.paper), forms[_MAP].rowCount(), 0)
         forms[_CHARTS].addWidget(self.charts, forms[_CHARTS].rowCount(), 0, 1, 2)
         self.charts.setVisible(self.charts.count() > 1)
-        return grid
+        for title, form in forms.items():  # spare room goes to the list of charts, or below
+            form.setRowStretch(form.rowCount() - (title == _CHARTS), 1)
+        return page
 
     def _ticked_charts(self) -> list[str]:
         items = map(self.charts.item, range(self.charts.count()))
@@ -181,6 +192,7 @@ class ExportDialog(QDialog):
 def _row(text: str, field: QWidget, *more: QWidget) -> QHBoxLayout:
     row, label = QHBoxLayout(), QLabel(text)
     label.setBuddy(field)
+    row.setSpacing(8)
     for widget in (label, field, *more):
         row.addWidget(widget, int(widget is field))
     return row

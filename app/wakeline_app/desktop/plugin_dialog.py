@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtCore import QSettings, QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -147,6 +147,7 @@ class PluginDialog(QDialog):
             texts = (plugin.name, plugin.version, origin_of(plugin), state_of(plugin))
             for column, text in enumerate(texts):
                 item.setText(column, text)
+                item.setSizeHint(column, self.fontMetrics().size(0, text) + QSize(44, 10))
             item.setData(3, Qt.ItemDataRole.DecorationRole, warning if plugin.error else None)
             if not (plugin.own and plugin.name == "formats"):  # with it off, no file would open
                 item.setCheckState(0, _ON if plugin.on else _OFF)

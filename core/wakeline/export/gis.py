@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from wakeline.export.features import MULTIPLE, Features, Layer, cut_at_180, features_of, layers_of
 from wakeline.export.subject import Subject
+from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
 from wakeline.tracks.fleet import Fleet
 
@@ -30,6 +31,10 @@ _KINDS = {
     (3, 6): "MultiPolygon",
 }
 _ROWS = 2_000
+_MOST_INDEXED_IN_A_WINDOW = 50_000  # GDAL saves an index in one call, at 1 ms for 1,000 shapes
+
+# It also holds the GIL while it waits for the disk, which a scratch file has no need of.
+pyogrio.set_gdal_config_options({"OGR_SQLITE_SYNCHRONOUS": "OFF"})
 
 
 class _OtherKindError(Exception):
@@ -40,7 +45,13 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
     result = subject.findings
     for layer, step in layers_of(result, progress):
         batches = partial(_cut, layer, result.source(), step)
-        write_batches(batches, folder / "layers.gpkg", layer.name)
+        size = (
+            layer.features.height
+            if isinstance(layer, VectorLayer)
+            else np.isfinite(layer.values).sum()
+        )
+        indexed = not subject.scene or size <= _MOST_INDEXED_IN_A_WINDOW
+        write_batches(batches, folder / "layers.gpkg", layer.name, bool(indexed))
 
 
 def _cut(layer: Layer, fleet: Fleet, progress: Progress) -> Iterator[Features]:
@@ -54,17 +65,21 @@ def write_layer(rows: pl.DataFrame, shapes: NDArray[Any], path: Path, name: str)
     write_batches(lambda: batches, path, name)
 
 
-def write_batches(batches: Callable[[], Iterable[Features]], path: Path, name: str) -> None:
+def write_batches(
+    batches: Callable[[], Iterable[Features]], path: Path, name: str, indexed: bool = True
+) -> None:
     """A layer declares its kind of shape first, so a later shape of another kind starts it anew."""
     kinds: set[int] = set()
     while True:
         try:
-            return _write(iter(batches()), kinds, path, name)
+            return _write(iter(batches()), kinds, path, name, indexed)
         except _OtherKindError:
             continue
 
 
-def _write(batches: Iterator[Features], kinds: set[int], path: Path, name: str) -> None:
+def _write(
+    batches: Iterator[Features], kinds: set[int], path: Path, name: str, indexed: bool
+) -> None:
     first = next(batches)
     first = first if len(first.shapes) else next(batches, first)
     kinds |= _kinds_of(first.shapes)
@@ -85,7 +100,13 @@ def _write(batches: Iterator[Features], kinds: set[int], path: Path, name: str) 
     reader = pa.RecordBatchReader.from_batches(_table(*first, kind).schema, stream())
     try:
         pyogrio.write_arrow(
-            reader, path, layer=name, geometry_name="geometry", geometry_type=kind, crs="EPSG:4326"
+            reader,
+            path,
+            layer=name,
+            geometry_name="geometry",
+            geometry_type=kind,
+            crs="EPSG:4326",
+            layer_options=None if indexed else {"SPATIAL_INDEX": "NO"},
         )
     except RuntimeError as error:  # GDAL's word for a full disk
         raise OSError(str(error)) from error

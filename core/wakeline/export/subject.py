@@ -75,16 +75,21 @@ class Subject:
         result = self.findings
         rasters = any(isinstance(layer, RasterLayer) for layer in result.layers)
         few = f"Find routes, or filter to at most {MOST_TRIPS_AS_ROUTES} trips with no result."
+        first = "Run an analysis first."
+
+        def none(what: str) -> str:
+            return f"The result has no {what}." if self.result else first
+
         checks = {
-            "result": (self.result, "Run an analysis first."),
+            "result": (self.result, first),
             "positions": ("lon" in self.fleet.columns, "The data has no positions."),
             "trips": (result.source().trips.height, "There are no trips."),
-            "tables": (result.tables, "The result has no tables."),
-            "charts": (self.plots, "The result has no charts."),
-            "rasters": (rasters, "The result has no grid."),
+            "tables": (result.tables, none("tables")),
+            "charts": (self.plots, none("charts")),
+            "rasters": (rasters, none("grid")),
             "routes": ("routes" in needs and self.routes, f"There are no routes. {few}"),
-            "model": (result.model, "The result has no model."),
-            "files": (result.files, "The result has no files of its own."),
+            "model": (result.model, none("model")),
+            "files": (result.files, none("files of its own")),
         }
         return next((why for need, (met, why) in checks.items() if need in needs and not met), "")
 

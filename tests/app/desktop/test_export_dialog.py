@@ -48,7 +48,9 @@ def exported(qtbot):
 
 def test_one_click_gives_the_usual_files_and_a_map_to_print(opened, exported, routes, tmp_path):
     dialog = opened(Subject(routes.fleet, routes))
-    assert (dialog.width() <= 1300, dialog.height() <= 680) == (True, True)
+    assert (dialog.width() <= 1300, dialog.height() <= 680, dialog.export.isDefault()) == (
+        True,
+    ) * 3
     usual = {path.name for path in routes.export(tmp_path / "usual")}
     assert set(exported(dialog)) == usual | {"map_A4.pdf"}
 

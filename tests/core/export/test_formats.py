@@ -134,7 +134,7 @@ def test_tracks_with_no_result(harbour, tmp_path):
     assert pl.read_csv(tmp_path / "trips.csv").height == 58
     assert pl.read_csv(tmp_path / "fixes.csv").height == 1160
     assert "58 trips of 8 vessels" in (tmp_path / "report.html").read_text("utf-8")
-    with pytest.raises(WakelineError, match="no charts"):
+    with pytest.raises(WakelineError, match="Run an analysis first"):
         export_formats(subject, tmp_path, ["charts"])
 
 

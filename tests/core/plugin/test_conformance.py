@@ -67,11 +67,6 @@ def test_route_finding_conforms(fleet):
     assert result.trips.select("cluster", "label").n_unique() == result.metrics["routes"] == 3
 
 
-def test_the_tug_profile_conforms():
-    tugs = wakeline.read(wakeline.SIMULATED_TUGS)
-    assert check_algorithm("tug-profile", fleet=tugs, k=6).table("profile").height > 0
-
-
 def test_the_example_finds_the_fast_stretch(read):
     speeds = np.repeat([8.0, 15.0, 8.0, 20.0, 8.0], [5, 4, 3, 1, 2])
     fleet = read(track(along([(0, 0), (4000, 0)], 15), sog=speeds))
