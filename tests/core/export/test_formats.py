@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import fastexcel
@@ -169,3 +170,18 @@ def test_formats_on_the_command_line(command, harbour_file, tmp_path):
     assert first | {"run (2).json", "map.html", "fixes.csv"} < {p.name for p in tmp_path.iterdir()}
     status, _, err = command(*words, "--format", "docx")
     assert (status, "Choose from: usual, pdf" in err) == (2, True)
+
+
+def test_the_manual_lists_every_format_and_its_code_runs(routes, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[3] / "docs" / "export.md").read_text("utf-8")
+    assert [id for id in installed().exporters if f"`{id}`" not in manual] == []
+    monkeypatch.chdir(tmp_path)
+    exec(
+        re.search(r"```python\n(.*?)```", manual, re.S)[1],
+        {"fleet": routes.fleet, "result": routes},
+    )
+    assert {path.name for path in Path("out").iterdir()} == {
+        "map_A3.pdf",
+        "routes.gpx",
+        "layers.kml",
+    }

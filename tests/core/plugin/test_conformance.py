@@ -1,5 +1,6 @@
 """The conformance check passes good plugins, and names the fault of bad ones."""
 
+import re
 import subprocess
 import sys
 import zipfile
@@ -60,6 +61,16 @@ def test_the_example_conforms(fleet):
     spells = check_algorithm("speeding", EXAMPLE, fleet=fleet, limit_kn=10).table("spells")
     assert spells.height >= (fleet.trips["speed_kn"] > 11).sum() > 0
     assert not spells["vessel"].str.contains("north").any()
+
+
+def test_the_guides_code_runs(tmp_path, monkeypatch, capsys):
+    guide = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text("utf-8")
+    plugin, check, loading = re.findall(r"```python\n(.*?)```", guide, re.S)[:3]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "fast_trips", raising=False)
+    Path("fast_trips.py").write_text(plugin)
+    exec(check + loading, {})
+    assert "id='fast-trips'" in capsys.readouterr().out
 
 
 def test_route_finding_conforms(fleet):
