@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import shapely
 from polars.testing import assert_frame_equal
 
 import wakeline
 from wakeline import Cancelled, Fleet, Result, WakelineError
+from wakeline.chart.features import shapes_of
 from wakeline.export.folder import export
 from wakeline.export.subject import Subject
 from wakeline.plugin.contract import Algorithm, resolve
@@ -152,6 +154,10 @@ def _same(a: Any, b: Any, where: str) -> None:
     if isinstance(a, Fleet | RunRecord):
         return
     if isinstance(a, pl.DataFrame):
+        if a.schema.get("geometry") == pl.Binary == b.schema.get("geometry"):
+            places = [shapely.get_coordinates(shapes_of(rows)) for rows in (a, b)]
+            _same(places[0], places[1], f"{where}['geometry']")
+            a, b = a.drop("geometry"), b.drop("geometry")
         with _rule(f"{where} differs"):
             assert_frame_equal(a, b, categorical_as_str=True, rel_tol=_NEAR, abs_tol=_NEAR)
     elif isinstance(a, np.ndarray | float):
