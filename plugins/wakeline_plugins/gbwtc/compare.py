@@ -29,6 +29,8 @@ class Comparer:
     by_berths: bool
     """Also keep trips apart that start or end apart, which the edit distance hardly notices."""
     either_way: bool
+    fixed_grace_m: float | None = None
+    """A saved model's grace, in place of one from these trips."""
 
     @cached_property
     def shuffled(self) -> Ints:
@@ -40,10 +42,13 @@ class Comparer:
         return np.diff(self.grid.offsets)
 
     @cached_property
+    def grace_m(self) -> float:
+        return self.fixed_grace_m or max(float(np.median(self.grid.length_m)) / 4, self.grid.cell_m)
+
+    @cached_property
     def scale_m(self) -> Floats:
         """The length that a trip's offsets are held against. Very short trips get some grace."""
-        lengths = self.grid.length_m
-        return lengths + max(float(np.median(lengths)) / 4, self.grid.cell_m)
+        return self.grid.length_m + self.grace_m
 
     @cached_property
     def sketch(self) -> Floats:

@@ -21,7 +21,10 @@ _MARGIN_M = 10.0
 def survey(
     fleet: Fleet, members: list[Ints], either_way: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The corridors, and the speeds along the routes. Each route's first member is its centre."""
+    """The corridors with their centre `line`, and the speeds along the routes.
+
+    Each route's first member is its centre.
+    """
     rows = np.concatenate(members)
     trips = fleet.trips[rows]
     paths = Paths.of(fleet.take(trips["trip"]), trips)
@@ -29,7 +32,7 @@ def survey(
     all_points = stations.points.reshape(-1, STATIONS, 3)
     all_speeds = np.nan_to_num(stations.speed_kn.reshape(-1, STATIONS))
 
-    shapes, widths_m, speeds, along_m = [], [], [], []
+    shapes, lines, widths_m, speeds, along_m = [], [], [], [], []
     first = 0
     for route in members:
         points, speed = (
@@ -41,6 +44,7 @@ def survey(
             points[backwards], speed[backwards] = points[backwards, ::-1], speed[backwards, ::-1]
         passing, width_m = _passing(points)
         shapes.append(_corridor(passing))
+        lines.append(_line(paths.points[paths.offsets[first] : paths.offsets[first + 1]]))
         widths_m.append(round(width_m))
         speeds.append(np.quantile(speed, [0.1, 0.5, 0.9], axis=0))
         along_m.append(np.linspace(0, paths.lengths_m[first], STATIONS))
@@ -52,6 +56,7 @@ def survey(
         "cluster": clusters,
         "width_m": widths_m,
         "geometry": shapely.to_wkb(shapes).tolist(),
+        "line": shapely.to_wkb(lines).tolist(),
     }
     profiles = {
         "cluster": np.repeat(clusters, STATIONS),
@@ -61,6 +66,12 @@ def survey(
         "speed_p90_kn": high,
     }
     return pl.DataFrame(corridors), pl.DataFrame(profiles)
+
+
+def _line(points: Floats) -> shapely.Geometry:
+    lon, lat = to_degrees(points if len(points) > 1 else points[[0, 0]])
+    line = shapely.linestrings(np.unwrap(lon, period=360), lat)
+    return shapely.simplify(line, _MARGIN_M / DEGREE_M / 2, preserve_topology=False)
 
 
 def _passing(points: Floats) -> tuple[Floats, float]:

@@ -40,12 +40,12 @@ def discover(comparer: Comparer, params: RouteParameters) -> Clustering:
 
     if (rare := _rare_ways(comparer, clustering, params)).any():
         clustering = assign(comparer, clustering.centres[~rare], params)
-    return _nearest_in_metres(
+    return nearest_in_metres(
         comparer, without_small(comparer, clustering, params.least_trips, params)
     )
 
 
-def _nearest_in_metres(comparer: Comparer, clustering: Clustering) -> Clustering:
+def nearest_in_metres(comparer: Comparer, clustering: Clustering) -> Clustering:
     """Point the trips on no route to the closest route. As a share of length, the longest route
     would seem closest to everything far away."""
     odd, centres = np.flatnonzero(~clustering.fits), clustering.centres

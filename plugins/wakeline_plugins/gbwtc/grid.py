@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of, runs_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
 from wakeline.tracks.paths import Paths
@@ -21,6 +21,9 @@ _CELLS_A_TRIP = {"spikes": 120, "isolated": 30}
 _FILL_STEPS = 3  # places sampled in each cell between fixes
 _MOST_CELLS_ACROSS = 2**23  # beyond this, float32 cannot count cells
 _NEVER_MERGES = 1e6
+
+Piece = tuple[Floats, Ints, Floats, Ints, Floats, Floats]
+"""The arrays of some `GridTrips`, with counts of visits in place of offsets."""
 
 
 class Sequences(NamedTuple):
@@ -53,6 +56,21 @@ class GridTrips:
     def __len__(self) -> int:
         return len(self.length_m)
 
+    def take(self, trips: Ints) -> "GridTrips":
+        counts = np.diff(self.offsets)[trips]
+        rows = rows_of(self.offsets[trips], counts)
+        each = self.region[trips], self.length_m[trips], self.outline[trips]
+        return GridTrips(
+            self.cell_m, self.visits[rows], offsets_of(counts), self.fixes[rows], *each
+        )
+
+    def followed_by(self, other: "GridTrips") -> "GridTrips":
+        return _joined(self.cell_m, [self._piece(), other._piece()])
+
+    def _piece(self) -> Piece:
+        counts = np.diff(self.offsets)
+        return self.visits, counts, self.fixes, self.region, self.length_m, self.outline
+
 
 def typical_length_m(trips: pl.DataFrame) -> float:
     lengths = trips["length_nm"].to_numpy() * NAUTICAL_MILE_M
@@ -81,13 +99,17 @@ def serialise(
     pieces = context.map_parts(
         _serialise_part, fleet, regions=regions, cell_m=cell_m, params=params
     )
+    return _joined(cell_m, pieces)
+
+
+def _joined(cell_m: float, pieces: list[Piece]) -> GridTrips:
     visits, counts, *rest = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
     return GridTrips(cell_m, visits, offsets_of(counts), *rest)
 
 
 def _serialise_part(
     tracks: Tracks, regions: Regions, cell_m: float, params: RouteParameters
-) -> tuple[Floats, Ints, Floats, Ints, Floats, Floats]:
+) -> Piece:
     paths = Paths.of(tracks, tracks.trips)
     if params.abnormal_cells == "spikes":
         paths = paths.keeping(~spikes(paths, cell_m))

@@ -72,16 +72,19 @@ def count_traffic(
     return counts.group_by("cell").sum().sort("cell")  # no vessel is in two parts
 
 
+def lanes_of(traffic: pl.DataFrame, own_vessels: int = 0) -> pl.DataFrame:
+    """The cells that are lanes. A trip that the traffic includes must discount its own vessel."""
+    shared = pl.col("vessels") - own_vessels >= OTHER_VESSELS
+    return traffic.filter(shared | (pl.col("route_trips") > 0))
+
+
 def measure_straying(
-    fleet: Fleet, grid: LaneGrid, traffic: pl.DataFrame, on_route: pl.Series, context: Context
+    fleet: Fleet, grid: LaneGrid, lanes: pl.Series, on_route: pl.Series, context: Context
 ) -> pl.DataFrame:
     """For each trip on no route: the share of it outside the lanes, and its longest stretch there.
 
     A stretch is `left_lanes`, `rejoined_lanes` and `stretch_m`; they are null without one.
     """
-    lanes = traffic.filter((pl.col("vessels") > OTHER_VESSELS) | (pl.col("route_trips") > 0))[
-        "cell"
-    ]
     return pl.concat(
         context.map_parts(_straying_part, fleet, grid=grid, lanes=lanes, on_route=on_route)
     )

@@ -5,7 +5,7 @@ import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints
 
-_SPREADS = 6.0
+SPREADS = 6.0
 
 
 def by_influence(nearest: Ints, distance: Floats, centre_gap: float) -> Flags:
@@ -22,5 +22,5 @@ def by_spread(nearest: Ints, distance: Floats, floor: Floats, ceiling: float) ->
     trips = pl.DataFrame({"nearest": nearest, "distance": distance})
     within = pl.col("distance").filter(pl.col("distance") <= ceiling)
     spread = trips.select(within.median().fill_null(0).over("nearest")).to_series().to_numpy()
-    abnormal: Flags = distance > np.minimum(np.maximum(_SPREADS * spread, floor), ceiling)
+    abnormal: Flags = distance > np.minimum(np.maximum(SPREADS * spread, floor), ceiling)
     return abnormal

@@ -7,8 +7,14 @@ import polars as pl
 
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
-from wakeline_plugins.gbwtc.lanes import OTHER_VESSELS, LaneGrid
+from wakeline.wording import counted
+from wakeline_plugins.gbwtc.lanes import LaneGrid, lanes_of
 from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE
+
+TRIP_FINDINGS = (
+    *("trip", "cluster", "nearest_cluster", "status", "nearest_route", "distance", "score", "rank"),
+    *("outside_lanes_pct", "stretch_nm", "left_lanes", "rejoined_lanes"),
+)
 
 _LITTLE_REPEATS = 0.25
 _THIN = 0.2
@@ -19,7 +25,7 @@ class Findings:
     trips: pl.DataFrame
     """The fleet's trips, with their clusters and statuses."""
     routes: pl.DataFrame
-    """A row for each route, with its figures and its representative trip's span."""
+    """A row for each route, with its figures and its representative trip's span or geometry."""
     corridors: pl.DataFrame
     speeds: pl.DataFrame
     lane_grid: LaneGrid
@@ -28,24 +34,34 @@ class Findings:
     def count(self, status: str) -> int:
         return int((self.trips["status"] == status).sum())
 
+    def shares(self) -> dict[str, float]:
+        total = self.trips.height
+        return {
+            "trips": total,
+            "routes": self.routes.height,
+            "on_route": self.count(ROUTE) / total,
+            "one_off": self.count(ONE_OFF) / total,
+            "off_lane": self.count(OFF_LANE) / total,
+        }
+
     def _is_thin(self) -> bool:
         """Whether so many trips are off-lane that it says more about the data than about them."""
         return self.count(OFF_LANE) > _THIN * self.trips.height
 
     def summary(self) -> str:
         total, routed, routes = self.trips.height, self.count(ROUTE), self.routes.height
-        share = f"{routed:,} of {_counted(total, 'trip')} ({routed / total:.0%})"
+        share = f"{routed:,} of {counted(total, 'trip')} ({routed / total:.0%})"
         if not routes:
-            opening = f"No route was found in {_counted(total, 'trip')}: too few are alike."
+            opening = f"No route was found in {counted(total, 'trip')}: too few are alike."
         elif routed < _LITTLE_REPEATS * total:
             opening = (
                 f"Little of this traffic repeats: only {share} follow one of "
-                f"{_counted(routes, 'route')}. The lanes show the water that vessels share."
+                f"{counted(routes, 'route')}. The lanes show the water that vessels share."
             )
         else:
-            opening = f"{share} follow {_counted(routes, 'route')}."
+            opening = f"{share} follow {counted(routes, 'route')}."
         pairs = self.routes["reverse"].count() // 2
-        paired = f" The routes include {_counted(pairs, 'pair')}, there and back." if pairs else ""
+        paired = f" The routes include {counted(pairs, 'pair')}, there and back." if pairs else ""
         kept, left = self.count(ONE_OFF), self.count(OFF_LANE)
         keep, leave = "keep" + "s" * (kept == 1), "leave" + "s" * (left == 1)
         rest = f" Of the rest, {kept:,} {keep} to the lanes and {left:,} {leave} them."
@@ -85,18 +101,23 @@ class Findings:
                 routes,
                 "Length, duration and speed are the medians of the trips.",
             ),
-            Table("outliers", "Trips on no route", self._outliers, "The most unusual come first."),
+            self.outlier_table(),
         ]
+
+    def outlier_table(self) -> Table:
+        return Table(
+            "outliers", "Trips on no route", self._outliers, "The most unusual come first."
+        )
 
     def layers(self) -> list[VectorLayer]:
         about = pl.format("{}: {} trips, {} nm, {} kn", "name", "trips", "length_nm", "speed_kn")
         routes = self.routes.with_columns(about=about)
-        corridors = self.corridors.join(
-            routes.select("cluster", "name", "about"), on="cluster"
-        ).sort("cluster")
-        lanes = self.traffic.filter(
-            (pl.col("vessels") >= OTHER_VESSELS) | (pl.col("route_trips") > 0)
+        corridors = (
+            self.corridors.drop("line")
+            .join(routes.select("cluster", "name", "about"), on="cluster")
+            .sort("cluster")
         )
+        lanes = lanes_of(self.traffic)
         lanes = lanes.with_columns(geometry=self.lane_grid.squares(lanes["cell"].to_numpy())).drop(
             "cell"
         )
@@ -147,7 +168,3 @@ class Findings:
             low="speed_p10_kn",
             high="speed_p90_kn",
         )
-
-
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

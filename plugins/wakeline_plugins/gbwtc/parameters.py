@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from wakeline.plugin import Parameters, parameter
+from wakeline.plugin import Parameters, SavedModel, parameter
 
 
 class RouteParameters(Parameters):
@@ -43,6 +43,12 @@ class RouteParameters(Parameters):
     )
     sweep: bool = parameter(
         False, "Sweep routes and cell size", "Also chart the silhouette for other k and cell sizes."
+    )
+    model: SavedModel | None = parameter(
+        None,
+        "Saved routes",
+        "Assign the trips to the routes in an earlier run's model.safetensors, and rank the "
+        "departures from them.",
     )
 
     tolerance: float = parameter(

@@ -8,34 +8,29 @@ from wakeline.cluster.scores import agreement
 from wakeline.cluster.summary import summarise
 from wakeline.plugin import Context, Result
 from wakeline.tracks.geodesy import distance_m
-from wakeline.tracks.model import SPAN, TRIP_COLUMNS
+from wakeline.tracks.model import SPAN
 from wakeline_plugins.gbwtc import lanes
 from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes, route_silhouette
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.corridors import survey
 from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise
-from wakeline_plugins.gbwtc.outputs import Findings
+from wakeline_plugins.gbwtc.normal import learn
+from wakeline_plugins.gbwtc.outputs import TRIP_FINDINGS, Findings
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import find_regions
 from wakeline_plugins.gbwtc.routes import name_routes
-from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE, judge
+from wakeline_plugins.gbwtc.status import judge
 from wakeline_plugins.gbwtc.sweep import sweep
+from wakeline_plugins.gbwtc.today import compare_with
 from wakeline_plugins.gbwtc.update import Clustering
 
-_TRIP_COLUMNS = (
-    "cluster",
-    "nearest_cluster",
-    "status",
-    "nearest_route",
-    "distance",
-    "score",
-    "rank",
-)
-_STRAYING = ("outside_lanes_pct", "stretch_nm", "left_lanes", "rejoined_lanes")
 _FIT_M, _FIT_SHARE = 500.0, 0.15
 
 
 def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
+    fleet.require_trips()
+    if params.model:
+        return compare_with(params.model, fleet, params, context)
     _check(fleet, params)
     cell_m = choose_cell_m(fleet.trips, params)
     lane_grid = lanes.choose_lane_grid(fleet.trips, params.lane_cell_m)
@@ -58,20 +53,22 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         with context.stage("Sweeping", main, 1):
             table, more = sweep(fleet, regions, comparer.grid, max(found, 1), params, context)
         tables, charts = [*tables, table], charts + more
+    sizes = {"cell_m": cell_m, "lane_cell_m": lane_grid.cell_m}
+    normal = learn(params.model_copy(update=sizes), comparer, clustering, regions.centres, findings)
     return Result(
         summary=findings.summary(),
         metrics=metrics,
-        parameters={"k": params.k or found, "cell_m": cell_m, "lane_cell_m": lane_grid.cell_m},
-        trips=findings.trips.select("trip", *_TRIP_COLUMNS, *_STRAYING),
+        parameters={"k": params.k or found, **sizes},
+        trips=findings.trips.select(TRIP_FINDINGS),
         clusters=findings.routes.select("cluster", "name", "group"),
         tables=tables,
         layers=findings.layers(),
         charts=charts,
+        model=normal.to_model(),
     )
 
 
 def _check(fleet: Fleet, params: RouteParameters) -> None:
-    fleet.require_trips()
     if params.k and params.k > fleet.trips.height:
         raise WakelineError(
             f"{params.k} routes cannot be made of {fleet.trips.height:,} trips. "
@@ -89,34 +86,21 @@ def _describe(
     context = comparer.context
     on_route = fleet.trips["trip"].filter(clustering.fits)
     traffic = lanes.count_traffic(fleet, grid, on_route, context)
-    straying = lanes.measure_straying(fleet, grid, traffic, on_route, context)
-    trips = fleet.trips.select(TRIP_COLUMNS).with_columns(
-        cluster=clustering.cluster,
-        nearest_cluster=clustering.nearest,
-        nearest_route=routes["name"].gather(clustering.nearest)
-        if clustering.fits.any()
-        else pl.lit(None, pl.String),
-        distance=clustering.distance.astype(float).round(5),
-    )
+    cells = lanes.lanes_of(traffic, own_vessels=1)["cell"]
+    straying = lanes.measure_straying(fleet, grid, cells, on_route, context)
     routes = pl.concat(
         [routes, fleet.trips[clustering.centres].select("trip", *SPAN)], how="horizontal"
     )
     routes = routes.join(summarise(fleet.trips, clustering.cluster), on="cluster").sort("cluster")
     corridors, speeds = survey(fleet, clustering.members(comparer), comparer.either_way)
-    return Findings(judge(trips, straying, grid), routes, corridors, speeds, grid, traffic)
+    trips = judge(fleet.trips, clustering, routes, straying, grid)
+    return Findings(trips, routes, corridors, speeds, grid, traffic)
 
 
 def _metrics(
     fleet: Fleet, comparer: Comparer, clustering: Clustering, findings: Findings
 ) -> dict[str, float]:
-    total = fleet.trips.height
-    metrics: dict[str, float] = {
-        "trips": total,
-        "routes": findings.routes.height,
-        "on_route": findings.count(ROUTE) / total,
-        "one_off": findings.count(ONE_OFF) / total,
-        "off_lane": findings.count(OFF_LANE) / total,
-    }
+    metrics = findings.shares()
     if clustering.fits.any():
         metrics["fit"] = _fit(comparer, clustering)
     if (silhouette := route_silhouette(comparer, clustering)) is not None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints
 from wakeline.cluster.sampling import members_of
@@ -45,12 +46,42 @@ def assign(comparer: Comparer, centres: Ints, params: RouteParameters) -> Cluste
     nearest, distance = places[:, 0], distances[:, 0]
     nearest[centres], distance[centres] = np.arange(len(centres)), 0
     if params.outliers == "paper":
-        gaps = comparer.nearest(centres, centres, 2)[1][:, 1:]
-        abnormal = outliers.by_influence(nearest, distance, float(gaps.min(initial=np.inf)))
+        abnormal = outliers.by_influence(nearest, distance, _least_gap(comparer, centres))
     else:
-        ceiling = params.tolerance if comparer.by_berths else np.inf
+        ceiling = _ceiling(comparer, params)
         abnormal = outliers.by_spread(nearest, distance, _noise(comparer, params), ceiling)
     return Clustering(centres, nearest, distance, ~abnormal)
+
+
+def reach_of(comparer: Comparer, clustering: Clustering, params: RouteParameters) -> Floats:
+    """For each centre, the distance at which `assign`'s rule would set a further trip aside."""
+    others = clustering.fits.copy()
+    others[clustering.centres] = False
+    trips = pl.DataFrame({"route": clustering.nearest, "distance": clustering.distance})
+    distance, paper = pl.col("distance"), params.outliers == "paper"
+    usual = distance.mean() if paper else outliers.SPREADS * distance.median()
+    routes, distances = trips.filter(others).group_by("route").agg(usual)
+    reach = np.zeros(len(clustering.centres))
+    reach[routes.to_numpy()] = distances.to_numpy()
+    return reach + (_least_gap(comparer, clustering.centres) if paper else 0)
+
+
+def within_reach(
+    comparer: Comparer, distance: Floats, reach: Floats, params: RouteParameters
+) -> Flags:
+    """`assign`'s rule for the comparer's first trips, given the reach of each one's route."""
+    if params.outliers == "paper":
+        return distance <= reach
+    floor = _noise(comparer, params)[: len(distance)]
+    return distance <= np.minimum(np.maximum(reach, floor), _ceiling(comparer, params))
+
+
+def _least_gap(comparer: Comparer, centres: Ints) -> float:
+    return float(comparer.nearest(centres, centres, 2)[1][:, 1:].min(initial=np.inf))
+
+
+def _ceiling(comparer: Comparer, params: RouteParameters) -> float:
+    return params.tolerance if comparer.by_berths else np.inf
 
 
 def _noise(comparer: Comparer, params: RouteParameters) -> Floats:

@@ -1,0 +1,87 @@
+"""Departures from normal: trips that leave the lanes, or follow a route at an unusual speed."""
+
+import polars as pl
+
+from wakeline.tracks.model import SPAN
+from wakeline_plugins.gbwtc.status import OFF_LANE, ranked
+
+USUAL, FAST, SLOW = "usual", "fast", "slow"
+
+_DEVIATIONS = 3.0
+_MAD_TO_DEVIATION = 1.4826
+_LEAST_RATIO = 1.3  # a tide or a head wind changes the speed of any trip by nearly as much
+_PRIOR_TRIPS, _PRIOR_DEVIATION = 3, 0.12  # a few trips that agree closely prove little
+_TAIL, _BEYOND_TAIL = 0.05, 1.1
+
+
+def usual_speeds(trips: pl.DataFrame) -> pl.DataFrame:
+    """For each route, the mean speeds from `slowest_kn` to `fastest_kn` that are no surprise.
+
+    The band is a ratio about the median. It also holds all but the tails of the route's own
+    trips, since ferries and tows may share one route.
+    """
+    speed = pl.col("speed_kn").fill_null(0).clip(0.01).log()
+    deviation = _MAD_TO_DEVIATION * (speed - speed.median()).abs().median()
+    variance = (pl.len() * deviation**2 + _PRIOR_TRIPS * _PRIOR_DEVIATION**2) / (
+        pl.len() + _PRIOR_TRIPS
+    )
+    ratio = (_DEVIATIONS * variance.sqrt()).exp().clip(_LEAST_RATIO)
+    median = speed.median().exp()
+    low, high = (speed.quantile(share, "linear").exp() for share in (_TAIL, 1 - _TAIL))
+    return trips.group_by("cluster").agg(
+        slowest_kn=pl.min_horizontal(median / ratio, low / _BEYOND_TAIL).round(2),
+        fastest_kn=pl.max_horizontal(median * ratio, high * _BEYOND_TAIL).round(2),
+    )
+
+
+def with_pace(trips: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
+    """Add `pace` and the route's speeds to judged trips, and rank the fast and slow ones too.
+
+    They score from 50, at the edge of the band, to 75 at twice or half that, and on towards 100.
+    """
+    bands = routes.select("cluster", "slowest_kn", "fastest_kn", usual_speed_kn="speed_kn")
+    speed = pl.col("speed_kn").clip(0.01)
+    over, under = (speed / pl.col("fastest_kn")).log(2), (pl.col("slowest_kn") / speed).log(2)
+    excess = pl.max_horizontal(over, under)
+    return ranked(
+        trips.join(bands, on="cluster", how="left", maintain_order="left").with_columns(
+            pace=pl.when(over > 0)
+            .then(pl.lit(FAST))
+            .when(under > 0)
+            .then(pl.lit(SLOW))
+            .when(excess <= 0)
+            .then(pl.lit(USUAL)),
+            score=pl.when(excess > 0).then((100 - 50 / (1 + excess)).round(1)).otherwise("score"),
+        )
+    )
+
+
+def departures_of(trips: pl.DataFrame) -> pl.DataFrame:
+    """The ranked list, each trip with the sentence that says why it is there."""
+    who = pl.coalesce("name", "vessel")
+    strayed = pl.format(
+        "{} left the lanes for {} nm from {} UTC; {}% of its trip lay outside them.",
+        who,
+        "stretch_nm",
+        pl.col("left_lanes").dt.strftime("%Y-%m-%d %H:%M"),
+        pl.col("outside_lanes_pct").cast(pl.Int64),
+    )
+    paced = pl.format(
+        "{} followed {} at {} kn, where {} kn is usual and {} to {} kn no surprise.",
+        who,
+        "nearest_route",
+        *(pl.col(f"{name}_kn").round(1) for name in ("speed", "usual_speed", "slowest", "fastest")),
+    )
+    off_lane = pl.col("status") == OFF_LANE
+    return (
+        trips.filter(off_lane | (pl.col("pace") != USUAL))
+        .sort("rank")
+        .select(
+            "rank",
+            "score",
+            pl.when(off_lane).then("status").otherwise("pace").alias("departure"),
+            pl.when(off_lane).then(strayed).otherwise(paced).alias("reason"),
+            *("trip", "vessel", "name", "ship_type", "nearest_route"),
+            *("speed_kn", "usual_speed_kn", "stretch_nm", "nearest_cluster", *SPAN),
+        )
+    )

@@ -1,0 +1,138 @@
+"""What is normal in some waters: the routes and lanes of one run, saved for other days."""
+
+import hashlib
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wakeline import WakelineError
+from wakeline.arrays import Floats
+from wakeline.plugin import Model
+from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.departures import usual_speeds
+from wakeline_plugins.gbwtc.distance import FIELDS
+from wakeline_plugins.gbwtc.grid import GridTrips
+from wakeline_plugins.gbwtc.lanes import LaneGrid, lanes_of
+from wakeline_plugins.gbwtc.outputs import Findings
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.update import Clustering, reach_of
+
+PLUGIN = "gbwtc"
+VERSION = 1
+"""Raise it when the grid, the distance or the lane cells change meaning, and convert old files."""
+
+_ARRAYS = [field.name for field in fields(GridTrips) if field.name != "cell_m"]
+_TABLES = ("routes", "corridors", "speeds", "traffic")
+_VALUES = ("relative", "by_berths", "grace_m", "days")
+_ROUTE_COLUMNS = (
+    *("cluster", "group", "name", "reverse", "trips", "vessels"),
+    *("length_nm", "duration_min", "speed_kn", "ship_types"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Normal:
+    """It names no vessel. Where no route was found, one centre remains and `routes` is empty."""
+
+    params: RouteParameters
+    """With the cell sizes that the run chose itself."""
+    relative: bool
+    by_berths: bool
+    grace_m: float
+    days: float
+    centres: GridTrips
+    planes: Floats
+    """The middle of each region's plane."""
+    reach: Floats
+    """For each centre, the distance within which a trip is on its route."""
+    routes: pl.DataFrame
+    corridors: pl.DataFrame
+    speeds: pl.DataFrame
+    traffic: pl.DataFrame
+
+    @property
+    def lane_grid(self) -> LaneGrid:
+        return LaneGrid(self.params.lane_cell_m or 0)
+
+    def to_model(self) -> Model:
+        tensors = {name: getattr(self.centres, name) for name in _ARRAYS}
+        tensors |= {"planes": self.planes, "reach": self.reach}
+        for name in _TABLES:
+            getattr(self, name).write_parquet(buffer := io.BytesIO())
+            tensors[name] = np.frombuffer(buffer.getvalue(), np.uint8)
+        config = {name: getattr(self, name) for name in _VALUES} | {
+            "params": self.params.model_dump(mode="json", exclude={"model", "sweep"}),
+            "sha256": _digest(tensors),
+        }
+        return Model(PLUGIN, VERSION, tensors, config)
+
+
+def learn(
+    params: RouteParameters,
+    comparer: Comparer,
+    clustering: Clustering,
+    planes: Floats,
+    findings: Findings,
+) -> Normal:
+    routes = findings.routes.select(_ROUTE_COLUMNS).join(
+        usual_speeds(findings.trips), on="cluster", maintain_order="left"
+    )
+    return Normal(
+        params,
+        comparer.relative,
+        comparer.by_berths,
+        comparer.grace_m,
+        days_of(findings.trips),
+        comparer.grid.take(clustering.centres),
+        planes,
+        reach_of(comparer, clustering, params),
+        routes,
+        findings.corridors,
+        findings.speeds,
+        lanes_of(findings.traffic),
+    )
+
+
+def days_of(trips: pl.DataFrame) -> float:
+    """The time that these trips cover. A lull of over a day is a hole in the data, and is not."""
+    lull = pl.col("start") - pl.col("end").cum_max().shift()
+    whole = pl.col("end").max() - pl.col("start").min()
+    covered = whole - lull.filter(lull > pl.duration(days=1)).sum()
+    seconds = trips.select("start", "end").sort("start").select(covered.dt.total_seconds()).item()
+    return float(max(seconds, 1) / 86_400)
+
+
+def load(path: Path) -> Normal:
+    model = Model.load(path, PLUGIN)
+    tensors, config = model.tensors, model.config
+    try:
+        if model.version > VERSION:
+            raise WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+        if config["sha256"] != _digest(tensors):
+            raise ValueError("it has changed since it was saved")
+        params = RouteParameters.model_validate(config["params"])
+        centres = GridTrips(config["params"]["cell_m"], **{name: tensors[name] for name in _ARRAYS})
+        # The distance kernel checks no bounds.
+        edges = np.diff(centres.offsets, prepend=0)
+        if centres.visits.shape != (centres.offsets[-1], FIELDS) or (edges < 0).any():
+            raise ValueError("its routes do not fit their cells")
+        rest: dict[str, Any] = {name: config[name] for name in _VALUES}
+        rest |= {name: pl.read_parquet(tensors[name].tobytes()) for name in _TABLES}
+        return Normal(
+            params=params, centres=centres, planes=tensors["planes"], reach=tensors["reach"], **rest
+        )
+    except (IndexError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        raise WakelineError(f"{path}: the model is damaged. Find the routes again.") from error
+
+
+def _digest(tensors: Mapping[str, NDArray[Any]]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()

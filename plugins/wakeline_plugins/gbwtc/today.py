@@ -1,0 +1,149 @@
+"""Today against normal: a fleet's trips assigned to the routes of a saved model."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.spatial import KDTree
+
+from wakeline import Fleet, WakelineError
+from wakeline.cluster.scores import agreement
+from wakeline.plugin import Context, Result, Table, VectorLayer
+from wakeline.tracks.trips import midpoints_of
+from wakeline.wording import counted
+from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.departures import FAST, SLOW, departures_of, with_pace
+from wakeline_plugins.gbwtc.discovery import nearest_in_metres
+from wakeline_plugins.gbwtc.grid import serialise
+from wakeline_plugins.gbwtc.lanes import measure_straying
+from wakeline_plugins.gbwtc.normal import Normal, days_of, load
+from wakeline_plugins.gbwtc.outputs import TRIP_FINDINGS, Findings
+from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.regions import Regions
+from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE, judge
+from wakeline_plugins.gbwtc.update import Clustering, within_reach
+
+_UNCHARTED = 0.2  # of the trips, wholly outside the lanes
+
+
+def compare_with(path: Path, fleet: Fleet, params: RouteParameters, context: Context) -> Result:
+    normal = load(path)
+    _refuse_other_settings(params, normal.params)
+    grid = normal.lane_grid
+    with context.stage("Assigning the trips to the saved routes", 0, 0.6):
+        clustering = _assign(fleet, normal, context)
+    with context.stage("Comparing them with the lanes", 0.6, 1):
+        on_route = fleet.trips["trip"].filter(clustering.fits)
+        straying = measure_straying(fleet, grid, normal.traffic["cell"], on_route, context)
+        trips = judge(fleet.trips, clustering, normal.routes, straying, grid)
+        trips = with_pace(trips, normal.routes)
+    _check_waters(trips, path, context)
+
+    routes = _routes(normal, trips)
+    sailed = routes.filter(pl.col("trips") > 0)
+    speeds = normal.speeds.join(sailed, on="cluster", how="semi", maintain_order="left")
+    findings = Findings(trips, sailed, normal.corridors, speeds, grid, normal.traffic)
+    departures = departures_of(trips)
+    paced = departures.filter(pl.col("departure") != OFF_LANE)
+    metrics = findings.shares() | {"unusual_speed": paced.height / trips.height}
+    if "label" in fleet.trips.columns:
+        metrics |= agreement(fleet.trips["label"], clustering.nearest)
+    return Result(
+        summary=_summary(findings, normal, departures),
+        metrics=metrics,
+        parameters=normal.params.model_dump(mode="json", exclude={"model"}),
+        trips=trips.select(*TRIP_FINDINGS, "pace", "usual_speed_kn"),
+        clusters=routes.select("cluster", "name", "group"),
+        tables=[
+            Table("departures", "Departures from normal", departures, "The greatest come first."),
+            _route_table(routes),
+            findings.outlier_table(),
+        ],
+        layers=[
+            *findings.layers(),
+            VectorLayer("unusual_speed", "Unusual speed", paced, "alert", label="reason"),
+        ],
+        charts=[findings.speed_chart()] if sailed.height else [],
+        model=normal.to_model(),  # or a run into the model's own folder would remove it
+    )
+
+
+def _refuse_other_settings(given: RouteParameters, saved: RouteParameters) -> None:
+    for name, about in RouteParameters.model_fields.items():
+        if name != "model" and getattr(given, name) not in (about.default, getattr(saved, name)):
+            raise WakelineError(
+                f"'{about.title}' has no effect on a saved model, whose routes are fixed. "
+                "Leave one of the two out."
+            )
+
+
+def _assign(fleet: Fleet, normal: Normal, context: Context) -> Clustering:
+    """Each trip is judged alone, so that the rest of the day has no say in its route."""
+    centres, params = normal.centres, normal.params
+    closest = KDTree(centres.outline[:, [0, -1]].mean(axis=1)).query(midpoints_of(fleet.trips))[1]
+    regions = Regions(normal.planes, fleet.trips.select("trip", region=centres.region[closest]))
+    grid = serialise(fleet, regions, centres.cell_m, params, context).followed_by(centres)
+    comparer = Comparer(
+        grid, context, normal.relative, normal.by_berths, params.ignore_direction, normal.grace_m
+    )
+    count = fleet.trips.height
+    rows = np.arange(count, len(grid))
+    places, distances = comparer.nearest(np.arange(count), rows, 1)
+    nearest, distance = places[:, 0], distances[:, 0]
+    fits = within_reach(comparer, distance, normal.reach[nearest], params)
+    clustering = Clustering(rows, nearest, distance, fits & (nearest < normal.routes.height))
+    return nearest_in_metres(comparer, clustering) if normal.by_berths else clustering
+
+
+def _check_waters(trips: pl.DataFrame, path: Path, context: Context) -> None:
+    outside = int((trips["outside_lanes_pct"] == 100).sum())
+    if outside == trips.height:
+        context.warn(f"No trip touches the lanes of {path.name}. Is it a model of these waters?")
+    elif outside > _UNCHARTED * trips.height:
+        context.warn(
+            f"{outside:,} of the trips never touch the lanes of {path.name}. The model may cover "
+            "other waters, or too few days for off-lane to mean unusual."
+        )
+
+
+def _routes(normal: Normal, trips: pl.DataFrame) -> pl.DataFrame:
+    """The saved routes, with the `trips` and `vessels` that they have now."""
+    now = trips.group_by("cluster").agg(
+        trips=pl.len(),
+        vessels=pl.col("vessel").n_unique(),
+        speed_now_kn=pl.col("speed_kn").median().round(1),
+    )
+    expected = (pl.col("trips") * days_of(trips) / normal.days).round(1)
+    return (
+        normal.routes.with_columns(usual_trips=expected)
+        .drop("trips", "vessels")
+        .join(now, on="cluster", how="left")
+        .join(normal.corridors.select("cluster", geometry="line"), on="cluster")
+        .with_columns(pl.col("trips", "vessels").fill_null(0))
+        .sort("cluster")
+    )
+
+
+def _route_table(routes: pl.DataFrame) -> Table:
+    rows = routes.select(
+        pl.col("name").alias("route"),
+        *("trips", "usual_trips", "vessels"),
+        pl.col("speed_now_kn").alias("speed_kn"),
+        pl.col("speed_kn").alias("usual_speed_kn"),
+        *("slowest_kn", "fastest_kn", "length_nm", "cluster"),
+        pl.col("group").alias("pair"),
+        pl.col("reverse").alias("reverse_cluster"),
+    )
+    return Table("routes", "Routes", rows, "Usual trips are the model's, for as long a time.")
+
+
+def _summary(findings: Findings, normal: Normal, departures: pl.DataFrame) -> str:
+    total, routed = findings.trips.height, findings.count(ROUTE)
+    fast, slow = (departures.filter(departure=pace).height for pace in (FAST, SLOW))
+    return (
+        f"{routed:,} of {counted(total, 'trip')} ({routed / total:.0%}) followed "
+        f"{findings.routes.height:,} of {counted(normal.routes.height, 'saved route')}, and "
+        f"{findings.count(ONE_OFF):,} more kept to the lanes. "
+        f"Departures from normal: {findings.count(OFF_LANE):,} off the lanes, "
+        f"{fast:,} unusually fast and {slow:,} unusually slow."
+    )
