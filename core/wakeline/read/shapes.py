@@ -1,62 +1,104 @@
 """Lines and polygons for parameters, from a GIS file or from Python."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import shapely
 from shapely.errors import ShapelyError
 
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, about
 
 _DIMENSION = {"lines": 1, "polygons": 2}
+_KIND = ("a point", "a line", "a polygon")
+_WKT = r"(?i)\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z?M?\s*\(|EMPTY)"
 
 
 def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
-    """Named shapes in WGS84, from a file's name, or a list or mapping of geometries or WKT."""
-    if isinstance(value, str):
-        named = shapes_in(Path(value))
-    else:
-        named = dict(value if isinstance(value, Mapping) else enumerate(value, 1))
+    """Named shapes in WGS84, from a file's name, a GeoDataFrame, or geometries or WKT: one, a
+    list or a mapping."""
+    if isinstance(value, str) and not re.match(_WKT, value):
+        named = shapes_in(Path(value), _DIMENSION[kind])
+        try:
+            return _checked(named, kind)
+        except WakelineError as error:
+            raise about(value, error) from None
+    if hasattr(value, "to_crs"):
+        return _checked(_named([value]), kind)
+    if isinstance(value, Mapping):
+        return _checked(value, kind)
+    listed = isinstance(value, Iterable) and not isinstance(value, str)
+    return _checked(dict(enumerate(value if listed else [value], 1)), kind)
+
+
+def _checked(named: Mapping[Any, Any], kind: Literal["lines", "polygons"]) -> dict[str, str]:
     shapes = {}
-    for name, shape in named.items():
-        if isinstance(shape, str):
-            shape = shapely.from_wkt(shape, on_invalid="ignore")
-        if shape is None or shape.is_empty or shapely.get_dimensions(shape) != _DIMENSION[kind]:
-            raise WakelineError(f"The shape '{name}' is empty or of another kind. Give {kind}.")
-        west, south, east, north = shape.bounds
-        if max(-west, east) > 360 or max(-south, north) > 90:
-            raise WakelineError(f"The shape '{name}' is not in degrees. Give its file a CRS.")
-        shapes[str(name)] = shape.wkt
+    for name, given in named.items():
+        shape = shapely.from_wkt(given, on_invalid="fix") if isinstance(given, str) else given
+        if not shapely.is_geometry(shape) or shape.is_empty:
+            raise WakelineError(f"The shape '{name}' is empty or unreadable. Give {kind}.")
+        if (dimension := shapely.get_dimensions(shape)) != _DIMENSION[kind]:
+            raise WakelineError(f"The shape '{name}' is {_KIND[dimension]}. Give {kind}.")
+        if not (np.abs(shapely.get_coordinates(shape)) <= (360, 90)).all():
+            raise WakelineError(
+                f"The shape '{name}' is not in degrees of longitude, then latitude. "
+                "Give its file a CRS."
+            )
+        shapes[str(name)] = shapely.force_2d(shape).wkt
     return shapes
 
 
-def shapes_in(path: Path) -> dict[Any, Any]:
-    """A GIS file's shapes in WGS84, by name or number."""
+def shapes_in(path: Path, dimension: int | None = None) -> dict[Any, Any]:
+    """A GIS file's shapes in WGS84, by name or number.
+
+    Of several layers, those that hold shapes of this `dimension` are taken, if any do.
+    """
+    if not path.is_file():
+        raise WakelineError(f"{path}: there is no such file. Check its name.")
+    nothing = f"{path}: it holds no shapes. Use GeoJSON, a GeoPackage or a Shapefile that has some."
+    try:
+        layers = _layers(path)
+        wanted = [
+            layer for layer in layers if dimension in shapely.get_dimensions(layer.geometry.array)
+        ]
+        shapes = _named(wanted or layers)
+    except (RuntimeError, ValueError, AttributeError, KeyError, TypeError, ShapelyError) as error:
+        raise WakelineError(nothing) from error
+    if not shapes:
+        raise WakelineError(nothing)
+    return shapes
+
+
+def _layers(path: Path) -> list[Any]:
     import geopandas
 
     from wakeline.read.geojson import crs_of
     from wakeline.read.gis import kind_of
 
-    if not path.is_file():
-        raise WakelineError(f"{path}: there is no such file. Check its name.")
-    try:
-        if kind_of(path):
-            features = geopandas.read_file(path)
-        else:
-            whole = json.loads(path.read_bytes())
-            listed = whole.get("features") or [
-                whole if "geometry" in whole else {"geometry": whole}
-            ]
-            features = geopandas.GeoDataFrame.from_features(listed, crs_of(whole))
-        features = features.to_crs(4326) if features.crs else features
-    except (RuntimeError, ValueError, AttributeError, KeyError, TypeError, ShapelyError) as error:
-        raise WakelineError(
-            f"{path}: it holds no shapes. Use GeoJSON, a GeoPackage or a Shapefile."
-        ) from error
-    names = features.rename(columns=str.lower).get("name")
-    usable = names is not None and names.is_unique and names.notna().all()
-    return dict(
-        zip(names if usable else range(1, len(features) + 1), features.geometry, strict=True)
-    )
+    if kind_of(path):
+        names = geopandas.list_layers(path).dropna()["name"]
+        return [geopandas.read_file(path, layer=name) for name in names]
+    whole = json.loads(path.read_bytes())
+    listed = whole.get("features", [whole if "geometry" in whole else {"geometry": whole}])
+    return [geopandas.GeoDataFrame.from_features(listed, crs_of(whole))]
+
+
+def _named(layers: Iterable[Any]) -> dict[Any, Any]:
+    """A shape with no name goes by its number, and a name that repeats gains one."""
+    shapes: dict[Any, Any] = {}
+    repeats: Counter[str] = Counter()
+    for layer in layers:
+        column = next((c for c in getattr(layer, "columns", ()) if str(c).lower() == "name"), None)
+        names = layer[column].astype("string").fillna("") if column else [""] * len(layer)
+        placed = layer.to_crs(4326) if layer.crs else layer
+        for given, shape in zip(names, placed.geometry, strict=True):
+            name = stem = given.strip() or str(len(shapes) + 1)
+            while name in shapes:
+                repeats[stem] += 1
+                name = f"{stem} ({repeats[stem] + 1})"
+            shapes[name] = shape
+    return shapes
