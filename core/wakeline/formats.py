@@ -35,6 +35,7 @@ def wakeline_exporters() -> list[Exporter]:
         Exporter("tables", "Tables", "wakeline.export.tables:write", aside=True),
         Exporter("workbook", "Excel workbook", "wakeline.export.workbook:write"),
         Exporter("layers", "Layers for QGIS", "wakeline.export.gis:write", aside=True),
+        Exporter("geotiff", "Grids for QGIS", "wakeline.export.geotiff:write", aside=True),
         Exporter("map", "Interactive map", "wakeline.export.webmap:write", aside=True),
         Exporter("report", "Figures and report", "wakeline.export.report:write"),
     ]

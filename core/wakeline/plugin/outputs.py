@@ -84,6 +84,12 @@ class RasterLayer(Output):
     """West, south, east, north."""
     visible: bool = True
 
+    @property
+    def cell_deg(self) -> tuple[float, float]:
+        """A cell's width and height."""
+        (west, south, east, north), (rows, columns) = self.bounds, self.values.shape
+        return ((east - west) % 360 or 360) / columns, (north - south) / rows
+
 
 @dataclass(frozen=True, eq=False)
 class Chart(Output):
