@@ -1,0 +1,111 @@
+"""The spells that two vessels spend near each other, and the closest point of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Floats, Ints
+from wakeline.tracks.geodesy import KNOT_MS
+from wakeline_plugins.traffic.events.search import contacts_of
+from wakeline_plugins.traffic.legs import Legs, Survey
+from wakeline_plugins.traffic.rows import with_vessels
+from wakeline_plugins.traffic.stops import XYZ, with_places
+
+_CHUNK_LEGS = 32_768
+
+
+class Moves(NamedTuple):
+    """Some legs, in the order of the fixes: all that the parts need hand in."""
+
+    track: Ints
+    times: Floats
+    ends: Floats
+    """By leg, end and axis, in space. Single precision is true to half a metre."""
+
+    @staticmethod
+    def of(legs: Legs, first: Ints, last: Ints) -> "Moves":
+        rows = np.column_stack((first, last))
+        points = legs.points.astype(np.float32)
+        return Moves(legs.track[first], legs.seconds[rows], points.take(rows, axis=0))
+
+    def velocity(self, leg: Ints) -> Floats:
+        velocity: Floats = (self.ends[leg, 1] - self.ends[leg, 0]) / np.diff(self.times[leg])
+        return velocity
+
+    def at(self, leg: Ints, time: Floats) -> Floats:
+        return self.ends[leg, 0] + self.velocity(leg) * (time - self.times[leg, 0])[:, None]
+
+    def margin_m(self, leg: Ints) -> Floats:
+        """How far from the straight leg a vessel is that turns and slows evenly between its
+        neighbours. With no neighbour, it is taken to start or to stop."""
+        velocity, changes = self.velocity(leg), []
+        for end, step in enumerate((-1, 1)):
+            beside = (leg + step).clip(0, len(self.track) - 1)
+            joins = self.times[beside, 1 - end] == self.times[leg, end]
+            joins &= self.track[beside] == self.track[leg]
+            changes.append(_length(velocity - self.velocity(beside) * joins[:, None]))
+        margin: Floats = np.mean(changes, axis=0) * np.diff(self.times[leg])[:, 0] / 8
+        return margin
+
+
+def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey) -> pl.DataFrame:
+    """A row for each spell, broken for at most `break_s`, that two tracks spend within a distance.
+
+    It has both vessels, `start` and `end`, and for the closest point its `time`, its place,
+    `distance_m` and that one's `margin_m`, both speeds, and the `relative_kn` between the two.
+    """
+    moves = Moves(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+    order = np.argsort(moves.times[:, 0])
+    starts = moves.times[:, 0][order]
+    longest_s = float((moves.times[:, 1] - moves.times[:, 0]).max(initial=0))
+
+    def search(first: int) -> Floats:
+        earlier = int(np.searchsorted(starts, starts[first] - longest_s)) if first else 0
+        rows = order[earlier : first + _CHUNK_LEGS]
+        track, times, ends = (array.take(rows, axis=0) for array in moves)
+        found = contacts_of(track, times, ends, first - earlier, float(within_m))
+        found[:, :2] = np.sort(rows[found[:, :2].astype(np.int64)], axis=1)
+        return _spells(found, moves.track, break_s)
+
+    found = survey.context.threads(search, range(0, max(len(order), 1), _CHUNK_LEGS))
+    spells = _spells(np.concatenate(found), moves.track, break_s)
+    one, other = spells[:, :2].T.astype(np.int64)
+    start, end, time, distance_m = spells[:, 2:].T
+    place = (moves.at(one, time) + moves.at(other, time)) / 2
+    cases = pl.DataFrame(
+        {
+            "track": moves.track[one],
+            "other_track": moves.track[other],
+            "start": start,
+            "end": end,
+            "time": time,
+            "distance_m": distance_m,
+            "margin_m": np.hypot(moves.margin_m(one), moves.margin_m(other)),
+            **dict(zip(XYZ, place.T, strict=True)),
+            "speed_kn": _length(moves.velocity(one)) / KNOT_MS,
+            "other_speed_kn": _length(moves.velocity(other)) / KNOT_MS,
+            "relative_kn": _length(moves.velocity(one) - moves.velocity(other)) / KNOT_MS,
+        }
+    )
+    return with_vessels(with_vessels(with_places(cases), survey.fleet), survey.fleet, "other_")
+
+
+def _length(vectors: Floats) -> Floats:
+    length: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return length
+
+
+def _spells(contacts: Floats, track: Ints, break_s: float) -> Floats:
+    """A pair's contacts never overlap, so each continues the one before or starts a spell."""
+    one, other = track[contacts[:, :2].T.astype(np.int64)]
+    order = np.lexsort((contacts[:, 3], contacts[:, 2], pair := one << 32 | other))
+    contacts = contacts.take(order, axis=0)
+    start, end, _, distance_m = contacts[:, 2:].T
+    opens = np.ones(len(contacts), bool)
+    opens[1:] = (np.diff(pair[order]) != 0) | (start[1:] - end[:-1] > break_s)
+    first, spell = np.flatnonzero(opens), np.cumsum(opens) - 1
+    closest = np.flatnonzero(distance_m == np.minimum.reduceat(distance_m, first)[spell])
+    spells = contacts.take(closest[np.diff(spell[closest], prepend=-1) > 0], axis=0)
+    spells[:, 2], spells[:, 3] = start[first], np.maximum.reduceat(end, first)
+    return spells

@@ -1,0 +1,112 @@
+"""Loitering: a vessel that keeps to one small area for long, away from berths and anchorages."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of
+from wakeline.tracks.geodesy import KNOT_MS, NAUTICAL_MILE_M, distance_m
+from wakeline_plugins.traffic.events import causes
+from wakeline_plugins.traffic.legs import Legs, Survey, marked_runs
+from wakeline_plugins.traffic.parameters import EventParameters
+from wakeline_plugins.traffic.rows import WHO, lasting, whole, with_vessels
+from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, by_the_shore
+from wakeline_plugins.traffic.stops import HOURS, XYZ, shared_by, spans_of, with_places
+
+_STEPS = 20  # fixes in the shortest loitering
+_SWING_M = 300.0  # more than a ship at anchor lies from the middle of its swing
+_LYING_KN, _SETTLED_H = 0.5, 6.0
+_GROUND_M, _GROUND_VESSELS = 3000.0, 5
+_REPEAT_M = 5000.0
+_PASSAGE, _PASSAGE_KN = 1.5, 1.5  # times and above its speed there: it is arriving or leaving
+
+
+def loitering(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> pl.DataFrame:
+    cases = with_vessels(with_places(pl.concat(survey.map(_spells, params=params))), survey.fleet)
+    cases = cases.with_columns(duration_min=(pl.col("end") - pl.col("start")) / 60)
+    berths, speed = stops.filter("at_berth"), pl.col("speed_kn")
+    at_berth = by_the_shore(cases, QUAY_M) | causes.during(cases, berths)
+    # To lie still is an event only for a vessel that stops for a while, well out.
+    lies = (pl.col("distance_m") < _SWING_M) & (speed < _LYING_KN)
+    inshore = by_the_shore(cases, INSHORE_M) | shared_by(cases, berths, "track", INSHORE_M, 1)
+    settled = ~pl.col("entry_seen") & ~pl.col("exit_seen") | (HOURS >= _SETTLED_H)
+    at_anchor = lies & (inshore | settled) | causes.during(cases, stops.filter("in_anchorage"))
+    grounds = shared_by(cases, cases.filter(~at_berth), "track", _GROUND_M, _GROUND_VESSELS)
+    cases = cases.with_columns(
+        causes.first_cause(
+            (at_berth, causes.AT_BERTH),
+            (at_anchor, causes.AT_ANCHOR),
+            (causes.is_working(), causes.AT_WORK),
+            (grounds, causes.USUAL_HERE),
+        ),
+        explanation=pl.format(
+            "{} stayed within {} m of one spot for {}, at {} kn on average.",
+            *(WHO, whole("distance_m"), lasting(pl.col("duration_min")), speed.round(1)),
+        ),
+        time="start",
+    )
+    return causes.without_repeats(cases, _REPEAT_M)
+
+
+def apart_from(cases: pl.DataFrame, rendezvous: pl.DataFrame) -> pl.DataFrame:
+    """A rendezvous is one event, and not also two of loitering."""
+    met = rendezvous.filter(pl.col("routine").is_null())
+    met = pl.concat(
+        [met["track", "start", "end"], met.select("start", "end", track="other_track")],
+        how="diagonal",
+    )
+    cause = causes.first_cause((causes.during(cases, met), causes.MEETING))
+    return cases.with_columns(pl.coalesce("routine", cause))
+
+
+def _spells(legs: Legs, params: EventParameters) -> pl.DataFrame:
+    least_s = 60 * params.loiter_min
+    rows, sailed = legs.thinned(least_s / _STEPS)
+    points, seconds = legs.points[rows], legs.seconds[rows]
+    leg_s, leg_m = np.diff(seconds) * sailed, distance_m(points[:-1], points[1:]) * sailed
+    first, last = marked_runs(_confined(points, leg_s, sailed, least_s, params.loiter_m))
+    first, last = _trimmed(first, last, leg_m / np.maximum(leg_s, 1e-6) / KNOT_MS)
+    long = seconds[last] - seconds[first] >= least_s
+    first, last = first[long], last[long]
+
+    counts = last - first + 1
+    starts, within = offsets_of(counts)[:-1], points[rows_of(first, counts)]
+    middle = (np.minimum.reduceat(within, starts) + np.maximum.reduceat(within, starts)) / 2
+    reach_m = np.maximum.reduceat(distance_m(within, np.repeat(middle, counts, axis=0)), starts)
+    log_nm = np.append(0, np.cumsum(leg_m)) / NAUTICAL_MILE_M
+    return spans_of(legs, rows[first], rows[last]).with_columns(
+        **dict(zip(XYZ, middle.T, strict=True)),
+        distance_m=reach_m,
+        speed_kn=(log_nm[last] - log_nm[first]) / (seconds[last] - seconds[first]) * 3600,
+    )
+
+
+def _confined(
+    points: Floats, leg_s: Floats, sailed: Flags, least_s: float, radius_m: float
+) -> Flags:
+    """The legs of every window of `least_s` whose fixes lie within the radius of their mean."""
+    clock, path = np.append(0, np.cumsum(leg_s)), offsets_of(~sailed)
+    end = np.searchsorted(clock, clock + least_s)
+    start = np.flatnonzero(np.append(path, -1)[end] == path)
+    start = start[distance_m(points[start], points[end[start]]) <= 2 * radius_m]
+    end = end[start]
+    sums = np.vstack((np.zeros(3), np.cumsum(points - points[0], axis=0)))
+    mean = points[0] + (sums[end + 1] - sums[start]) / (end + 1 - start)[:, None]
+    inside = np.ones(len(start), bool)
+    for step in range(int((end - start).max(initial=0)) + 1):
+        offset = points.take(np.minimum(start + step, end), axis=0) - mean
+        inside &= np.einsum("ij,ij->i", offset, offset) <= radius_m**2
+    opened, closed = (np.bincount(fix[inside], minlength=len(points)) for fix in (start, end))
+    return np.asarray(np.cumsum(opened - closed)[:-1] > 0)
+
+
+def _trimmed(first: Ints, last: Ints, leg_kn: Floats) -> tuple[Ints, Ints]:
+    """Without the legs on which the vessel comes and goes."""
+    leg = rows_of(first, last - first)
+    legs = pl.DataFrame(
+        {"spell": owners_of(offsets_of(last - first)), "leg": leg, "kn": leg_kn[leg]}
+    )
+    slow = legs.filter(pl.col("kn") <= _PASSAGE * pl.col("kn").median().over("spell") + _PASSAGE_KN)
+    ends = slow.group_by("spell", maintain_order=True).agg(
+        first=pl.col("leg").min(), last=pl.col("leg").max() + 1
+    )
+    return ends["first"].to_numpy(), ends["last"].to_numpy()

@@ -1,0 +1,74 @@
+"""Outages of reception: several vessels fall silent together, and are heard again together."""
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from wakeline.arrays import Flags
+from wakeline_plugins.traffic.events.hearing import DISTRICT_M, SLOT_S, Hearing, cubes
+from wakeline_plugins.traffic.rows import lasting
+from wakeline_plugins.traffic.stops import XYZ, points_of, with_places
+
+_TOGETHER_S = 400.0  # a vessel at rest may report only every six minutes
+_RANGE_M = 60_000.0
+_LEAST_VESSELS, _SURE_VESSELS = 3, 10
+_LINKS = 12
+
+
+def find_outages(hearing: Hearing) -> tuple[Flags, pl.DataFrame]:
+    """Which silences begin with an outage, and a row for each outage.
+
+    A few vessels that keep the same hours are none, if more around them are still heard.
+    """
+    silences = hearing.silences
+    times = silences.select("start", "end").to_numpy().reshape(-1, 2) / _TOGETHER_S
+    keys = np.hstack((points_of(silences) / _RANGE_M, times))
+    apart, linked = KDTree(keys).query(keys, _LINKS, p=np.inf, distance_upper_bound=1)
+    one, rank = np.nonzero(np.isfinite(apart))
+    links = coo_array((np.ones(len(one)), (one, linked[one, rank])), shape=(len(keys), len(keys)))
+
+    slot = ((pl.col("start") + pl.col("end")) / 2 // SLOT_S).cast(pl.Int64)
+    heard = (
+        cubes(points_of(silences), DISTRICT_M)
+        .hstack(silences.select(slot=slot))
+        .join(
+            hearing.present.group_by(*XYZ, "slot").sum(),
+            on=[*XYZ, "slot"],
+            how="left",
+            maintain_order="left",
+        )["len"]
+    )
+    vessels = pl.col("track").n_unique().over("group")
+    around = pl.col("heard").median().over("group")
+    silences = silences.with_columns(
+        group=connected_components(links, directed=False)[1], heard=heard.fill_null(0)
+    )
+    is_outage = (vessels >= _LEAST_VESSELS) & (vessels > around) | (
+        (vessels >= _SURE_VESSELS) & (vessels > around / 10)
+    )
+    struck = silences.select(is_outage).to_series().to_numpy()
+
+    # A vessel that sailed out of range meanwhile comes back later than the rest.
+    begins = KDTree(keys[struck, :4]).query(keys[:, :4], p=np.inf, distance_upper_bound=1)[0]
+    return np.isfinite(begins), _outages(silences.filter(struck))
+
+
+def _outages(silences: pl.DataFrame) -> pl.DataFrame:
+    """Each is shown by one of its vessels."""
+    outages = silences.group_by("group", maintain_order=True).agg(
+        pl.col("track", "start", "end", *XYZ).get(pl.col("distance_m").arg_max()),
+        time=pl.col("start").median(),
+        duration_min=(pl.col("end").median() - pl.col("start").median()) / 60,
+        vessels=pl.col("track").n_unique(),
+    )
+    return with_places(outages).with_columns(
+        routine=pl.lit(None, pl.String),
+        explanation=pl.format(
+            "{} vessels fell silent together for about {}: a receiver's outage, or a hole in the "
+            "data.",
+            "vessels",
+            lasting(pl.col("duration_min")),
+        ),
+    )

@@ -1,0 +1,59 @@
+"""Rendezvous: two slow vessels that lie together, away from any berth."""
+
+import polars as pl
+
+from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline_plugins.traffic.events import causes
+from wakeline_plugins.traffic.events.contacts import Moves, meetings
+from wakeline_plugins.traffic.legs import Legs, Survey
+from wakeline_plugins.traffic.parameters import EventParameters
+from wakeline_plugins.traffic.rows import OTHER, WHO, lasting, whole
+from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, by_the_shore
+
+_STEP_S = 120.0
+_BREAK_S = 600.0
+_ALONGSIDE_M = 100.0
+
+
+def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> pl.DataFrame:
+    """Vessels at berths are left out before any are paired, or a marina would swamp the search."""
+    berths = stops.filter("at_berth").select("track", "start", "end")
+    parts = survey.map(_slow, berths=berths, most_kn=params.under_way_kn)
+    cases = meetings(parts, params.rendezvous_m, _BREAK_S, survey)
+    cases = cases.with_columns(duration_min=(pl.col("end") - pl.col("start")) / 60).filter(
+        pl.col("duration_min") >= params.rendezvous_min
+    )
+
+    def both(chosen: pl.DataFrame) -> pl.Series:
+        return causes.during(cases, chosen) & causes.during(cases, chosen, "other_track")
+
+    # Two vessels that never stir while they are heard are neighbours, wherever they lie.
+    idle = stops.filter(
+        ~pl.col("entry_seen") & ~pl.col("exit_seen") & (pl.col("swing_m") < _ALONGSIDE_M)
+    )
+    crowded = by_the_shore(cases, INSHORE_M) | both(stops.filter("in_anchorage"))
+    return cases.with_columns(
+        causes.first_cause(
+            (causes.is_working() | causes.is_working("other_"), causes.AT_WORK),
+            (by_the_shore(cases, QUAY_M) | both(idle), causes.AT_BERTH),
+            (crowded & (pl.col("distance_m") > _ALONGSIDE_M), causes.NEIGHBOURS),
+        ),
+        explanation=pl.format(
+            "{} and {} lay together for {} away from any berth, {} m apart at the closest.",
+            *(WHO, OTHER, lasting(pl.col("duration_min")), whole("distance_m")),
+        ),
+        time="start",
+    )
+
+
+def _slow(legs: Legs, berths: pl.DataFrame, most_kn: float) -> Moves:
+    rows, sailed = legs.thinned(_STEP_S)
+    first, last = rows[:-1], rows[1:]
+    leg_s = legs.seconds[last] - legs.seconds[first]
+    slow = distance_m(legs.points[first], legs.points[last]) < most_kn * KNOT_MS * leg_s
+    own = berths.filter(pl.col("track").is_between(legs.track[0], legs.track[-1]))
+    spans = pl.DataFrame(
+        {"track": legs.track[first], "start": legs.seconds[first], "end": legs.seconds[last]}
+    )
+    kept = sailed & slow & ~causes.during(spans, own).to_numpy()
+    return Moves.of(legs, first[kept], last[kept])

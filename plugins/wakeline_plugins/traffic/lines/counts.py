@@ -1,0 +1,85 @@
+"""The crossings counted by direction, ship type, hour, weekday and place along the line."""
+
+import polars as pl
+
+from wakeline.plugin import Chart, Panels, Table
+from wakeline.tracks.ship_types import KINDS
+
+WAY = ("line", "direction")
+
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_BINS = 20
+_CHARTED_LINES = 8
+
+
+def totals(crossings: pl.DataFrame, ways: pl.DataFrame, days: float) -> pl.DataFrame:
+    """A row for each line and direction. The mean and deviation describe the lateral spread."""
+    figures = crossings.group_by(WAY).agg(
+        crossings=pl.len(),
+        vessels=pl.col("vessel").n_unique(),
+        crossings_a_day=(pl.len() / pl.lit(days if days >= 1 else None, pl.Float64)).round(1),
+        median_speed_kn=pl.col("speed_kn").median().round(1),
+        mean_along_m=pl.col("along_m").mean().round(),
+        deviation_along_m=pl.col("along_m").std().round(),
+    )
+    return (
+        ways.join(figures, on=WAY, how="left", maintain_order="left")
+        .with_columns(pl.col("crossings", "vessels").fill_null(0))
+        .select(*figures.columns, pl.col("length_m").round())
+    )
+
+
+def breakdowns(crossings: pl.DataFrame, ways: pl.DataFrame, zone: str) -> list[Table]:
+    """Every hour, weekday and stretch of line has a row, even with no crossing."""
+
+    def counted(name: str, value: pl.Expr, values: pl.Series) -> pl.DataFrame:
+        counts = crossings.group_by(*WAY, value.cast(values.dtype).alias(name)).len("crossings")
+        every = ways.join(values.to_frame(name), how="cross", maintain_order="left_right")
+        return every.join(counts, on=[*WAY, name], how="left", maintain_order="left").select(
+            *WAY, name, pl.col("crossings").fill_null(0)
+        )
+
+    local = pl.col("time").dt.convert_time_zone(zone).dt
+    seen = set(crossings["ship_type"].unique())
+    kinds = pl.Series([kind for kind in KINDS if kind in seen], dtype=pl.String)
+    weekday = local.weekday().replace_strict(range(1, 8), _WEEKDAYS, return_dtype=pl.String)
+    stretch = (pl.col("along_pct") * _BINS / 100).floor().clip(0, _BINS - 1)
+    lateral = counted("stretch", stretch, pl.Series(range(_BINS))).join(
+        ways, on=WAY, maintain_order="left"
+    )
+    middle_m = (pl.col("stretch") + 0.5) * pl.col("length_m") / _BINS
+    share = (100 * pl.col("crossings") / pl.col("crossings").sum().over(WAY)).fill_nan(0)
+    tables = {
+        "by_ship_type": ("By ship type", counted("ship_type", pl.col("ship_type"), kinds)),
+        "by_hour": ("By hour", counted("hour", local.hour(), pl.Series(range(24)))),
+        "by_weekday": ("By weekday", counted("weekday", weekday, pl.Series(_WEEKDAYS))),
+        "lateral": (
+            "Along the line",
+            lateral.select(
+                *WAY, middle_m.round(1).alias("along_m"), "crossings", share_pct=share.round(1)
+            ),
+        ),
+    }
+    return [Table(name, title, rows, look="data") for name, (title, rows) in tables.items()]
+
+
+def panels(tables: list[Table], crossings: pl.DataFrame, zone: str) -> list[Panels]:
+    """The four breakdowns as one figure, for each of the busiest lines."""
+    axes = [
+        ("crossings", "ship_type", "Crossings", ""),
+        ("hour", "crossings", f"Hour ({zone})", "Crossings in that hour"),
+        ("weekday", "crossings", "", "Crossings on that day"),
+        ("along_m", "share_pct", "From the line's first point (m)", "Share of the direction (%)"),
+    ]
+    lines = crossings.group_by("line").len().sort("len", "line", descending=[True, False])
+    return [
+        Panels(
+            f"line_{n}",
+            f"Crossings of {line}",
+            [
+                Chart(t.name, t.title, "bar", t.rows.filter(line=line), *axis, series="direction")
+                for t, axis in zip(tables, axes, strict=True)
+            ],
+        )
+        for n, line in enumerate(lines["line"].head(_CHARTED_LINES), 1)
+    ]

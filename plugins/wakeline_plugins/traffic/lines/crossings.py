@@ -1,0 +1,52 @@
+"""The crossings of the lines, and the names of their directions."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+import shapely
+
+from wakeline.tracks.geodesy import bearing_deg, to_space
+from wakeline_plugins.traffic.cuts import Edges, cuts_of, follows, netted
+from wakeline_plugins.traffic.legs import Legs
+from wakeline_plugins.traffic.shapes import chord_of
+
+_BOUND = ("northbound", "eastbound", "southbound", "westbound")
+_AROUND_S = 600.0  # of the track on either side, for a click to show
+
+
+def directions_of(line: Any) -> tuple[str, str]:
+    """What a crossing to the line's left is called, and one to its right."""
+    first = shapely.get_geometry(line, 0)
+    if first.is_closed:
+        return ("inbound", "outbound") if shapely.is_ccw(first) else ("outbound", "inbound")
+    east, north = chord_of(first)
+    left = round(np.degrees(np.arctan2(-north, east)) / 90)
+    return _BOUND[left % 4], _BOUND[(left + 2) % 4]
+
+
+def crossings_of(legs: Legs, edges: Edges, steady: bool) -> pl.DataFrame:
+    cuts = cuts_of(legs, edges)
+    # A vessel that is first or last seen on the line is not seen to cross it.
+    at = cuts["leg"].to_numpy() + cuts["part"].to_numpy()
+    path = cuts["path"].to_numpy()
+    cuts = cuts.filter((at > legs.paths[path]) & (at < legs.paths[path + 1] - 1))
+    if steady and cuts.height > 1:
+        leg = cuts["leg"].to_numpy()
+        cuts = netted(cuts, follows(cuts) & legs.rests_through(leg[:-1], leg[1:]))
+
+    leg, part, path = (cuts[name].to_numpy() for name in ("leg", "part", "path"))
+    time, (lon, lat) = legs.between(legs.seconds, leg, part), legs.place(leg, part)
+    ends = (to_space(legs.lon[fix], legs.lat[fix]) for fix in (leg, leg + 1))
+    trip = pl.Series(legs.trip[leg]).replace(-1, None)
+    return cuts.select("shape", "leftward", "along_m").with_columns(
+        track=legs.track[leg],
+        trip=legs.tracks.trips["trip"].gather(trip),
+        time=time,
+        speed_kn=legs.between(legs.sog, leg, part).round(2),
+        course=bearing_deg(*ends).round() % 360,
+        lon=lon.round(7),
+        lat=lat.round(7),
+        start=np.maximum(time - _AROUND_S, legs.seconds[legs.paths[path]]),
+        end=np.minimum(time + _AROUND_S, legs.seconds[legs.paths[path + 1] - 1]),
+    )

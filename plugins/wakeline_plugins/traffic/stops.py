@@ -1,0 +1,105 @@
+"""Stops, and whether each is at a berth, in an anchorage, or somewhere that nobody else lies."""
+
+import numpy as np
+import polars as pl
+from scipy.spatial import KDTree
+
+from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of
+from wakeline.tracks.geodesy import to_degrees
+from wakeline_plugins.traffic.legs import Legs, marked_runs
+from wakeline_plugins.traffic.shore import QUAY_M, by_the_shore
+
+XYZ = ("x", "y", "z")
+HOURS = (pl.col("end") - pl.col("start")) / 3600
+SWINGING_M = 15.0
+"""A vessel that is made fast keeps nearer than this to its usual spot, half of the time."""
+
+_LEAST_S = 30.0
+_FAST_H = 6.0  # no vessel at anchor or adrift lies dead still through a turn of the tide
+_BERTH_M, _BERTH_OCCASIONS, _OCCASION_S = 100.0, 5, 6 * 3600
+_ANCHORAGE_M, _ANCHORAGE_VESSELS, _ANCHORED_H = 2000.0, 4, 1.0
+
+
+def stops_of(legs: Legs) -> pl.DataFrame:
+    """Each stop's span, its median place, its `swing_m` about that, and the status it reports."""
+    first, last = marked_runs(legs.resting)
+    lasts = legs.seconds[last] - legs.seconds[first] >= _LEAST_S
+    first, last = first[lasts], last[lasts]
+    rows = rows_of(first, last - first + 1)
+    status = legs.tracks.fixes["status"].gather(rows)
+    fixes = pl.DataFrame(legs.points[rows], XYZ, orient="row").with_columns(
+        stop=owners_of(offsets_of(last - first + 1)),
+        moored=_says(status, r"(?i)moor|^5$"),
+        anchored=_says(status, r"(?i)anchor|^1$"),
+    )
+    squared = pl.sum_horizontal((pl.col(c) - pl.col(c).median().over("stop")) ** 2 for c in XYZ)
+    figures = (
+        fixes.with_columns(swing_m=squared.sqrt())
+        .group_by("stop", maintain_order=True)
+        .agg(pl.col(*XYZ, "swing_m").median(), pl.col("moored", "anchored").mean() > 0.5)
+    )
+    return spans_of(legs, first, last).hstack(figures.drop("stop"))
+
+
+def spans_of(legs: Legs, first: Ints, last: Ints) -> pl.DataFrame:
+    """From one fix to another, and whether the vessel is seen to come and to go."""
+    sailed = np.pad(legs.sailed, 1)
+    silent_s = np.append(0, np.cumsum(legs.leg_s * legs.stayed))
+    return pl.DataFrame(
+        {
+            "track": legs.track[first],
+            "start": legs.seconds[first],
+            "end": legs.seconds[last],
+            "entry_seen": sailed[first],
+            "exit_seen": sailed[last + 1],
+            "silent_s": silent_s[last] - silent_s[first],
+        }
+    )
+
+
+def _says(status: pl.Series, pattern: str) -> pl.Series:
+    words = status.unique().cast(pl.String).drop_nulls()
+    return status.is_in(words.filter(words.str.contains(pattern)).to_list()).fill_null(False)
+
+
+def points_of(rows: pl.DataFrame) -> Floats:
+    return rows.select(XYZ).to_numpy(order="c").astype(float).reshape(-1, 3)
+
+
+def with_places(rows: pl.DataFrame) -> pl.DataFrame:
+    lon, lat = to_degrees(points_of(rows))
+    return rows.with_columns(lon=lon.round(6), lat=lat.round(6))
+
+
+def judge_stops(stops: pl.DataFrame) -> pl.DataFrame:
+    """Add `at_berth`, and `in_anchorage` for the others where several vessels lie for long."""
+    stops = with_places(stops)
+    occasions = stops.with_columns(occasion=pl.struct("track", pl.col("start") // _OCCASION_S))
+    frequented = shared_by(stops, occasions, "occasion", _BERTH_M, _BERTH_OCCASIONS)
+    lasting = HOURS >= _ANCHORED_H
+    swings = lasting & (pl.col("swing_m") >= SWINGING_M)
+    made_fast = ~swings & (frequented | pl.col("moored") | (HOURS >= _FAST_H))
+    by_a_quay = by_the_shore(stops, QUAY_M) & ~(pl.col("anchored") & swings)
+    stops = stops.with_columns(at_berth=made_fast | by_a_quay)
+    lying = stops.filter(lasting & ~pl.col("at_berth"))
+    shared = shared_by(stops, lying, "track", _ANCHORAGE_M, _ANCHORAGE_VESSELS)
+    return stops.with_columns(in_anchorage=~pl.col("at_berth") & (shared | pl.col("anchored")))
+
+
+def cube(side_m: float) -> pl.Expr:
+    """The cube in space that each row's place is in."""
+    return (pl.col(XYZ) // side_m).cast(pl.Int32)
+
+
+def shared_by(
+    rows: pl.DataFrame, others: pl.DataFrame, key: str, radius_m: float, least: int
+) -> pl.Expr:
+    """Whether each row's place has others around it with at least so many different keys."""
+    others = others.filter(pl.struct(key, cube(radius_m)).is_first_distinct())
+    spots = rows.select(*XYZ, spot=pl.struct(cube(radius_m / 5)).rank("dense") - 1)
+    asked = points_of(spots.unique("spot", keep="first").sort("spot"))
+    # A key counts once in each cube, and is seldom in more than a few of those within reach.
+    found = KDTree(points_of(others)).query(asked, 6 * least, distance_upper_bound=radius_m)[1]
+    keys = np.sort(np.append(others[key].rank("dense").to_numpy(), 0)[found], axis=1)
+    enough = np.count_nonzero(np.diff(keys, prepend=0), axis=1) >= least
+    return pl.lit(pl.Series(enough[spots["spot"].to_numpy()]))
