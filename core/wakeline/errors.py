@@ -20,6 +20,10 @@ class AmbiguityError(WakelineError):
         self.subject = ""
         """The file, member of an archive or sheet that it concerns."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that a question from a worker arrives word for word."""
+        return type(self), (self.cause,), {**vars(self), "args": self.args}
+
 
 class Cancelled(BaseException):
     """The user stopped a job. Not an `Exception`, so that a plugin's handlers let it pass."""

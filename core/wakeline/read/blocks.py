@@ -1,11 +1,11 @@
 """Long text as blocks of whole lines, and working on one block while the next is prepared."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
 from typing import IO, AnyStr, TypeVar
 
 from wakeline.errors import NoTracksError
+from wakeline.threads import helpers
 
 BLOCK_BYTES = 16_000_000
 LONGEST_LINE = 100_000
@@ -45,7 +45,7 @@ def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def ahead(items: Iterator[T]) -> Iterator[T]:
     """The same items, each made on another thread while the one before it is in use."""
-    with ThreadPoolExecutor(1) as pool:
+    with helpers() as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)

@@ -1,66 +1,55 @@
-"""Taking in the rows of one file after another, filtered and screened as they come."""
+"""Taking in the rows of one file, filtered and screened as they come."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Container, Sequence
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
 
-from wakeline.errors import AmbiguityError, NoTracksError, WakelineError, about
+from wakeline.errors import NoTracksError, WakelineError
 from wakeline.hashing import sha256_of
 from wakeline.plugin.contract import Batch, Sheet
-from wakeline.plugin.registry import Registry
-from wakeline.progress import Progress, within
+from wakeline.progress import Progress
 from wakeline.read.blocks import ahead
 from wakeline.read.columns import looks_like_tracks, objection, recognise
-from wakeline.read.inputs import Input, concerning, files_in, inputs_of
-from wakeline.read.options import OF_A_FILE, Answers, ReadOptions
+from wakeline.read.haul import Haul, Terms
+from wakeline.read.inputs import Input, concerning, inputs_of
+from wakeline.read.options import OF_A_FILE
 from wakeline.read.parts import Part, parts_of
 from wakeline.read.table import batches
-from wakeline.tracks.filters import Filter
-from wakeline.tracks.particulars import Register
-from wakeline.tracks.report import FILTERED, ImportReport, Source
+from wakeline.threads import helpers
+from wakeline.tracks.report import FILTERED, Source
 from wakeline.tracks.screening import screen, typed
 
 
 @dataclass
 class Intake:
-    options: ReadOptions
-    answers: Answers
-    keep: Filter
-    registry: Registry
-    register: Register
-    report: ImportReport = field(default_factory=ImportReport)
-    pieces: list[pl.DataFrame] = field(default_factory=list)
-    _seen: set[Path] = field(default_factory=set)
-    _hashing: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
-    _digests: dict[Path, Future[str]] = field(default_factory=dict)
-    _stand_ins: set[str] = field(default_factory=set)
+    terms: Terms
+    haul: Haul
+    stand_ins: set[str]
+    """The names that files with no vessel column have taken."""
+    room_bytes: float
+    """Beyond this, the rows go to disk."""
+    make_room: Callable[[], None] = lambda: None
+    """Sends the rows of the files before this one there too."""
+    _hashing: Executor = field(default_factory=helpers)
+    _digest: Future[str] | None = None
 
-    def take(self, path: Path, progress: Progress) -> None:
-        """A file, an archive or a folder. It must hold tracks; whatever else is passed over."""
-        files = files_in(path)
-        unread = [file for file in files if file.resolve() not in self._seen]
-        self._seen.update(file.resolve() for file in unread)
-        others: list[tuple[str, WakelineError]] = []
-        sources = len(self.report.sources)
-        for n, file in enumerate(unread):
-            step = within(progress, n / len(unread), (n + 1) / len(unread))
-            for member in inputs_of(file, self.registry):
-                others += self._take_file(member, step)
-        if len(self.report.sources) > sources or len(unread) < len(files):
-            self.report.passed_over += [(place, _cause(error)) for place, error in others]
-        elif others:
-            place, error = max(others, key=lambda other: isinstance(other[1], AmbiguityError))
-            raise about(place, error)
-        else:
-            raise WakelineError(f"{path}: it is empty.")
+    def take(self, path: Path, progress: Progress) -> Haul:
+        for member in inputs_of(path, self.terms.registry):
+            self.haul.others += self._take_file(member, progress)
+        if self.haul.spilled:
+            self.haul.spill()
+        return self.haul
 
     def _take_file(self, file: Input, progress: Progress) -> list[tuple[str, WakelineError]]:
         """Returns each part that holds no tracks, with what is wrong with it."""
         progress(0, f"Reading {file.name}")
         others: list[tuple[str, WakelineError]] = []
-        parts = parts_of(file, self.options, self.answers, self.keep, self.registry)
+        terms = self.terms
+        parts = parts_of(file, terms.options, terms.answers, terms.keep, terms.registry)
         while True:
             with concerning(file.place):
                 try:
@@ -74,11 +63,10 @@ class Intake:
                     others.append((part.place, fault))
 
     def _take_part(self, part: Part, progress: Progress) -> WakelineError | None:
-        report, content, path = self.report, part.content, part.file.path
-        if path not in self._digests:
-            self._digests[path] = self._hashing.submit(sha256_of, path)
+        report, content = self.haul.report, part.content
+        self._digest = self._digest or self._hashing.submit(sha256_of, part.file.path)
         number, before, rows_read, rows_kept = len(report.sources), report.dropped.copy(), 0, 0
-        stand_in, batch = None, None
+        stand_in, batch, gives_trips = None, None, False
         if isinstance(content, Sheet):
             content = ahead(batches(content, part.options))
         for batch in content:
@@ -88,7 +76,8 @@ class Intake:
             if "vessel" not in rows.columns:
                 stand_in = stand_in or self._stand_in(part)
                 rows = rows.with_columns(vessel=pl.lit(stand_in, pl.Categorical))
-            self.pieces.append(rows := screen(self._filtered(typed(rows)), batch.wraps, report))
+            self._keep(rows := screen(self._filtered(typed(rows)), batch.wraps, report))
+            gives_trips |= "trip" in rows.columns and rows["trip"].count() > 0
             rows_kept += rows.height
             # A reader does not know how much is left, so the bar only ever nears its end.
             progress(rows_read / (rows_read + 2e6), f"Reading {part.file.name}: {rows_read:,} rows")
@@ -102,37 +91,53 @@ class Intake:
                 f"it has no usable rows ({reason}: {count:,}).{hint * ('valid position' in reason)}"
             )
         report.rows_read += rows_read
-        report.sources.append(self._source(part, batch, stand_in))
+        report.sources.append(_source(part, batch, self._digest.result(), stand_in, gives_trips))
         return None
 
+    def _keep(self, rows: pl.DataFrame) -> None:
+        haul = self.haul
+        haul.hold.add(rows)
+        if haul.held_bytes > self.room_bytes:
+            self.make_room()
+            haul.spill()
+            self.room_bytes = self.terms.run_bytes
+
     def _filtered(self, rows: pl.DataFrame) -> pl.DataFrame:
-        self.register.note(rows, every_row=bool(self.keep.ship_types))
-        kept = self.register.possibly_of(self.keep.ship_types, self.keep.apply(rows))
-        self.report.dropped[FILTERED] += rows.height - kept.height
+        keep, register = self.terms.keep, self.haul.register
+        register.note(rows, every_row=bool(keep.ship_types))
+        kept = register.possibly_of(keep.ship_types, keep.apply(rows))
+        self.haul.report.dropped[FILTERED] += rows.height - kept.height
         return kept
 
     def _stand_in(self, part: Part) -> str:
         """A table with no vessel column is one vessel's log, and is named after its file."""
-        name = f"{Path(part.file.name).stem} {part.sheet}".strip()
-        for folder in reversed(Path(part.file.place).absolute().parent.parts):
-            if name in self._stand_ins:
-                name = f"{folder} {name}"  # as with a data.csv in each vessel's folder
-        self._stand_ins.add(name)
+        own = f"{Path(part.file.name).stem} {part.sheet}".strip()
+        folders = reversed(Path(part.file.place).absolute().parent.parts)
+        # The folders tell apart a data.csv in each vessel's folder.
+        choices = list(accumulate(folders, lambda name, folder: f"{folder} {name}", initial=own))
+        self.haul.name_choices.append(choices)
+        self.stand_ins.add(name := first_free(choices, self.stand_ins))
         return name
 
-    def _source(self, part: Part, batch: Batch, stand_in: str | None) -> Source:
-        path = part.file.path
-        settings = part.options.model_dump(include=set(OF_A_FILE[1:]), exclude_none=True)
-        return Source(
-            path,
-            self._digests[path].result(),
-            batch.layout,
-            batch.columns,
-            part.place,
-            settings,
-            batch.speed_unit_known,
-            None if "vessel" in part.options.columns else stand_in,
-        )
+
+def first_free(names: Sequence[str], taken: Container[str]) -> str:
+    return next((name for name in names if name not in taken), names[-1])
+
+
+def _source(
+    part: Part, batch: Batch, sha256: str, stand_in: str | None, gives_trips: bool
+) -> Source:
+    return Source(
+        part.file.path,
+        sha256,
+        batch.layout,
+        batch.columns,
+        part.place,
+        part.options.model_dump(include=set(OF_A_FILE[1:]), exclude_none=True),
+        batch.speed_unit_known,
+        None if "vessel" in part.options.columns else stand_in,
+        gives_trips,
+    )
 
 
 def _other_than_tracks(part: Part) -> WakelineError | None:
@@ -141,7 +146,3 @@ def _other_than_tracks(part: Part) -> WakelineError | None:
     if looks_like_tracks(recognise(sheet.header, part.options.columns)):
         return None
     return objection(sheet.header, part.options.columns)
-
-
-def _cause(error: WakelineError) -> str:
-    return str(error).partition(". ")[0].rstrip(".")

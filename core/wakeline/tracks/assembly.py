@@ -1,58 +1,91 @@
-"""From screened rows, in any order, to `Tracks`."""
+"""From screened rows, in any order, to the fixes, tracks and trips of their vessels.
 
-from concurrent.futures import ThreadPoolExecutor
+Nothing here lets one vessel affect another, so a fleet can be assembled in any number of shares.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from wakeline.arrays import Flags, Floats, Ints, rows_of
+from wakeline.arrays import Flags, Floats, Ints, rows_of, runs_of
 from wakeline.progress import Progress
-from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, check_speed_units
+from wakeline.threads import helpers
+from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, tally_speeds
 from wakeline.tracks.extras import measurements, trip_attributes
 from wakeline.tracks.geodesy import legs_m
 from wakeline.tracks.given_trips import given_ranges
-from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, Tracks, seconds_of
+from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, filled_columns, seconds_of
 from wakeline.tracks.motion import derive_motion
 from wakeline.tracks.ordering import on_tracks
 from wakeline.tracks.particulars import Register
-from wakeline.tracks.report import ImportReport
+from wakeline.tracks.report import ImportReport, Source
 from wakeline.tracks.stops import TripRules, split_trips
 from wakeline.tracks.trips import trip_table
 
 
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What is known of the whole import."""
+
+    rules: TripRules
+    register: Register
+    ship_types: Sequence[str]
+    sources: Sequence[Source]
+    numeric: frozenset[str]
+    """The files' other columns whose categories are numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """All but the fixes of some vessels, for `join`. Its tracks are numbered from 0."""
+
+    tracks: pl.DataFrame
+    trips: pl.DataFrame
+    track_fixes: Ints
+    columns: frozenset[str]
+    report: ImportReport
+    intervals: pl.DataFrame
+    """The `count` of each number of `seconds` between two fixes of a track."""
+    speeds: Floats
+
+
 def assemble(
-    rows: pl.DataFrame,
-    rules: TripRules,
-    register: Register,
-    report: ImportReport,
-    progress: Progress,
-) -> Tracks:
+    rows: pl.DataFrame, setup: Setup, progress: Progress
+) -> tuple[pl.DataFrame, Share] | None:
     """Sort, drop spikes and duplicates, cut trips, and fill in speed and course.
 
     `rows` is emptied, so that a large file is never in memory twice.
     """
     progress(0.0, "Removing spikes and duplicates")
+    rules, register, sources, report = setup.rules, setup.register, setup.sources, ImportReport()
+    if (rows := register.surely_of(setup.ship_types, rows)).is_empty():
+        return None
     for name in ROW_SCHEMA.keys() - {"track", *rows.columns}:
         absent = pl.select(pl.repeat(None, rows.height, dtype=ROW_SCHEMA[name]).alias(name))
         rows.hstack(absent, in_place=True)
-    check_for_vessel_column(rows, report)
-    rows, points = on_tracks(rows, report)
-    check_one_vessel(rows, report)
+    check_for_vessel_column(rows, sources)
+    rows, points = on_tracks(rows, np.array([s.gives_trips for s in sources]), report)
+    check_one_vessel(rows, sources, report)
     extras = rows.select(cs.starts_with("extra:"))
-    with ThreadPoolExecutor(1) as aside:  # the work on the positions keeps only one core busy
+    with helpers() as aside:  # the work on the positions keeps only one core busy
         coming_tracks = aside.submit(
             register.track_table, rows.select("track", "vessel", *PARTICULARS)
         )
-        coming_measurements = aside.submit(measurements, extras)
+        coming_measurements = aside.submit(measurements, extras, setup.numeric)
         rows = rows.drop("vessel", *PARTICULARS)
 
         progress(0.6, "Finding the trips")
         seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
-        check_speed_units(rows, same_track, seconds, points, report)
-        unbroken = same_track & (np.diff(seconds) <= rules.gap_s)
-        leg_m = legs_m(points)
-        first, counts, ids = _trip_ranges(rows, unbroken, seconds, points, leg_m, rules)
+        leg_s, leg_m = np.where(same_track, np.diff(seconds), np.inf), legs_m(points)
+        source, sog = rows["source"].to_numpy(), rows["sog"].to_numpy()
+        coming_speeds = aside.submit(tally_speeds, source, sog, leg_s, leg_m, sources)
+        coming_intervals = aside.submit(_intervals, leg_s)
+        unbroken = leg_s <= rules.gap_s
+        del leg_s, source, sog
+        first, counts = _trip_ranges(rows, unbroken, seconds, points, leg_m, rules)
         coming_attributes = aside.submit(trip_attributes, extras, first, counts)
 
         progress(0.8, "Working out speeds and courses")
@@ -63,6 +96,7 @@ def assemble(
         fixes = _with_motion(rows.select(FIX_SCHEMA.names()), same_track, joined, seconds, points)
     for name, word in (("sog", "speed"), ("cog", "course")):
         report.derived[f"{word} from the positions"] = fixes[name].count() - rows[name].count()
+    ids = rows["trip"].gather(first).cast(pl.String)
     del rows, points
     tracks = coming_tracks.result()
     trips = trip_table(fixes, tracks, leg_m, first, counts, ids)
@@ -70,11 +104,18 @@ def assemble(
     fixes = fixes.with_columns(coming_measurements.result())
 
     report.rows_kept = fixes.height
-    report.vessels, report.trips = tracks["vessel"].n_unique(), trips.height
     report.period = fixes.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
-    if same_track.any():
-        report.interval_s = round(float(np.median(np.diff(seconds)[same_track])), 2)
-    return Tracks(fixes.rechunk(), tracks, trips)
+    fixes = fixes.rechunk()
+    track_fixes = np.diff(runs_of(fixes["track"].to_numpy()))
+    tallies = coming_intervals.result(), coming_speeds.result()
+    return fixes, Share(tracks, trips, track_fixes, filled_columns(fixes), report, *tallies)
+
+
+def _intervals(leg_s: Floats) -> pl.DataFrame:
+    seconds, counts = np.unique(leg_s.round(2).astype(np.float32), return_counts=True)
+    return pl.DataFrame({"seconds": seconds.astype(float), "count": counts}).filter(
+        seconds < np.inf
+    )
 
 
 def _trip_ranges(
@@ -84,8 +125,8 @@ def _trip_ranges(
     points: Floats,
     leg_m: Floats,
     rules: TripRules,
-) -> tuple[Ints, Ints, pl.Series | None]:
-    """Each trip's first row and number of rows, and the files' own ids if they can be kept."""
+) -> tuple[Ints, Ints]:
+    """Each trip's first row and number of rows."""
     given = rows["given"].to_numpy()
     # Files with trips of their own, and speed logs, stay uncut.
     ours = ~(given | np.isnan(points[:, 0]))
@@ -94,14 +135,10 @@ def _trip_ranges(
         ~(unbroken & ours[:-1] & ours[1:]), track, seconds, points, leg_m, sog, rules.stop_kn
     )
     if not given.any():
-        return first, counts, None
-    given_first, given_counts, ids = given_ranges(rows)
+        return first, counts
+    given_first, given_counts = given_ranges(rows)
     order = np.argsort(np.append(first, given_first))
-    return (
-        np.append(first, given_first)[order],
-        np.append(counts, given_counts)[order],
-        None if len(first) else ids,
-    )
+    return np.append(first, given_first)[order], np.append(counts, given_counts)[order]
 
 
 def _with_motion(

@@ -1,13 +1,14 @@
 """What the positions show to be wrong with the way a file was read. Then the user is asked."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats
+from wakeline.arrays import Floats, Ints
 from wakeline.errors import AmbiguityError, WakelineError, about
-from wakeline.tracks.geodesy import DEGREE_M, KNOT_MS, distance_m
+from wakeline.tracks.geodesy import DEGREE_M, KNOT_MS
 from wakeline.tracks.report import SPIKED, ImportReport, Source
 
 _SAMPLE_ROWS = 20_000
@@ -16,13 +17,13 @@ _CLOSE_S = 180.0
 _UNDER_WAY_KN = 2.0
 _LEAST_LEGS = 5
 _MANY_LEGS = 20
-_MOST_LEGS = 500_000
+_LEGS_AT_ONCE = 2**16
 _DOUBTFUL_RATIO = 1.5
 
 
-def _logs(report: ImportReport) -> dict[int, Source]:
+def _logs(sources: Sequence[Source]) -> dict[int, Source]:
     """The sources that were taken for one vessel's log, for want of a vessel column."""
-    return {n: s for n, s in enumerate(report.sources) if s.stand_in and "trip" not in s.columns}
+    return {n: s for n, s in enumerate(sources) if s.stand_in and "trip" not in s.columns}
 
 
 def _several_vessels(source: Source, column: str = "NAME_OR_NUMBER") -> WakelineError:
@@ -34,17 +35,21 @@ def _several_vessels(source: Source, column: str = "NAME_OR_NUMBER") -> Wakeline
     return about(source.place, question)
 
 
-def check_for_vessel_column(rows: pl.DataFrame, report: ImportReport) -> None:
+def check_for_vessel_column(rows: pl.DataFrame, sources: Sequence[Source]) -> None:
     """Vessels in one harbour can pass for one that zigzags, but some column then untangles it."""
     extras = [name for name in rows.columns if name.startswith("extra:")]
-    if not (extras and (logs := _logs(report))):
+    if not (extras and (logs := _logs(sources))):
         return
-    sources = rows["source"].to_numpy()
+    order = np.argsort(numbers := rows["source"].to_numpy(), kind="stable")
+    bounds = np.searchsorted(numbers[order], np.arange(len(sources) + 1))
     east = pl.col("lon").diff() * pl.col("lat").radians().cos()
     step_m = (east**2 + pl.col("lat").diff() ** 2).sqrt() * DEGREE_M
     for n, source in logs.items():
-        first, stop = np.searchsorted(sources, [n, n + 1])  # the files are still end to end
-        some = rows[first : min(stop, first + _SAMPLE_ROWS)].sort("time", maintain_order=True)
+        if not len(own := order[bounds[n] : bounds[n + 1]][:_SAMPLE_ROWS]):
+            continue
+        some = (
+            rows[int(own[0]) : int(own[-1]) + 1].filter(source=n).sort("time", maintain_order=True)
+        )
         if (mixed_m := some.select(step_m.quantile(0.5)).item() or 0) < _APART_M:
             continue
         for name in (name for name in extras if 1 < some[name].n_unique() < some.height / 5):
@@ -52,45 +57,52 @@ def check_for_vessel_column(rows: pl.DataFrame, report: ImportReport) -> None:
                 raise _several_vessels(source, f'"{name.removeprefix("extra:")}"')
 
 
-def check_one_vessel(rows: pl.DataFrame, report: ImportReport) -> None:
+def check_one_vessel(rows: pl.DataFrame, sources: Sequence[Source], report: ImportReport) -> None:
     """Vessels that are far apart become many tracks, or many spikes."""
-    if not (logs := _logs(report)):
+    if not (logs := _logs(sources)):
         return
-    spikes = Counter(report.dropped_rows.filter(reason=SPIKED)["vessel"])
+    spikes = Counter(report.scan_dropped().filter(reason=SPIKED).collect()["vessel"])
     sizes = rows.group_by("source").agg(pl.len(), pl.col("track").n_unique())
     for n, fixes, tracks in sizes.sort("source").iter_rows():
         if n in logs and (tracks > 2 or spikes[logs[n].stand_in] > fixes / 3):
             raise _several_vessels(logs[n])
 
 
-def check_speed_units(
-    rows: pl.DataFrame, same_track: Flags, seconds: Floats, points: Floats, report: ImportReport
-) -> None:
+def tally_speeds(
+    source: Ints, sog: Floats, leg_s: Floats, leg_m: Floats, sources: Sequence[Source]
+) -> Floats:
+    """For each source of unknown unit, its legs under way that it calls too slow, right and too
+    fast: their number, and the sum of the logarithms of said over sailed. Tallies add up.
+
+    `leg_s` is infinite from one track to the next.
+    """
+    unsure = np.array([not s.speed_unit_known for s in sources])
+    tally = np.zeros((2, 3 * len(sources)))
+    for start in range(0, len(leg_m) if unsure.any() else 0, _LEGS_AT_ONCE):
+        legs, fixes = slice(start, start + _LEGS_AT_ONCE), slice(start, start + _LEGS_AT_ONCE + 1)
+        of, said_kn = source[fixes], (sog[fixes][:-1] + sog[fixes][1:]) / 2
+        judged = (of[:-1] == of[1:]) & unsure[of[1:]] & (leg_s[legs] <= _CLOSE_S) & (said_kn > 0)
+        judged &= leg_m[legs] > _UNDER_WAY_KN * KNOT_MS * leg_s[legs]
+        ratio = np.log(said_kn[judged] * KNOT_MS * leg_s[legs][judged] / leg_m[legs][judged])
+        limit = np.log(_DOUBTFUL_RATIO)
+        bins = 3 * of[1:][judged].astype(np.int64) + (ratio >= -limit) + (ratio > limit)
+        tally += [np.bincount(bins, weights, tally.shape[1]) for weights in (None, ratio)]
+    return tally.reshape(2, -1, 3)
+
+
+def check_speed_units(tallies: Sequence[Floats], sources: Sequence[Source]) -> None:
     """Where no unit is named, the speeds must not differ throughout from those sailed."""
-    unsure = np.array([not source.speed_unit_known for source in report.sources])
-    if not unsure.any():
-        return
-    source, sog = rows["source"].to_numpy(), rows["sog"].to_numpy()
-    judged = same_track & unsure[source[:-1]] & (source[:-1] == source[1:])
-    leg = np.flatnonzero(judged & (np.diff(seconds) <= _CLOSE_S) & (sog[:-1] + sog[1:] > 0))
-    leg = leg[:: len(leg) // _MOST_LEGS + 1]
-    sailed_ms = distance_m(points[leg], points[leg + 1]) / (seconds[leg + 1] - seconds[leg])
-    said_kn = (sog[leg] + sog[leg + 1]) / 2
-    legs = pl.DataFrame({"source": source[leg], "said": said_kn, "sailed": sailed_ms / KNOT_MS})
-    ratio = pl.col("said") / pl.col("sailed")
+    counts, logarithms = np.sum(tallies, axis=0)
+    legs, side = counts.sum(axis=1), 2 * (counts[:, 2] > counts[:, 0])
+    off = counts[np.arange(len(side)), side]
     # "Throughout" is three legs in four or, where there are few, all of them.
-    share = pl.when(pl.len() >= _MANY_LEGS).then(0.75).otherwise(1)
-    off = pl.max_horizontal((ratio > _DOUBTFUL_RATIO).mean(), (ratio < 1 / _DOUBTFUL_RATIO).mean())
-    verdicts = (
-        legs.filter(pl.col("sailed").fill_nan(None) > _UNDER_WAY_KN)  # NaN with no positions
-        .group_by("source")
-        .agg(ratio.median(), differs=(pl.len() >= _LEAST_LEGS) & (off >= share))
-    )
-    for n, times, _ in verdicts.filter("differs").sort("source").iter_rows():
+    differs = (legs >= _LEAST_LEGS) & (off >= legs * np.where(legs >= _MANY_LEGS, 0.75, 1))
+    for n in np.flatnonzero(differs):
+        times = np.exp(logarithms[n, side[n]] / off[n])
         question = AmbiguityError(
             f"its speeds are {times:.2g} times the speed in knots between its positions, "
             "and its header names no unit.",
             "Give the unit with --speed-unit kn, m/s, km/h, mph or 0.1kn.",
             "speed_unit",
         )
-        raise about(report.sources[n].place, question)
+        raise about(sources[n].place, question)

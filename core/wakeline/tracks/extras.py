@@ -5,6 +5,7 @@ Such a column holds categories, or floats where it has too many distinct numbers
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from wakeline.arrays import Ints, rows_of
 from wakeline.read.values import distinct, holds_numbers, number
@@ -12,6 +13,8 @@ from wakeline.tracks.model import FIX_SCHEMA, TRIP_COLUMNS
 
 # What a clustering adds to the table; a file's column of such a name must not pass for it.
 _RESERVED = {*TRIP_COLUMNS, "cluster", "nearest_cluster", "status", "geometry"}
+_WORDS = pl.Schema({"column": pl.String(), "word": pl.String()})
+_MOST_WORDS = 2000
 
 
 def stacked(pieces: list[pl.DataFrame]) -> pl.DataFrame:
@@ -31,12 +34,29 @@ def _numbers(column: pl.Series) -> pl.Series:
     return column.replace_strict(said, number(said), default=None).cast(pl.Float64)
 
 
-def measurements(extras: pl.DataFrame) -> list[pl.Series]:
+def vocabulary(rows: pl.DataFrame, *earlier: pl.DataFrame) -> pl.DataFrame:
+    """A sample of each column's distinct categories: the same, however the rows are divided."""
+    columns = rows.select(cs.starts_with("extra:") & cs.categorical())
+    own = (
+        distinct(c).cast(pl.String).to_frame("word").select(pl.lit(c.name).alias("column"), "word")
+        for c in columns
+    )
+    words = pl.concat([pl.DataFrame(schema=_WORDS), *earlier, *own]).unique()
+    return words.filter(pl.col("word").hash().rank("min").over("column") <= _MOST_WORDS)
+
+
+def numeric_columns(words: pl.DataFrame) -> frozenset[str]:
+    """The columns of a `vocabulary` whose categories are mostly numbers."""
+    columns = words.partition_by("column")
+    return frozenset(said["column"][0] for said in columns if holds_numbers(said["word"]))
+
+
+def measurements(extras: pl.DataFrame, numeric: frozenset[str]) -> list[pl.Series]:
     """The columns that hold numbers, such as an engine's power, with a value a fix."""
     found = []
     for column in extras.drop("extra:label", strict=False):
         if column.dtype == pl.Categorical:
-            if not holds_numbers(distinct(column)):
+            if column.name not in numeric:
                 continue
             column = _numbers(column)
         name = column.name.removeprefix("extra:")
@@ -47,14 +67,14 @@ def measurements(extras: pl.DataFrame) -> list[pl.Series]:
 
 def trip_attributes(extras: pl.DataFrame, first: Ints, counts: Ints) -> list[pl.Series]:
     """The columns that are constant within every trip, blanks aside, with a value a trip."""
-    if not (len(first) and extras.width):
+    if not extras.width:
         return []
     trip = np.repeat(np.arange(len(first), dtype=np.uint32), counts)
     rows, attributes = pl.Series(rows_of(first, counts), dtype=pl.UInt32), []
     for column in extras:
         said = pl.DataFrame({"trip": trip, "value": column.gather(rows)}).drop_nulls()
         starts = (said["trip"] != said["trip"].shift()).fill_null(True)
-        if said.height and (starts | (said["value"] == said["value"].shift())).all():
+        if (starts | (said["value"] == said["value"].shift())).all():
             said = said.filter(starts)
             values = said["value"].cast(pl.String)
             if column.dtype.is_float():

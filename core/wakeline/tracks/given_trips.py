@@ -7,6 +7,8 @@ import polars as pl
 
 from wakeline.arrays import Ints, runs_of
 
+_SPARE_CRAFT = 2**30
+
 
 def lay_on_tracks(rows: pl.DataFrame) -> pl.Series:
     """A craft number for each row, such that trips that overlap in time never share a track.
@@ -52,16 +54,11 @@ def _aside(rows: pl.DataFrame) -> pl.Series:
         .sort("index")
     )
     clash = pl.col("loose") & (pl.col("time") <= pl.col("end"))
-    spare = pl.col("craft").max() + 1
-    return during.select(pl.when(clash).then(spare).otherwise("craft")).to_series()
+    return during.select(pl.when(clash).then(_SPARE_CRAFT).otherwise("craft")).to_series()
 
 
-def given_ranges(rows: pl.DataFrame) -> tuple[Ints, Ints, pl.Series | None]:
-    """Each given trip's first row and number of rows, and the ids unless any of them repeats."""
+def given_ranges(rows: pl.DataFrame) -> tuple[Ints, Ints]:
+    """Each given trip's first row and number of rows."""
     runs = runs_of(rows["group"].to_numpy())
-    ids = rows["trip"].gather(runs[:-1]).cast(pl.String)
-    real = ids.is_not_null().to_numpy()
-    ids = ids.drop_nulls()
-    numbers = ids.cast(pl.Int64, strict=False)
-    kept = numbers if numbers.cast(pl.String).equals(ids) else ids
-    return runs[:-1][real], np.diff(runs)[real], kept if ids.n_unique() == len(ids) else None
+    real = rows["trip"].gather(runs[:-1]).is_not_null().to_numpy()
+    return runs[:-1][real], np.diff(runs)[real]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+from wakeline.arrays import Floats, Ints, offsets_of, rows_of, runs_of
 
 TIME = pl.Datetime("us", "UTC")
 
@@ -108,12 +108,36 @@ class Tracks:
 
     def between(self, first_track: int, last_track: int) -> "Tracks":
         """A range of whole tracks, sharing this one's memory."""
+        tables = self.fixes, self.tracks, self.trips
+        return Tracks(*(between(table, first_track, last_track) for table in tables))
 
-        def cut(table: pl.DataFrame) -> pl.DataFrame:
-            start, stop = np.searchsorted(table["track"].to_numpy(), [first_track, last_track + 1])
-            return table.slice(start, stop - start)
+    def own(self, table: pl.DataFrame) -> pl.DataFrame:
+        """These tracks' rows of a whole fleet's table, which is sorted by `track`."""
+        return between(table, *self.tracks["track"][[0, -1]]) if self.tracks.height else table[:0]
 
-        return Tracks(cut(self.fixes), cut(self.tracks), cut(self.trips))
+    def thinned(self, step: int) -> "Tracks":
+        """Every `step`th fix, and both ends of each trip and track. The tables stay as they are."""
+        kept = np.zeros(self.fixes.height, bool)
+        first, counts = self.rows(self.trips)
+        tracks = runs_of(self.fixes["track"].to_numpy())
+        for rows in (
+            slice(None, None, step),
+            first,
+            first + counts - 1,
+            tracks[:-1],
+            tracks[1:] - 1,
+        ):
+            kept[rows] = True
+        return Tracks(self.fixes.filter(kept), self.tracks, self.trips)
+
+
+def between(table: pl.DataFrame, first_track: int, last_track: int) -> pl.DataFrame:
+    start, stop = np.searchsorted(table["track"].to_numpy(), [first_track, last_track + 1])
+    return table.slice(start, stop - start)
+
+
+def filled_columns(fixes: pl.DataFrame) -> frozenset[str]:
+    return frozenset(column.name for column in fixes if column.count())
 
 
 def seconds_of(fixes: pl.DataFrame) -> Floats:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, runs_of
+from wakeline.arrays import Flags, Floats, Ints, runs_of
 from wakeline.read.values import distinct
 from wakeline.threads import on_threads
 from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
@@ -18,9 +18,14 @@ from wakeline.tracks.model import seconds_of
 from wakeline.tracks.report import SPIKED, ImportReport
 
 
-def on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, Floats]:
-    """The good rows with `track`, `group` and `given`, and their points. `rows` is emptied."""
-    keys = _on_tracks(rows, report)
+def on_tracks(
+    rows: pl.DataFrame, gives_trips: Flags, report: ImportReport
+) -> tuple[pl.DataFrame, Floats]:
+    """The good rows with `track`, `group` and `given`, and their points. `rows` is emptied.
+
+    `gives_trips` has a value for each source.
+    """
+    keys = _on_tracks(rows, gives_trips, report)
     rows.drop_in_place("row")
     rows = _moved(rows, keys.drop_in_place("index")).hstack(keys)
     lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
@@ -34,12 +39,13 @@ def on_tracks(rows: pl.DataFrame, report: ImportReport) -> tuple[pl.DataFrame, F
     return rows, points
 
 
-def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
+def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> pl.DataFrame:
     """Each good row's `index` in `rows`, in the final order."""
     # `rows` is in many batches, and `select` would join those of all its columns at once.
-    keys = _grouped(pl.DataFrame([rows[name] for name in ("vessel", "trip", "source", "time")]))
+    keys = pl.DataFrame([rows[name] for name in ("vessel", "trip", "source", "time")])
+    keys = _grouped(keys, gives_trips)
     keys = keys.with_columns(craft=_crafts(keys, rows))
-    craft, any_given = pl.col("craft"), keys["given"].any()
+    craft, any_given = pl.col("craft"), gives_trips.any()
     if any_given:  # a given trip is one craft, whatever its positions say
         again = (craft >= 0) & ~pl.struct("group", "time", craft >= 0).is_first_distinct()
         keys = keys.with_columns(craft=pl.when(again).then(DUPLICATE).otherwise(craft))
@@ -60,21 +66,29 @@ def _on_tracks(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
     return keys.select("index", "group", "given", track=track)
 
 
-def _grouped(keys: pl.DataFrame) -> pl.DataFrame:
-    """Sorted by `group` and time, where a group is a vessel or, if trips are given, one trip."""
-    vessels = distinct(keys["vessel"])
+def vessel_ranks(vessel: pl.Series) -> Ints:
+    """For each row, its vessel's place in the order of their names."""
+    vessels = distinct(vessel)
     codes = vessels.to_physical().to_numpy()
     rank = np.zeros(codes.max() + 1, np.uint32)
     rank[codes] = vessels.cast(pl.String).rank("ordinal").to_numpy()
-    keys = keys.with_columns(vessel_rank=rank[keys["vessel"].to_physical().to_numpy()])
-    if keys["trip"].null_count() == keys.height:
+    ranks: Ints = rank[vessel.to_physical().to_numpy()]
+    return ranks
+
+
+def _grouped(keys: pl.DataFrame, gives_trips: Flags) -> pl.DataFrame:
+    """Sorted by `group` and time, where a group is a vessel or, if trips are given, one trip."""
+    keys = keys.with_columns(vessel_rank=vessel_ranks(keys["vessel"]))
+    if not gives_trips.any():
         keys = keys.drop("trip").with_columns(group="vessel_rank", given=False)
     else:
         has_trip = pl.col("trip").is_not_null()
         trip = pl.struct(
             "vessel_rank", pl.col("trip").cast(pl.String), file=has_trip * pl.col("source")
         )
-        keys = keys.with_columns(group=trip.rank("dense"), given=has_trip.any().over("source"))
+        keys = keys.with_columns(
+            group=trip.rank("dense"), given=gives_trips[keys["source"].to_numpy()]
+        )
     keys = keys.drop("vessel", "source").with_row_index().rechunk()
     # Most files are in time order for each vessel, and then a radix sort by group is enough.
     if (keys["group"] < 2**16).all():

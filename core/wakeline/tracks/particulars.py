@@ -1,6 +1,7 @@
 """Each vessel's name, IMO number, type and length, wherever they were said."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import polars as pl
 import polars.selectors as cs
@@ -28,8 +29,21 @@ class Register:
         if not every_row:
             rows = rows.filter(pl.col("lon").is_null()) if "lon" in rows.columns else rows.clear()
         if rows.height and (every_row or set(PARTICULARS) & set(rows.columns)):
-            both = pl.concat([self._heard, _last(rows, "vessel")])
-            self._heard = both.group_by("vessel").agg(pl.all().last(ignore_nulls=True))
+            self._hear(_last(rows, "vessel"))
+
+    def afresh(self) -> "Register":
+        """One with the same list, for a file that is read on its own."""
+        register = copy(self)
+        register._heard = self._heard.clear()
+        return register
+
+    def take_over(self, later: "Register") -> None:
+        if later._heard.height:
+            self._hear(later._heard)
+
+    def _hear(self, said: pl.DataFrame) -> None:
+        both = pl.concat([self._heard, said])
+        self._heard = both.group_by("vessel").agg(pl.all().last(ignore_nulls=True))
 
     def track_table(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Each track's particulars: the last that it reported, or else its vessel's."""

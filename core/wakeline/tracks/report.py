@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from wakeline.scale.scratch import Scratch
 from wakeline.tracks.model import ROW_SCHEMA
 
 FILTERED = "outside the filter"
@@ -19,6 +20,7 @@ _LISTED = pl.Schema(
     | {name: ROW_SCHEMA[name] for name in ("vessel", "time", "lon", "lat", "sog", "cog")}
     | {"text": pl.String()}
 )
+_DROPPED_AT_ONCE = 5_000_000
 _NAMED = 5  # files in one line of the report
 
 
@@ -37,6 +39,7 @@ class Source:
     speed_unit_known: bool = True
     stand_in: str | None = None
     """The name given to its vessel, where no column that names one was found."""
+    gives_trips: bool = False
 
     @property
     def name(self) -> str:
@@ -64,6 +67,12 @@ class ImportReport:
     fleet_list: tuple[Path, int] | None = None
     """The list, and how many of the vessels are on it."""
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
+    _set_aside: list[tuple[Scratch, str, int]] = field(
+        default_factory=list, repr=False, compare=False
+    )
+    """Scratch files of dropped rows, each with the number of its first source."""
+    listed_bytes: float = field(default=0, repr=False, compare=False)
+    """The memory that the other dropped rows take."""
 
     @property
     def files(self) -> list[Path]:
@@ -78,13 +87,53 @@ class ImportReport:
                 [pl.DataFrame(schema=_LISTED), rows.select(_present(rows))], how="diagonal"
             )
             self._listed.append(full)
+            self.listed_bytes += full.estimated_size()
+
+    def set_aside(self, scratch: Scratch) -> None:
+        """Move the dropped rows to disk. A national file may drop half of its rows."""
+        if self._listed:
+            self._set_aside.append((scratch, scratch.write(pl.concat(self._listed)), 0))
+            self._listed, self.listed_bytes = [], 0
+
+    def take_over(self, other: "ImportReport") -> None:
+        """Add the report of further files or, where it names none, of some of the same rows."""
+        first = len(self.sources) if other.sources else 0
+        self._listed += [rows.with_columns(pl.col("source") + first) for rows in other._listed]
+        self._set_aside += [(scratch, name, n + first) for scratch, name, n in other._set_aside]
+        self.listed_bytes += other.listed_bytes
+        self.sources += other.sources
+        self.rows_read += other.rows_read
+        self.rows_kept += other.rows_kept
+        self.dropped.update(other.dropped)
+        self.repaired.update(other.repaired)
+        self.derived.update(other.derived)
+        if times := [*(self.period or ()), *(other.period or ())]:
+            self.period = min(times), max(times)
+
+    def scan_dropped(self) -> pl.LazyFrame:
+        """The dropped rows in no order, with their `source`."""
+        held = pl.concat([pl.DataFrame(schema=_LISTED), *self._listed]).lazy()
+        stored = (
+            scratch.scan(name).with_columns(pl.col("source") + first)
+            for scratch, name, first in self._set_aside
+        )
+        return pl.concat([held, *stored])
+
+    def dropped_by_file(self) -> Iterator[pl.DataFrame]:
+        """`dropped_rows` a few files at a time, for when they are more than memory holds."""
+        names = pl.Series([source.name for source in self.sources], dtype=pl.String)
+        counts = self.scan_dropped().group_by("source").len().sort("source").collect()
+        batch = pl.col("len").cast(pl.Int64).cum_sum() // _DROPPED_AT_ONCE
+        batches = counts.group_by(batch=batch, maintain_order=True).agg("source")["source"]
+        for sources in batches.to_list() or [[]]:
+            rows = self.scan_dropped().filter(pl.col("source").is_in(sources)).collect()
+            rows = rows.sort("source", "row")
+            yield rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
 
     @property
     def dropped_rows(self) -> pl.DataFrame:
         """Every dropped row but those outside the filter, which may be more than memory holds."""
-        rows = pl.concat([pl.DataFrame(schema=_LISTED), *self._listed]).sort("source", "row")
-        names = pl.Series([source.name for source in self.sources], dtype=pl.String)
-        return rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
+        return pl.concat(self.dropped_by_file())
 
     def facts(self) -> list[tuple[str, str]]:
         """The report as pairs of a heading and a value, for any front end to lay out."""
@@ -98,7 +147,8 @@ class ImportReport:
         facts += [("Rows read", f"{self.rows_read:,}"), ("Rows kept", f"{self.rows_kept:,}")]
         counts = {"Dropped": self.dropped, "Repaired": self.repaired, "Derived": self.derived}
         for heading, reasons in counts.items():
-            facts += [(heading, f"{n:,}: {why}") for why, n in reasons.most_common() if n]
+            commonest = sorted(reasons.items(), key=lambda reason: (-reason[1], reason[0]))
+            facts += [(heading, f"{n:,}: {why}") for why, n in commonest if n]
         return facts
 
     def notes(self) -> str:

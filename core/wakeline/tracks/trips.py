@@ -14,12 +14,13 @@ def trip_table(
     leg_m: Floats,
     first: Ints,
     counts: Ints,
-    ids: pl.Series | None,
+    ids: pl.Series,
 ) -> pl.DataFrame:
-    """A row for each range of fixes. Without ids, trips are numbered by vessel and start time."""
+    """A row for each range of fixes. Its `trip` is the file's own id, or null."""
     last = first + counts - 1
-    sailed_m = np.zeros(fixes.height)
-    np.nancumsum(leg_m, out=sailed_m[1:])
+    # Each is summed on its own, so that no rounding depends on the trips before it.
+    legs = np.nan_to_num(np.append(leg_m, 0), copy=False)
+    sailed_m = np.add.reduceat(legs, np.column_stack((first, last)).ravel())[::2] * (counts > 1)
     start, end = fixes[first], fixes[last]
     hours = (pl.col("end") - pl.col("start")).dt.total_microseconds() / 3.6e9
     trips = pl.DataFrame(
@@ -28,22 +29,29 @@ def trip_table(
             "start": start["time"],
             "end": end["time"],
             "fixes": counts,
-            "length_nm": (sailed_m[last] - sailed_m[first]) / NAUTICAL_MILE_M,
+            "length_nm": sailed_m / NAUTICAL_MILE_M,
             "start_lon": start["lon"],
             "start_lat": start["lat"],
             "end_lon": end["lon"],
             "end_lat": end["lat"],
         }
     ).join(tracks, on="track", how="left", maintain_order="left")
-    if ids is None:
-        order = trips.select(pl.arg_sort_by("vessel", "start", "track")).to_series()
-        ids = order.arg_sort().cast(pl.Int64) + 1
     return trips.with_columns(
         trip=ids,
         length_nm=pl.col("length_nm").round(3),
         duration_min=(hours * 60).round(2),
         speed_kn=pl.when(hours > 0).then(pl.col("length_nm") / hours).round(2),
     ).select(TRIP_COLUMNS)
+
+
+def trip_ids(trips: pl.DataFrame) -> pl.Series:
+    """The files' own, if every trip has one to itself. Otherwise, by vessel and start time."""
+    ids = trips["trip"]
+    if ids.has_nulls() or ids.n_unique() < len(ids):
+        order = trips.select(pl.arg_sort_by("vessel", "start", "track")).to_series()
+        return order.arg_sort().cast(pl.Int64) + 1
+    numbers = ids.cast(pl.Int64, strict=False)
+    return numbers if numbers.cast(pl.String).equals(ids) else ids
 
 
 def midpoints_of(trips: pl.DataFrame) -> Floats:
