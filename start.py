@@ -4,6 +4,8 @@
 python start.py           the desktop with the sample's routes (with no display, their files)
 python start.py test      the tests; further arguments go to pytest
 python start.py ARGS...   `wakeline ARGS...`
+
+`python start.py install-dask` adds Dask, for `--scheduler`.
 """
 
 from __future__ import annotations
@@ -66,13 +68,13 @@ def succeeds(*command: str | Path, quiet: bool = False) -> bool:
         return False
 
 
-def install(with_tests: bool) -> None:
+def install(*extras: str) -> None:
     """Make `.venv` and install into it, unless that was done for these very requirements."""
     wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     fingerprint = hashlib.sha256(wanted + os.fsencode(ROOT)).hexdigest()
     stamp = VENV / "wakeline-installed"
     done = stamp.read_text().split() if stamp.exists() and PYTHON.exists() else []
-    if fingerprint in done and ("test" in done or not with_tests):
+    if fingerprint in done and set(extras) <= set(done):
         return
 
     print(
@@ -82,10 +84,11 @@ def install(with_tests: bool) -> None:
     has_pip = succeeds(PYTHON, "-m", "pip", "--version", quiet=True)
     if not has_pip and not succeeds(sys.executable, "-m", "venv", VENV):
         sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt-get install python3-venv")
-    project = f"{ROOT}[test]" if with_tests else ROOT
+    extras = tuple(sorted({*extras, *done[1:]}))
+    project = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
     if not succeeds(PYTHON, "-m", "pip", "install", "-c", ROOT / "constraints.txt", "-e", project):
         sys.exit("The installation failed; see above. It needs the internet, and some GB of disk.")
-    stamp.write_text(fingerprint + (" test" if with_tests else ""))
+    stamp.write_text(" ".join([fingerprint, *extras]))
 
 
 def missing_qt_libraries() -> list[str]:
@@ -126,12 +129,15 @@ def provide_qt_libraries() -> None:
 def main(arguments: list[str]) -> int:
     check_python(sys.version_info[:2])
     arguments = arguments or ["demo"]
+    if arguments == ["install-dask"]:
+        install("dask")
+        return 0
     testing = arguments[0] == "test"
     has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
     opens_window = has_display and arguments[0] not in WITHOUT_QT and "-o" not in arguments
     if sys.platform == "linux" and (testing or opens_window):
         provide_qt_libraries()
-    install(testing)
+    install(*(("dask", "test") if testing else ()))
     if testing:
         return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
     # -P keeps the user's own files in the current folder from passing for modules.

@@ -35,12 +35,10 @@ def test_other_pythons_are_refused(version):
 
 
 def test_each_installation_happens_once(commands):
-    for with_tests in (False, False, True, True, False):
-        start.install(with_tests)
-    assert [command.endswith("[test]") for command in commands if "pip install" in command] == [
-        False,
-        True,
-    ]
+    for extras in ((), (), ("dask",), ("dask", "test"), ("test",), ()):
+        start.install(*extras)
+    installed = [command.partition("[")[2] for command in commands if "pip install" in command]
+    assert installed == ["", "dask]", "dask,test]"]
 
 
 def test_qts_libraries_are_installed_or_the_command_is_named(commands, monkeypatch):

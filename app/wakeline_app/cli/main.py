@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +18,13 @@ from wakeline.export.fixes import check_target, write_dropped, write_fixes
 from wakeline.plugin.registry import discover, installed, using
 from wakeline.tracks.report import ImportReport
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
-from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
+from wakeline_app.cli.options import (
+    files_argument,
+    reading_options,
+    scale_options,
+    take_reading_options,
+    take_scale_options,
+)
 from wakeline_app.cli.run import AlgorithmCommands, run_to_folder, say_losses
 from wakeline_app.cli.terminal import progress_bar, say
 
@@ -91,14 +98,14 @@ _dropped_option = click.option(
 )
 
 
-@cli.command(params=[files_argument(), *reading_options()])
+@cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @_dropped_option
 def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
     """Say what files hold, and what cleaning did to them."""
     say(str(_read_and_write(files, None, dropped, values)))
 
 
-@cli.command(params=[files_argument(), *reading_options()])
+@cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @click.option(
     "-o", "--output", required=True, type=Path, help="A .csv, .parquet, .gpkg or .geojson file."
 )
@@ -121,7 +128,8 @@ def _read_and_write(
         if output and output.resolve() == dropped.resolve():
             raise WakelineError(f"{output}: give the dropped rows a file of their own.")
     with progress_bar() as progress:
-        fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
+        reading = take_reading_options(values) | take_scale_options(values)
+        fleet = wakeline.read(files, progress=progress, **reading)
         if output:
             check_target(output, fleet.report.files)  # a folder's files are known only now
         if dropped:
@@ -155,6 +163,7 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
         raise WakelineError(
             f"The desktop cannot start ({error}). Run `python start.py` to set up Qt."
         ) from error
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Qt's loop would not hear Python's handler
     launch(files, reading, algorithm, registry=installed())
 
 
@@ -162,6 +171,8 @@ def command() -> None:
     """`main`, in a process of its own, where garbage collection can be spared."""
     gc.set_threshold(_GARBAGE_OBJECTS)  # imports and figures make millions of lasting objects
     atexit.register(gc.freeze)
+    # As Ctrl-C does, so that scratch files and workers do not outlive the command.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     main()
 
 

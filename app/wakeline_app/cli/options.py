@@ -95,6 +95,24 @@ def reading_options(taken: Collection[str] = ()) -> list[click.Option]:
     ]
 
 
+def scale_options(taken: Collection[str] = ()) -> list[click.Option]:
+    """Where an algorithm has `taken` the name, the flag is `--dask-scheduler`."""
+    helps = {
+        "scheduler": ("ADDRESS", "Work on this Dask cluster, or with `local` start one here."),
+        "scratch": ("DIR", "Where large data is kept meanwhile. Workers must reach it too."),
+    }
+    return [
+        click.Option(
+            [f"--{'dask-' * (name in taken)}{name}", f"dask_{name}"], metavar=form, help=text
+        )
+        for name, (form, text) in helps.items()
+    ]
+
+
+def take_scale_options(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: values.pop(f"dask_{name}") for name in ("scheduler", "scratch")}
+
+
 def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading flags from `values`, and return the given ones for `wakeline.read`."""
     options = {name: values.pop(name) for name in ReadOptions.model_fields}

@@ -19,7 +19,9 @@ from wakeline_app.cli.options import (
     files_argument,
     parameter_option,
     reading_options,
+    scale_options,
     take_reading_options,
+    take_scale_options,
 )
 from wakeline_app.cli.terminal import progress_bar, say, show_result
 
@@ -54,6 +56,7 @@ class AlgorithmCommands(click.Group):
                 help="cpu, cuda or mps, for algorithms that use torch.",
             ),
             *reading_options(algorithm.parameters.model_fields),
+            *scale_options(algorithm.parameters.model_fields),
         ]
         text = f"{algorithm.title}. {algorithm.description}"
         return click.Command(
@@ -74,7 +77,7 @@ def _command(
     algorithm: str, /, files: Sequence[str], output: Path, seed: int, device: str, **values: Any
 ) -> None:
     formats = parse_list(",".join(values.pop("export_formats")).lower())
-    reading = take_reading_options(values)
+    reading = take_reading_options(values) | take_scale_options(values)
     parameters = {name: value for name, value in values.items() if value is not None}
     validated(installed().algorithm(algorithm).parameters, parameters)
     run_to_folder(
@@ -93,9 +96,14 @@ def run_to_folder(
 ) -> None:
     check_writable(folder)
     exporters_of(formats)  # a misspelt one is refused before the run
-    with progress_bar() as progress:
+    with (
+        progress_bar() as progress,
+        wakeline.connect(reading.get("scheduler"), progress) as workers,
+    ):
+        reading = {**reading, "scheduler": workers}
         fleet = wakeline.read(files, progress=within(progress, 0, 0.25), **reading)
         try:
+            settings = {"scheduler": workers, **settings}
             result = wakeline.run(
                 algorithm, fleet, progress=within(progress, 0.25, 0.7), **settings
             )

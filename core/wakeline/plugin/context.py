@@ -1,6 +1,5 @@
 """What the host lends a running algorithm."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,13 +9,13 @@ from typing import Any, TypeVar
 
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent, within
+from wakeline.scale import memory
+from wakeline.scale.workers import CORES, Workers
 from wakeline.tracks.fleet import Fleet
 
 Plot = Callable[[str, float, float], None]
 Chunk = TypeVar("Chunk")
 T = TypeVar("T")
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Context:
@@ -26,6 +25,7 @@ class Context:
         device: str = "auto",
         progress: Progress = silent,
         plot: Plot | None = None,
+        workers: Workers | None = None,
     ) -> None:
         self.seed = seed
         self.warnings: list[str] = []
@@ -33,6 +33,7 @@ class Context:
         self._device = device
         self._progress = progress
         self._plot = plot
+        self._workers = workers
         self._text = ""
         self._reached = 0.0
 
@@ -81,20 +82,32 @@ class Context:
 
     def threads(self, function: Callable[[Chunk], T], chunks: Sequence[Chunk]) -> list[T]:
         """`function` of each chunk, in order, on this machine's cores. Kernels must be `nogil`."""
-        start, answers = self._reached, []
+        step, answers = self._next_step(), []
         pool = ThreadPoolExecutor(CORES)
         try:
             for answer in pool.map(function, chunks) if len(chunks) > 1 else map(function, chunks):
                 answers.append(answer)
-                # More work may follow within the stage, so one call takes half of what is left.
-                self.progress(start + (1 - start) * len(answers) / len(chunks) / 2)
+                step(len(answers) / len(chunks))
         finally:
             pool.shutdown(cancel_futures=True)
         return answers
 
     def map_parts(self, function: Callable[..., T], fleet: Fleet, **shared: Any) -> list[T]:
-        """`function(tracks, **shared)` for each part, in order.
+        """`function(tracks, **shared)` for each part, in order, here or on the run's cluster.
 
         The function, what it shares and what it returns must be picklable.
         """
-        return self.threads(lambda part: function(part.load(), **shared), fleet.parts)
+        return list(self.each_part(function, fleet, **shared))
+
+    def each_part(self, function: Callable[..., T], fleet: Fleet, **shared: Any) -> Iterator[T]:
+        """As `map_parts`, an answer at a time, so that they can be summed as they come."""
+        return fleet.map(function, shared, self._next_step(), self._workers)
+
+    def require_memory(self, needed_bytes: float, job: str, advice: str = memory.TAKE_LESS) -> None:
+        """Refuse at the start, in the user's terms, what would run out of memory later."""
+        memory.require(needed_bytes, job, advice)
+
+    def _next_step(self) -> Callable[[float], None]:
+        """More work may follow within the stage, so one call takes half of what is left."""
+        start = self._reached
+        return lambda done: self.progress(start + (1 - start) * done / 2)

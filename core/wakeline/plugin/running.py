@@ -16,6 +16,8 @@ from wakeline.plugin.parameters import Parameters, describe, validated
 from wakeline.plugin.registry import Registry, installed
 from wakeline.plugin.result import Result, RunRecord
 from wakeline.progress import Progress, silent
+from wakeline.scale.memory import TAKE_LESS
+from wakeline.scale.workers import Scheduler, connect
 from wakeline.tracks.fleet import Fleet
 
 _WORDS = {"lon": "positions", "lat": "positions", "sog": "speeds", "cog": "courses"}
@@ -31,25 +33,22 @@ def run(
     progress: Progress = silent,
     plot: Plot | None = None,
     registry: Registry | None = None,
+    scheduler: Scheduler = None,
     **parameters: Any,
 ) -> Result:
     """Run an algorithm. Whatever goes wrong in the plugin comes back as a `WakelineError`."""
     registry = registry or installed()
     chosen = registry.algorithm(algorithm)
+    if "scheduler" in chosen.parameters.model_fields and isinstance(scheduler, str):
+        parameters["scheduler"], scheduler = scheduler, None  # the plugin's own, of that name
     params = validated(chosen.parameters, parameters)
     _check_needs(chosen, params, fleet)
     if seed < 0:
         raise WakelineError("The seed must be 0 or more.")
-    context = Context(seed, device, progress, plot)
-    began = time.perf_counter()
-    try:
-        result = check_result(resolve(chosen.run)(fleet, params, context), fleet)
-    except WakelineError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise WakelineError(
-            f"The plugin '{chosen.id}' failed: {type(error).__name__}: {error}"
-        ) from error
+    with connect(scheduler, progress) as workers:
+        context = Context(seed, device, progress, plot, workers)
+        began = time.perf_counter()
+        result = _guarded(chosen, fleet, params, context)
 
     seconds = {**context.seconds, "run": time.perf_counter() - began}
     versions = {name: version(name) for name in ("wakeline", "polars", "numpy", "numba")}
@@ -72,6 +71,19 @@ def run(
         record=record,
         fleet=fleet,
     )
+
+
+def _guarded(algorithm: Algorithm, fleet: Fleet, params: Parameters, context: Context) -> Result:
+    try:
+        return check_result(resolve(algorithm.run)(fleet, params, context), fleet)
+    except WakelineError:
+        raise
+    except MemoryError as error:
+        raise WakelineError(f"{algorithm.title} ran out of memory. {TAKE_LESS}.") from error
+    except (Exception, SystemExit) as error:
+        raise WakelineError(
+            f"The plugin '{algorithm.id}' failed: {type(error).__name__}: {error}"
+        ) from error
 
 
 def _check_needs(algorithm: Algorithm, params: Parameters, fleet: Fleet) -> None:

@@ -1,17 +1,21 @@
 """`wakeline.read`: from files to a `Fleet`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wakeline.errors import WakelineError
-from wakeline.plugin.registry import Registry, installed
-from wakeline.progress import Progress, silent, within
-from wakeline.read.options import Answers, ReadOptions, checked
-from wakeline.tracks.filters import Filter
-from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.report import FILTERED
+from wakeline.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from wakeline.plugin.registry import Registry
+    from wakeline.read.options import Answers, ReadOptions
+    from wakeline.scale.workers import Scheduler
+    from wakeline.tracks.filters import Filter
+    from wakeline.tracks.fleet import Fleet
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -23,20 +27,24 @@ def read(
     answers: Answers | None = None,
     progress: Progress = silent,
     registry: Registry | None = None,
+    scheduler: Scheduler = None,
+    scratch: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Fleet:
     """Read, clean and split files, archives or folders, or open a project's fixes.
 
-    `options` are those of `ReadOptions`."""
-    # These import numba and more, which `--help` can do without.
+    `options` are those of `ReadOptions`. With a `scheduler`, or more rows than memory holds, the
+    fixes are kept in the folder `scratch` for as long as the fleet lives.
+    """
+    # These import Polars, numba and more, which `--help` can do without.
+    from wakeline.plugin.registry import installed
     from wakeline.project import is_project
-    from wakeline.read.fleet_list import read_fleet_list
-    from wakeline.read.intake import Intake
-    from wakeline.tracks.assembly import assemble
-    from wakeline.tracks.extras import stacked
+    from wakeline.read.importing import import_fleet
+    from wakeline.read.options import checked
+    from wakeline.scale.scratch import Scratch
+    from wakeline.scale.workers import connect
+    from wakeline.tracks.filters import Filter
     from wakeline.tracks.narrowing import narrow
-    from wakeline.tracks.particulars import Register
-    from wakeline.tracks.stops import TripRules
 
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     if not given:
@@ -44,23 +52,11 @@ def read(
     chosen, keep, registry = checked(options), keep or Filter(), registry or installed()
     if any(map(is_project, given)):
         return _of_project(given, keep, chosen, progress)
-    register = Register(read_fleet_list(chosen.fleet_list, registry) if chosen.fleet_list else None)
-    intake = Intake(chosen, answers or {}, keep, registry, register)
-    for n, path in enumerate(given):
-        intake.take(path, within(progress, 0.6 * n / len(given), 0.6 * (n + 1) / len(given)))
-
-    report, rows = intake.report, stacked(intake.pieces)
-    intake.pieces.clear()
-    screened, rows = rows.height, register.surely_of(keep.ship_types, rows)
-    report.dropped[FILTERED] += screened - rows.height
-    if rows.is_empty():
-        raise WakelineError(f"{given[0]}: no usable fix passes the filter ({keep}). Widen it.")
-    report.filter = str(keep)
-    rules = TripRules(gap_s=chosen.gap_min * 60, stop_kn=chosen.stop_kn)
-    tracks = assemble(rows, rules, register, report, within(progress, 0.6, 1))
-    if chosen.fleet_list:
-        report.fleet_list = chosen.fleet_list, register.listed(tracks.tracks)
-    narrowed = narrow(Fleet.of(tracks, report), keep.after_cleaning())
+    with connect(scheduler, progress) as workers:
+        fleet = import_fleet(
+            given, chosen, answers or {}, keep, registry, workers, Scratch(scratch), progress
+        )
+    narrowed = narrow(fleet, keep.after_cleaning())
     narrowed.report.filter = str(keep)
     return narrowed
 

@@ -12,11 +12,12 @@ from wakeline.read.fleet_list import read_fleet_list
 from wakeline.read.gathering import haul_in
 from wakeline.read.haul import Haul, Terms
 from wakeline.read.options import Answers, ReadOptions
+from wakeline.read.parts import for_workers
 from wakeline.scale import memory
 from wakeline.scale.hold import cost_bytes
-from wakeline.scale.runs import Slice, gather, plan, rows_by_vessel
+from wakeline.scale.parts import scratch_parts
+from wakeline.scale.runs import Slice, discard, gather, merged, plan, rows_by_vessel
 from wakeline.scale.scratch import Scratch
-from wakeline.scale.stored_part import stored_parts
 from wakeline.scale.workers import Threads, Workers
 from wakeline.tracks.assembly import Setup, Share, assemble
 from wakeline.tracks.extras import numeric_columns, vocabulary
@@ -46,7 +47,7 @@ def import_fleet(
     progress: Progress,
 ) -> Fleet:
     listed = read_fleet_list(options.fleet_list, registry) if options.fleet_list else None
-    readers = Registry(readers=registry.readers)  # a worker needs no other plugin
+    readers = for_workers(registry) if workers else registry
     room_bytes = memory.import_bytes()
     run_bytes = RUN_BYTES if workers else min(RUN_BYTES, max(room_bytes, RUN_BYTES / 10))
     terms = Terms(options, answers, keep, readers, Register(listed), scratch, run_bytes)
@@ -62,7 +63,6 @@ def import_fleet(
         scratch.remove()
         raise
     report = fleet.report
-    report.filter = str(keep)
     # The ship types are known only once every row is in, so the rest went then.
     report.dropped[FILTERED] += report.rows_read - report.rows_kept - report.dropped.total()
     if options.fleet_list:
@@ -98,18 +98,18 @@ def _in_partitions(
         memory.require(longest * row_bytes, job, "Take a shorter period with --start and --end")
         at_once = min(2, max(1, int(room_bytes / row_bytes / max(longest, most_rows))))
         most_rows, workers = min(most_rows, int(room_bytes / row_bytes)), Threads(at_once)
-    partitions = plan(hold.runs, max(most_rows, _LEAST_PARTITION_ROWS))
+    most_rows, text = max(most_rows, _LEAST_PARTITION_ROWS), "Cleaning and finding the trips"
+    runs = merged(hold.runs, most_rows, scratch, hold.empty, workers, lambda _: progress(0, text))
     shared = {"scratch": scratch, "empty": hold.empty, "setup": _setup(haul, terms, hold.words)}
-    text = "Cleaning the vessels and finding the trips"
-    done = list(filter(None, workers.map(_clean, partitions, shared, lambda f: progress(f, text))))
-    for run in hold.runs:
-        scratch.path(run.file).unlink()
+    answers = workers.map(_clean, plan(runs, most_rows), shared, lambda done: progress(done, text))
+    done = [answer for answer in answers if answer]
+    discard(runs, scratch)
     if not done:
         return None
     files, shares = zip(*done, strict=True)
     tracks, trips = join(shares, report)
     report.set_aside(scratch)
-    parts = stored_parts(scratch, files, [share.track_fixes for share in shares], tracks, trips)
+    parts = scratch_parts(scratch, files, [share.track_fixes for share in shares], tracks, trips)
     return Fleet(trips, tracks, parts, frozenset().union(*(s.columns for s in shares)), report)
 
 

@@ -1,12 +1,13 @@
 """Running the right reader on a file, which gives one part, or one for each sheet or layer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 from wakeline.errors import NoTracksError
-from wakeline.plugin.contract import Batch, Sheet, resolve
+from wakeline.plugin.contract import Batch, Reader, Sheet, resolve
 from wakeline.plugin.registry import Registry
 from wakeline.read.inputs import Input
 from wakeline.read.options import Answers, ReadOptions, checked
@@ -32,13 +33,31 @@ class Part:
         return self.file.place + (f" [{self.sheet}]" if self.sheet else "")
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Carried(Reader):
+    function: Callable[..., Any]
+
+
+def for_workers(registry: Registry) -> Registry:
+    """Its readers alone. One that was loaded by path takes its code along."""
+    loaded = [offer for plugin in registry.plugins if plugin.source.path for offer in plugin.offers]
+    return Registry(
+        readers={
+            id: _Carried(**vars(reader), function=resolve(reader.read))
+            if reader in loaded
+            else reader
+            for id, reader in registry.readers.items()
+        }
+    )
+
+
 def parts_of(
     file: Input, options: ReadOptions, answers: Answers, keep: Filter, registry: Registry
 ) -> Iterator[Part]:
     if not (start := file.start()):
         raise NoTracksError("the file is empty.")
     reader = registry.reader_for(file.name, start)
-    read = resolve(reader.read)
+    read = reader.function if isinstance(reader, _Carried) else resolve(reader.read)
     with nullcontext(file) if reader.streams else file.on_disk() as path:
         items = iter(read(path, options, keep))
         if (first := next(items, None)) is None:

@@ -1,15 +1,18 @@
 """The client's side of a Dask cluster."""
 
 import logging
+import math
+import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, KilledWorker
 
 from wakeline.errors import WakelineError
 from wakeline.scale.tasks import Parcel, perform, versions
@@ -18,7 +21,8 @@ from wakeline.scale.workers import PULSE_S
 T = TypeVar("T")
 
 ANSWER_S = 10
-NO_WORKERS_S = 60
+PATIENCE_S = 60
+"""How long a scheduler that has answered may be silent, or have no workers."""
 
 _AHEAD = 8  # tasks for each thread, so that one long task leaves no other thread idle
 _COUNT_EVERY_S = 1
@@ -26,22 +30,23 @@ _SAME_SOFTWARE = "Install the same Wakeline, with its Dask extra, on the schedul
 
 
 @contextmanager
-def reached(address: str) -> Iterator["Cluster"]:
+def reached(address: str, pulse: Callable[[], None]) -> Iterator["Cluster"]:
     log = logging.getLogger("distributed.client")
     level = log.level
     log.setLevel(logging.CRITICAL)  # every fault is raised, in the user's terms
     # What the tasks share travels in the graph, from which Dask can send it again.
     warnings.filterwarnings("ignore", "Sending large graph")
     try:
-        with _client(address) as client:
+        with _client(address, pulse) as client:
             yield Cluster(client, address)
     finally:
         log.setLevel(level)
 
 
-def _client(address: str) -> Client:
+def _client(address: str, pulse: Callable[[], None]) -> Client:
+    start = partial(Client, address, timeout=ANSWER_S, set_as_default=False)
     try:
-        return Client(address, timeout=ANSWER_S, set_as_default=False)  # type: ignore[no-untyped-call]
+        return _awaited(start, pulse, ANSWER_S)
     except (OSError, ValueError, TypeError) as error:
         raise WakelineError(
             f"No Dask scheduler answers at '{address}'. Give the address that `dask scheduler` "
@@ -63,37 +68,47 @@ class Cluster:
         progress: Callable[[float], None],
     ) -> Iterator[T]:
         submit, job = self._client.submit, Parcel((function, shared))
-        coming: deque[Future[Parcel]] = deque()
         self._manned, stamp = time.monotonic(), versions()
+        coming: deque[Any] = deque()
+        done = 0
+
+        def report() -> None:
+            progress((done + sum(task.status == "finished" for task in coming)) / len(items))
+
+        def keep_busy() -> None:
+            ahead = _AHEAD * max(self._count_threads(report), 1)
+            for n in range(done + len(coming), min(done + ahead, len(items))):
+                task = (common, Parcel(items[n]), stamp)
+                coming.append(submit(perform, *task, pure=False, priority=-n))
+            report()
+
+        with self._faults():
+            # A task's result, so that a worker unpacks it once and a new worker can get it.
+            common = submit(Parcel.of_bytes, job.packed, pure=False)
         try:
-            with self._faults():
-                # A task's result, so that a worker unpacks it once and a new worker can get it.
-                common = submit(Parcel.of_bytes, job.packed, pure=False)
-            for done in range(len(items)):
+            while done < len(items):
                 with self._faults():
-                    while not coming or not _is_ready(coming[0]):
-                        ahead = _AHEAD * max(self._count_threads(), 1)
-                        for n in range(done + len(coming), min(done + ahead, len(items))):
-                            task = (common, Parcel(items[n]), stamp)
-                            coming.append(submit(perform, *task, pure=False, priority=-n))
-                        progress((done + sum(f.status == "finished" for f in coming)) / len(items))
-                    answer, fault = coming.popleft().result().content
+                    keep_busy()
+                    answer, fault = _awaited(coming[0].result, keep_busy).content
                 if fault:
                     raise fault
+                coming.popleft().release()
+                done += 1
                 yield answer
-                progress((done + 1) / len(items))
         finally:
-            coming.clear()  # Dask drops the tasks whose futures are gone
+            for task in (*coming, common):
+                task.release()
 
-    def _count_threads(self) -> int:
+    def _count_threads(self, pulse: Callable[[], None]) -> int:
+        if not self._threads or time.monotonic() - self._counted > _COUNT_EVERY_S:
+            self._threads = sum(_awaited(self._client.nthreads, pulse, PATIENCE_S).values())
+            self._counted = time.monotonic()
         now = time.monotonic()
-        if not self._threads or now - self._counted > _COUNT_EVERY_S:
-            self._threads, self._counted = sum(self._client.nthreads().values()), now
         if self._threads:
             self._manned = now
-        elif now - self._manned > NO_WORKERS_S:
+        elif now - self._manned > PATIENCE_S:
             raise WakelineError(
-                f"The scheduler at {self.address} has had no workers for {NO_WORKERS_S:g} s. "
+                f"The scheduler at {self.address} has had no workers for {PATIENCE_S:g} s. "
                 f"Start some with `dask worker {self.address}`."
             )
         return self._threads
@@ -116,12 +131,24 @@ class Cluster:
                 ) from error
             raise WakelineError(
                 f"The cluster at {self.address} cannot run Wakeline's work "
-                f"({str(error).strip().splitlines()[:1]}). {_SAME_SOFTWARE}"
+                f"({type(error).__name__}: {str(error)[:100].strip()}). {_SAME_SOFTWARE}"
             ) from error
 
 
-def _is_ready(future: Future[Parcel]) -> bool:
-    with suppress(TimeoutError):
-        future.exception(timeout=PULSE_S)  # type: ignore[no-untyped-call]
-        return True
-    return False
+def _awaited(call: Callable[[], T], pulse: Callable[[], None], most_s: float = math.inf) -> T:
+    """Dask waits for ever on a port that is open but silent, and hears no cancel meanwhile."""
+    answer: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(call())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    began = time.monotonic()
+    threading.Thread(target=work, daemon=True).start()
+    while not wait([answer], PULSE_S).done:
+        if time.monotonic() - began > most_s:
+            raise TimeoutError
+        pulse()
+    return answer.result()

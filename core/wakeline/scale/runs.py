@@ -4,7 +4,7 @@ Rows go to disk in *runs*, each sorted by vessel. A *partition* is a range of ve
 one slice from each run, so that a vessel's rows keep the order in which they were read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +13,11 @@ import polars as pl
 
 from wakeline.arrays import offsets_of, runs_of
 from wakeline.scale.scratch import Scratch
+from wakeline.scale.workers import Workers
 from wakeline.tracks.extras import stacked
 from wakeline.tracks.ordering import vessel_ranks
+
+MOST_RUNS = 100
 
 
 class Slice(NamedTuple):
@@ -67,6 +70,37 @@ def plan(runs: Sequence[Run], most_rows: int) -> list[list[Slice]]:
             start, stop = int(bounds[n]), int(bounds[n + 1])
             partitions[n].append(Slice(run.file, start, stop - start, run.first_source))
     return partitions
+
+
+def merged(
+    runs: Sequence[Run],
+    most_rows: int,
+    scratch: Scratch,
+    empty: pl.DataFrame,
+    workers: Workers,
+    progress: Callable[[float], None],
+) -> Sequence[Run]:
+    """The same rows in runs that each hold few vessels, where there are very many runs.
+
+    Otherwise every partition would take a sliver of every run, and time grow with their product.
+    """
+    rows = sum(int(run.vessels["rows"].sum()) for run in runs)
+    if min(len(runs), rows / most_rows) <= MOST_RUNS:
+        return runs
+    groups = (runs[first : first + MOST_RUNS] for first in range(0, len(runs), MOST_RUNS))
+    pieces = [slices for group in groups for slices in plan(group, most_rows)]
+    fewer = list(workers.map(_as_run, pieces, {"scratch": scratch, "empty": empty}, progress))
+    discard(runs, scratch)
+    return fewer
+
+
+def _as_run(slices: Sequence[Slice], scratch: Scratch, empty: pl.DataFrame) -> Run:
+    return write_run(gather(slices, scratch, empty), scratch)
+
+
+def discard(runs: Sequence[Run], scratch: Scratch) -> None:
+    for run in runs:
+        scratch.path(run.file).unlink()
 
 
 def gather(slices: Sequence[Slice], scratch: Scratch, empty: pl.DataFrame) -> pl.DataFrame:

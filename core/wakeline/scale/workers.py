@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar
 
@@ -69,7 +70,7 @@ def connect(scheduler: Scheduler, progress: Progress = silent) -> Iterator[Worke
             "A scheduler needs Dask, which is not installed. In Wakeline's folder, run "
             "`python start.py install-dask`; or install the extra `wakeline[dask]` with pip."
         )
-    progress(0, "Reaching the workers")
+    (pulse := partial(progress, 0, "Reaching the workers"))()
     from wakeline.scale.cluster import reached
     from wakeline.scale.local import local_cluster
 
@@ -77,4 +78,4 @@ def connect(scheduler: Scheduler, progress: Progress = silent) -> Iterator[Worke
         address = scheduler.strip()
         if address.lower() == LOCAL:
             address = stack.enter_context(local_cluster())
-        yield stack.enter_context(reached(address))
+        yield stack.enter_context(reached(address, pulse))

@@ -61,7 +61,11 @@ def assemble(
     """
     progress(0.0, "Removing spikes and duplicates")
     rules, register, sources, report = setup.rules, setup.register, setup.sources, ImportReport()
-    if (rows := register.surely_of(setup.ship_types, rows)).is_empty():
+    if setup.ship_types:
+        rows = register.surely_of(
+            setup.ship_types, pl.DataFrame([rows.drop_in_place(name) for name in rows.columns])
+        )
+    if rows.is_empty():
         return None
     for name in ROW_SCHEMA.keys() - {"track", *rows.columns}:
         absent = pl.select(pl.repeat(None, rows.height, dtype=ROW_SCHEMA[name]).alias(name))

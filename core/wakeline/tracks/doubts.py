@@ -61,7 +61,7 @@ def check_one_vessel(rows: pl.DataFrame, sources: Sequence[Source], report: Impo
     """Vessels that are far apart become many tracks, or many spikes."""
     if not (logs := _logs(sources)):
         return
-    spikes = Counter(report.scan_dropped().filter(reason=SPIKED).collect()["vessel"])
+    spikes = Counter(pl.concat(report.dropped_pieces()).filter(reason=SPIKED)["vessel"])
     sizes = rows.group_by("source").agg(pl.len(), pl.col("track").n_unique())
     for n, fixes, tracks in sizes.sort("source").iter_rows():
         if n in logs and (tracks > 2 or spikes[logs[n].stand_in] > fixes / 3):

@@ -1,9 +1,10 @@
 """`Fleet`: what a plugin receives. Its fixes stay behind handles until somebody loads them."""
 
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,16 @@ from wakeline.arrays import Ints, runs_of
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent
 from wakeline.scale import memory
-from wakeline.scale.workers import Threads
+from wakeline.scale.workers import CORES, Threads, Workers
 from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, filled_columns
 from wakeline.tracks.report import ImportReport
+
+T = TypeVar("T")
 
 PART_FIXES = 100_000
 OVERVIEW_FIXES = 5_000_000
 
+_FIXES_AT_ONCE = 4_000_000
 _FIX_BYTES = 130  # in the parts, and again when they are joined
 
 
@@ -35,6 +39,10 @@ class MemoryPart:
 
     def load(self) -> Tracks:
         return self.tracks
+
+
+def _of_part(part: Part, function: Callable[..., T], shared: Mapping[str, Any]) -> T:
+    return function(part.load(), **shared)
 
 
 def part_ranges(
@@ -86,6 +94,20 @@ class Fleet:
         if blind := self.trips["start_lon"].null_count():
             raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
 
+    def map(
+        self,
+        function: Callable[..., T],
+        shared: Mapping[str, Any] | None = None,
+        progress: Callable[[float], None] = lambda done: None,
+        workers: Workers | None = None,
+    ) -> Iterator[T]:
+        """`function(tracks, **shared)` for each part, in order. Plugins use `context.map_parts`."""
+        # A vessel is never divided, so the parts of a long log at 1 Hz are large.
+        fitting = _FIXES_AT_ONCE * len(self.parts) // max(self.report.rows_kept, 1)
+        workers = workers or Threads(max(min(CORES, fitting), 1))
+        job = {"function": function, "shared": shared or {}}
+        return workers.map(_of_part, self.parts, job, progress)
+
     def load(self) -> Tracks:
         """Every fix. A plugin that should scale uses `context.map_parts` or `sample` instead."""
         if self.whole:
@@ -99,18 +121,19 @@ class Fleet:
         if self.whole:
             return self.whole
         step = max(math.ceil(self.report.rows_kept / most_fixes), 1)
-        pieces = Threads().map(
-            lambda part: part.load().thinned(step).fixes,
-            self.parts,
-            {},
-            lambda done: progress(done, "Thinning the fixes to show them"),
+        pieces = self.map(
+            lambda tracks: tracks.thinned(step).fixes,
+            progress=lambda done: progress(done, "Thinning the fixes to show them"),
         )
         return Tracks(pl.concat(pieces, rechunk=True), self.tracks, self.trips)
 
     def take(self, trip_ids: TripIds) -> Tracks:
-        """These trips, in the fleet's order, with one part in memory at a time."""
+        """These trips, in the fleet's order, with few parts in memory at a time."""
         ids = trip_ids if isinstance(trip_ids, pl.Series) else pl.Series(list(trip_ids))
-        return Tracks.concat([part.load().take(ids) for part in self.parts])
+        wanted = self.trips.select("trip", "track").filter(
+            pl.col("trip").is_in(ids.cast(self.trips["trip"].dtype).implode())
+        )
+        return Tracks.concat(list(self.map(lambda tracks: tracks.take(tracks.own(wanted)["trip"]))))
 
     def sample(self, n: int, seed: int = 0) -> Tracks:
         """`n` trips drawn at random, or all of them where there are fewer."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from wakeline.scale.scratch import Scratch
+from wakeline.tracks.dropped import SetAside
 from wakeline.tracks.model import ROW_SCHEMA
 
 FILTERED = "outside the filter"
@@ -67,12 +68,9 @@ class ImportReport:
     fleet_list: tuple[Path, int] | None = None
     """The list, and how many of the vessels are on it."""
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
-    _set_aside: list[tuple[Scratch, str, int]] = field(
-        default_factory=list, repr=False, compare=False
-    )
-    """Scratch files of dropped rows, each with the number of its first source."""
+    _set_aside: SetAside = field(default_factory=SetAside, repr=False, compare=False)
     listed_bytes: float = field(default=0, repr=False, compare=False)
-    """The memory that the other dropped rows take."""
+    """The memory that the dropped rows take, unless they are set aside."""
 
     @property
     def files(self) -> list[Path]:
@@ -90,16 +88,16 @@ class ImportReport:
             self.listed_bytes += full.estimated_size()
 
     def set_aside(self, scratch: Scratch) -> None:
-        """Move the dropped rows to disk. A national file may drop half of its rows."""
+        """Move the dropped rows to disk."""
         if self._listed:
-            self._set_aside.append((scratch, scratch.write(pl.concat(self._listed)), 0))
+            self._set_aside = self._set_aside.with_rows(pl.concat(self._listed), scratch)
             self._listed, self.listed_bytes = [], 0
 
     def take_over(self, other: "ImportReport") -> None:
         """Add the report of further files or, where it names none, of some of the same rows."""
         first = len(self.sources) if other.sources else 0
         self._listed += [rows.with_columns(pl.col("source") + first) for rows in other._listed]
-        self._set_aside += [(scratch, name, n + first) for scratch, name, n in other._set_aside]
+        self._set_aside = self._set_aside.with_others(other._set_aside, first)
         self.listed_bytes += other.listed_bytes
         self.sources += other.sources
         self.rows_read += other.rows_read
@@ -110,23 +108,19 @@ class ImportReport:
         if times := [*(self.period or ()), *(other.period or ())]:
             self.period = min(times), max(times)
 
-    def scan_dropped(self) -> pl.LazyFrame:
+    def dropped_pieces(self) -> Iterator[pl.DataFrame]:
         """The dropped rows in no order, with their `source`."""
-        held = pl.concat([pl.DataFrame(schema=_LISTED), *self._listed]).lazy()
-        stored = (
-            scratch.scan(name).with_columns(pl.col("source") + first)
-            for scratch, name, first in self._set_aside
-        )
-        return pl.concat([held, *stored])
+        yield pl.concat([pl.DataFrame(schema=_LISTED), *self._listed])
+        yield from self._set_aside.values()
 
     def dropped_by_file(self) -> Iterator[pl.DataFrame]:
-        """`dropped_rows` a few files at a time, for when they are more than memory holds."""
+        """`dropped_rows` some files at a time, for when they are more than memory holds."""
         names = pl.Series([source.name for source in self.sources], dtype=pl.String)
-        counts = self.scan_dropped().group_by("source").len().sort("source").collect()
-        batch = pl.col("len").cast(pl.Int64).cum_sum() // _DROPPED_AT_ONCE
-        batches = counts.group_by(batch=batch, maintain_order=True).agg("source")["source"]
-        for sources in batches.to_list() or [[]]:
-            rows = self.scan_dropped().filter(pl.col("source").is_in(sources)).collect()
+        count = self.dropped.total() - self.dropped[FILTERED]
+        step = max(len(names) * _DROPPED_AT_ONCE // max(count, 1), 1)
+        for first in range(0, max(len(names), 1), step):
+            wanted = pl.col("source").cast(pl.Int64).is_between(first, first + step, closed="left")
+            rows = pl.concat(piece.filter(wanted) for piece in self.dropped_pieces())
             rows = rows.sort("source", "row")
             yield rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
 

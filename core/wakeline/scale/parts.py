@@ -14,28 +14,24 @@ from wakeline.tracks.model import Tracks, between
 
 
 @dataclass(frozen=True, eq=False)
-class StoredPart:
+class ScratchPart:
     scratch: Scratch
     slices: tuple[Slice, ...]
     tracks: pl.DataFrame
     trips: pl.DataFrame
-
-    @property
-    def fixes(self) -> int:
-        return sum(piece.rows for piece in self.slices)
 
     def load(self) -> Tracks:
         fixes = pl.concat(piece.scan(self.scratch, "track") for piece in self.slices)
         return Tracks(fixes.collect().rechunk(), self.tracks, self.trips)
 
 
-def stored_parts(
+def scratch_parts(
     scratch: Scratch,
     files: Sequence[str],
     track_fixes: Sequence[Ints],
     tracks: pl.DataFrame,
     trips: pl.DataFrame,
-) -> tuple[StoredPart, ...]:
+) -> tuple[ScratchPart, ...]:
     """The parts that the same fixes would have in memory, however they lie in the files."""
     first_tracks = offsets_of(np.array([len(counts) for counts in track_fixes]))
     first_rows = offsets_of(np.concatenate(track_fixes))
@@ -49,5 +45,5 @@ def stored_parts(
             begin, end = max(start, file_rows[n]), min(stop, file_rows[n + 1])
             slices.append(Slice(files[n], begin - file_rows[n], end - begin, int(first_tracks[n])))
         tables = between(tracks, first, last), between(trips, first, last)
-        parts.append(StoredPart(scratch, tuple(slices), *tables))
+        parts.append(ScratchPart(scratch, tuple(slices), *tables))
     return tuple(parts)
