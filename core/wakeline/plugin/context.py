@@ -17,6 +17,8 @@ Plot = Callable[[str, float, float], None]
 Chunk = TypeVar("Chunk")
 T = TypeVar("T")
 
+MOST_FIX_VALUES = 20_000_000
+
 
 class Context:
     def __init__(
@@ -26,6 +28,7 @@ class Context:
         progress: Progress = silent,
         plot: Plot | None = None,
         workers: Workers | None = None,
+        cores: int = CORES,
     ) -> None:
         self.seed = seed
         self.warnings: list[str] = []
@@ -34,6 +37,7 @@ class Context:
         self._progress = progress
         self._plot = plot
         self._workers = workers
+        self._cores = cores
         self._text = ""
         self._reached = 0.0
 
@@ -83,9 +87,10 @@ class Context:
     def threads(self, function: Callable[[Chunk], T], chunks: Sequence[Chunk]) -> list[T]:
         """`function` of each chunk, in order, on this machine's cores. Kernels must be `nogil`."""
         step, answers = self._next_step(), []
-        pool = ThreadPoolExecutor(CORES)
+        pool = ThreadPoolExecutor(self._cores)
+        spread = pool.map if min(len(chunks), self._cores) > 1 else map
         try:
-            for answer in pool.map(function, chunks) if len(chunks) > 1 else map(function, chunks):
+            for answer in spread(function, chunks):
                 answers.append(answer)
                 step(len(answers) / len(chunks))
         finally:
@@ -106,6 +111,15 @@ class Context:
     def require_memory(self, needed_bytes: float, job: str, advice: str = memory.TAKE_LESS) -> None:
         """Refuse at the start, in the user's terms, what would run out of memory later."""
         memory.require(needed_bytes, job, advice)
+
+    def keeps_fix_values(self, fixes: int) -> bool:
+        """Whether a result can hold values for so many fixes. If not, the user is told."""
+        if fixes > MOST_FIX_VALUES:
+            self.warn(
+                f"The values for each fix are left out, as there are over {MOST_FIX_VALUES:,} "
+                "fixes. To see them, run on fewer vessels or days."
+            )
+        return fixes <= MOST_FIX_VALUES
 
     def _next_step(self) -> Callable[[float], None]:
         """More work may follow within the stage, so one call takes half of what is left."""

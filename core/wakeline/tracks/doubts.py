@@ -97,7 +97,7 @@ def check_speed_units(tallies: Sequence[Floats], sources: Sequence[Source]) -> N
     off = counts[np.arange(len(side)), side]
     # "Throughout" is three legs in four or, where there are few, all of them.
     differs = (legs >= _LEAST_LEGS) & (off >= legs * np.where(legs >= _MANY_LEGS, 0.75, 1))
-    for n in np.flatnonzero(differs):
+    for n in map(int, np.flatnonzero(differs)):
         times = np.exp(logarithms[n, side[n]] / off[n])
         question = AmbiguityError(
             f"its speeds are {times:.2g} times the speed in knots between its positions, "

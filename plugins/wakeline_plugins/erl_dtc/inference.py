@@ -9,10 +9,14 @@ import polars as pl
 from wakeline import Fleet, Tracks
 from wakeline.arrays import Floats
 from wakeline.plugin import Context
+from wakeline.plugin.context import MOST_FIX_VALUES
 from wakeline_plugins.erl_dtc.encoder import Encoder
+from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.reading import read_part
 from wakeline_plugins.erl_dtc.series import Series
 from wakeline_plugins.erl_dtc.spans import Spans, each_trip
+
+_TRIP_BYTES, _FIX_BYTES = 2000, 24
 
 Describe = Callable[[Series, Floats], pl.DataFrame]
 """A row for each series, from the series and their embeddings."""
@@ -23,23 +27,39 @@ class Encoded:
     embeddings: Floats
     described: pl.DataFrame
     """A row for each span: what `Describe` gave, and `abroad`, for one outside the known waters."""
-    attention: pl.DataFrame
+    attention: pl.DataFrame | None
     vectors: Floats
     """For each trip. In a vessel's day, its own embedding follows the day's, to tell them apart."""
+
+
+def check_room(fleet: Fleet, design: Design, context: Context) -> None:
+    """Before any training: each trip's vector and row are held twice while the parts are joined."""
+    trips, fixes = fleet.trips.height, int(fleet.trips["fixes"].sum())
+    needed = trips * (24 * design.width + _TRIP_BYTES) + min(fixes, MOST_FIX_VALUES) * _FIX_BYTES
+    context.require_memory(needed, f"Encoding {trips:,} trips")
 
 
 def encode(
     fleet: Fleet, spans: Spans, encoder: Encoder, describe: Describe, context: Context
 ) -> Encoded:
     trips = None if spans.noun == "trip" else each_trip(fleet, 0).legs
+    attends = encoder.design.aggregation and context.keeps_fix_values(
+        int(fleet.trips["fixes"].sum())
+    )
     answers = context.map_parts(
-        _encode_part, fleet, legs=spans.legs, trips=trips, encoder=encoder, describe=describe
+        _encode_part,
+        fleet,
+        legs=spans.legs,
+        trips=trips,
+        encoder=encoder,
+        describe=describe,
+        attends=attends,
     )
     parts = [part for part in answers if part]
     encoded = Encoded(
         np.vstack([part.embeddings for part in parts]),
         pl.concat(part.described for part in parts),
-        pl.concat(part.attention for part in parts),
+        pl.concat(p.attention for p in parts if p.attention is not None) if attends else None,
         np.vstack([part.vectors for part in parts]),
     )
     if abroad := int(encoded.described["abroad"].sum()):
@@ -56,6 +76,7 @@ def _encode_part(
     trips: pl.DataFrame | None,
     encoder: Encoder,
     describe: Describe,
+    attends: bool,
 ) -> Encoded | None:
     design = encoder.design
     if not (part := read_part(tracks, legs, design)):
@@ -73,6 +94,6 @@ def _encode_part(
     return Encoded(
         embeddings,
         described,
-        part.fixes.select("track", "time", attention=along.round(3)),
+        part.fixes.select("track", "time", attention=along.round(3)) if attends else None,
         vectors,
     )

@@ -28,8 +28,7 @@ class Stretch:
 
 
 def read_part(tracks: Tracks, legs: pl.DataFrame, design: Design) -> Stretch | None:
-    first, last = tracks.tracks["track"][[0, -1]]
-    legs = legs.filter(pl.col("track").is_between(first, last))
+    legs = tracks.own(legs)
     if legs.is_empty():
         return None
     fixes, offsets = tracks.gather(legs)
@@ -46,7 +45,7 @@ def draw(spans: Spans, candidates: Ints, seed: int) -> Ints:
 
 
 def load(fleet: Fleet, spans: Spans, chosen: Ints, design: Design, context: Context) -> Series:
-    legs = spans.legs.filter(np.isin(spans.of_trip, chosen))
+    legs = spans.legs.filter(np.isin(spans.of_trip, chosen)).rechunk()
     parts = context.map_parts(_series, fleet, legs=legs, design=design)
     return Series.concat([series for series in parts if series])
 

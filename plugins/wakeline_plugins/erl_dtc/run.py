@@ -18,7 +18,7 @@ from wakeline_plugins.erl_dtc.centres import assign
 from wakeline_plugins.erl_dtc.charts import course_chart, embedding_chart, speed_chart
 from wakeline_plugins.erl_dtc.device import device_name, torch_session
 from wakeline_plugins.erl_dtc.grouping import Grouping, learn
-from wakeline_plugins.erl_dtc.inference import encode
+from wakeline_plugins.erl_dtc.inference import check_room, encode
 from wakeline_plugins.erl_dtc.parameters import ClusterParameters
 from wakeline_plugins.erl_dtc.spans import Spans, find_spans, vessel_table
 
@@ -49,8 +49,10 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
         grouping = Grouping.load(params.model, context.device)
         if params.k not in (None, count := len(grouping.centres)):
             raise WakelineError(f"The model has {count} groups. Leave the number of groups out.")
+        check_room(fleet, grouping.encoder.design, context)
         spans = find_spans(fleet, grouping.encoder.design)
     else:
+        check_room(fleet, params, context)
         spans = find_spans(fleet, params)
         grouping, charts = learn(fleet, spans, params, context)
     with context.stage("Encoding the trips", 0 if params.model else 0.9, 0.98):
@@ -98,8 +100,8 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
             course_chart(groups),
             *charts,
         ],
-        fix_values=encoded.attention if design.aggregation else None,
-        along="attention" if design.aggregation else None,
+        fix_values=encoded.attention,
+        along=None if encoded.attention is None else "attention",
         vectors=encoded.vectors,
         model=grouping.to_model(),
     )

@@ -57,9 +57,8 @@ class Comparer:
 
     @cached_property
     def _berths(self) -> Floats:
-        """The two ends' coordinates, shaped (end, axis, trip), near zero to suit float32."""
-        ends = self.grid.outline[:, [0, -1]]
-        return np.ascontiguousarray((ends - ends[0, 0]).transpose(1, 2, 0), np.float32)
+        """The two ends' coordinates, shaped (end, axis, trip)."""
+        return np.ascontiguousarray(self.grid.outline[:, [0, -1]].transpose(1, 2, 0))
 
     def one_way(self, queries: Ints, others: Ints) -> Floats:
         """`queries[g, :]` against `others[g, :]` for each group, on this thread."""
@@ -89,7 +88,8 @@ class Comparer:
         berths = self._berths
         squares: Floats = np.zeros(1, np.float32)
         for axis in range(3):
-            squares = squares + (berths[end ^ backwards, axis, a] - berths[end, axis][b]) ** 2
+            gaps_m = berths[end ^ backwards, axis, a] - berths[end, axis][b]
+            squares = squares + np.square(gaps_m, dtype=np.float32)
         return squares
 
     def block(self, queries: Ints, others: Ints) -> Floats:

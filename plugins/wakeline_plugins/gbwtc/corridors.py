@@ -1,14 +1,18 @@
 """What each route's trips show along its length: its corridor, and the speed with its spread."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 import polars as pl
 import shapely
+from numpy.typing import NDArray
 
-from wakeline import Fleet
-from wakeline.arrays import Floats, Ints
+from wakeline import Fleet, Tracks
+from wakeline.arrays import Floats, Ints, offsets_of
+from wakeline.plugin import Context
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_plane, wrap_deg
+from wakeline.tracks.model import SPAN
 from wakeline.tracks.paths import Paths, runs_backwards
 
 STATIONS = 25
@@ -19,53 +23,59 @@ _MARGIN_M = 10.0
 
 
 def survey(
-    fleet: Fleet, members: list[Ints], either_way: bool
+    fleet: Fleet, members: list[Ints], either_way: bool, context: Context
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The corridors with their centre `line`, and the speeds along the routes.
 
     Each route's first member is its centre.
     """
-    rows = np.concatenate(members)
-    trips = fleet.trips[rows]
-    paths = Paths.of(fleet.take(trips["trip"]), trips)
-    stations = paths.stations(STATIONS)
-    all_points = stations.points.reshape(-1, STATIONS, 3)
-    all_speeds = np.nan_to_num(stations.speed_kn.reshape(-1, STATIONS))
+    rows, offsets = np.concatenate(members), offsets_of(np.array([len(m) for m in members]))
+    trips = fleet.trips.select(SPAN)[np.sort(rows)].with_columns(
+        is_centre=np.isin(np.sort(rows), rows[offsets[:-1]])
+    )
+    parts = context.map_parts(_stations, fleet, trips=trips)
+    all_points, all_speeds, lengths_m, lines = map(np.concatenate, zip(*parts, strict=True))
+    places = np.argsort(np.argsort(rows))
 
-    shapes, lines, widths_m, speeds, along_m = [], [], [], [], []
-    first = 0
-    for route in members:
-        points, speed = (
-            all_points[first : first + len(route)],
-            all_speeds[first : first + len(route)],
-        )
+    def describe(route: int) -> tuple[shapely.Geometry, int, Floats]:
+        own = places[offsets[route] : offsets[route + 1]]
+        points, speed = all_points[own], all_speeds[own]
         if either_way:
             backwards = runs_backwards(points, points[0])
             points[backwards], speed[backwards] = points[backwards, ::-1], speed[backwards, ::-1]
         passing, width_m = _passing(points)
-        shapes.append(_corridor(passing))
-        lines.append(_line(paths.points[paths.offsets[first] : paths.offsets[first + 1]]))
-        widths_m.append(round(width_m))
-        speeds.append(np.quantile(speed, [0.1, 0.5, 0.9], axis=0))
-        along_m.append(np.linspace(0, paths.lengths_m[first], STATIONS))
-        first += len(route)
+        return _corridor(passing), round(width_m), np.quantile(speed, [0.1, 0.5, 0.9], axis=0)
 
+    shapes, widths_m, speeds = zip(*context.threads(describe, range(len(members))), strict=True)
+    centres = places[offsets[:-1]]
+    along_m = np.linspace(0, lengths_m[centres], STATIONS, axis=1)
     low, middle, high = np.concatenate(speeds, axis=1).round(2)
     clusters = np.arange(len(members))
     corridors = {
         "cluster": clusters,
         "width_m": widths_m,
         "geometry": shapely.to_wkb(shapes).tolist(),
-        "line": shapely.to_wkb(lines).tolist(),
+        "line": lines[centres].tolist(),
     }
     profiles = {
         "cluster": np.repeat(clusters, STATIONS),
-        "along_nm": (np.concatenate(along_m) / NAUTICAL_MILE_M).round(3),
+        "along_nm": (along_m.ravel() / NAUTICAL_MILE_M).round(3),
         "speed_kn": middle,
         "speed_p10_kn": low,
         "speed_p90_kn": high,
     }
     return pl.DataFrame(corridors), pl.DataFrame(profiles)
+
+
+def _stations(tracks: Tracks, trips: pl.DataFrame) -> tuple[Floats, Floats, Floats, NDArray[Any]]:
+    """Each trip's points and speeds at the stations, its length and, of a centre, its line."""
+    trips = tracks.own(trips)
+    paths = Paths.of(tracks, trips)
+    stations, lines = paths.stations(STATIONS), np.full(len(paths), None)
+    for n in np.flatnonzero(trips["is_centre"]):
+        lines[n] = _line(paths.points[paths.offsets[n] : paths.offsets[n + 1]]).wkb
+    speeds = np.nan_to_num(stations.speed_kn.reshape(-1, STATIONS))
+    return stations.points.reshape(-1, STATIONS, 3), speeds, paths.lengths_m, lines
 
 
 def _line(points: Floats) -> shapely.Geometry:

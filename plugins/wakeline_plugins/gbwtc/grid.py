@@ -1,5 +1,6 @@
 """Grid serialisation (section 4.1, algorithm 1): each trip becomes a sequence of cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,9 +23,6 @@ _FILL_STEPS = 3  # places sampled in each cell between fixes
 _MOST_CELLS_ACROSS = 2**23  # beyond this, float32 cannot count cells
 _NEVER_MERGES = 1e6
 
-Piece = tuple[Floats, Ints, Floats, Ints, Floats, Floats]
-"""The arrays of some `GridTrips`, with counts of visits in place of offsets."""
-
 
 class Sequences(NamedTuple):
     """Visits to cells, for many trips end to end."""
@@ -41,7 +39,7 @@ class Sequences(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GridTrips:
-    """Every trip of a fleet on the grid, in the fleet's order."""
+    """Trips on the grid, in the fleet's order."""
 
     cell_m: float
     visits: Floats
@@ -64,12 +62,13 @@ class GridTrips:
             self.cell_m, self.visits[rows], offsets_of(counts), self.fixes[rows], *each
         )
 
-    def followed_by(self, other: "GridTrips") -> "GridTrips":
-        return _joined(self.cell_m, [self._piece(), other._piece()])
-
-    def _piece(self) -> Piece:
-        counts = np.diff(self.offsets)
-        return self.visits, counts, self.fixes, self.region, self.length_m, self.outline
+    @staticmethod
+    def concat(pieces: Sequence["GridTrips"]) -> "GridTrips":
+        arrays = (
+            (p.visits, np.diff(p.offsets), p.fixes, p.region, p.length_m, p.outline) for p in pieces
+        )
+        visits, counts, *rest = map(np.concatenate, zip(*arrays, strict=True))
+        return GridTrips(pieces[0].cell_m, visits, offsets_of(counts), *rest)
 
 
 def typical_length_m(trips: pl.DataFrame) -> float:
@@ -96,28 +95,23 @@ def choose_cell_m(trips: pl.DataFrame, params: RouteParameters) -> float:
 def serialise(
     fleet: Fleet, regions: Regions, cell_m: float, params: RouteParameters, context: Context
 ) -> GridTrips:
-    pieces = context.map_parts(
-        _serialise_part, fleet, regions=regions, cell_m=cell_m, params=params
-    )
-    return _joined(cell_m, pieces)
+    """The trips of `regions`."""
+    shared = {"regions": regions, "cell_m": cell_m, "params": params}
+    return GridTrips.concat(context.map_parts(serialise_part, fleet, **shared))
 
 
-def _joined(cell_m: float, pieces: list[Piece]) -> GridTrips:
-    visits, counts, *rest = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
-    return GridTrips(cell_m, visits, offsets_of(counts), *rest)
-
-
-def _serialise_part(
+def serialise_part(
     tracks: Tracks, regions: Regions, cell_m: float, params: RouteParameters
-) -> Piece:
-    paths = Paths.of(tracks, tracks.trips)
+) -> GridTrips:
+    trips = tracks.own(regions.of_trip)
+    paths = Paths.of(tracks, trips)
     if params.abnormal_cells == "spikes":
         paths = paths.keeping(~spikes(paths, cell_m))
         steps = np.minimum(paths.lengths_m / cell_m, params.most_cells) * _FILL_STEPS
         places = paths.stations(steps.astype(np.int64) + 2)
     else:
         places = paths
-    region, trip = regions.of(tracks.trips), owners_of(places.offsets)
+    region, trip = trips["region"].to_numpy(), owners_of(places.offsets)
     plane = np.empty((len(trip), 2))
     for r in np.unique(region):
         inside = region[trip] == r
@@ -129,8 +123,11 @@ def _serialise_part(
     if params.merging == "off":
         within, weight = 0 * within, _NEVER_MERGES * weight
     outline = paths.stations(OUTLINE).points.reshape(-1, OUTLINE, 3)
-    counts = np.bincount(trip, minlength=len(paths))
-    return visits_of(cells, within, weight), counts, fixes, region, paths.lengths_m, outline
+    visits, offsets = (
+        visits_of(cells, within, weight),
+        offsets_of(np.bincount(trip, minlength=len(paths))),
+    )
+    return GridTrips(cell_m, visits, offsets, fixes, region, paths.lengths_m, outline)
 
 
 def to_sequences(trip: Ints, positions: Floats, params: RouteParameters) -> Sequences:

@@ -13,10 +13,10 @@ import polars as pl
 import shapely
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Floats, Ints, owners_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, owners_of, runs_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees
-from wakeline.tracks.model import TIME
+from wakeline.tracks.model import SPAN, TIME
 from wakeline.tracks.paths import Paths
 
 OTHER_VESSELS = 2
@@ -26,6 +26,7 @@ _CELLS_A_PASSAGE = 40
 _ROUND_SIZES_M = np.outer(10.0 ** np.arange(1, 5), [1, 2.5, 5]).ravel()
 _MOST_CELLS_A_TRIP = 5000
 _ROW = 2**32
+_BEYOND = 2**62  # no cell, and after every cell
 _CHUNK_PLACES = 1_000_000
 
 
@@ -64,12 +65,19 @@ def choose_lane_grid(trips: pl.DataFrame, cell_m: float | None) -> LaneGrid:
     return LaneGrid(cell_m or float(_ROUND_SIZES_M[nearest]))
 
 
-def count_traffic(
-    fleet: Fleet, grid: LaneGrid, on_route: pl.Series, context: Context
-) -> pl.DataFrame:
+def count_traffic(fleet: Fleet, grid: LaneGrid, on_route: Flags, context: Context) -> pl.DataFrame:
     """For each `cell` that a trip touches: its `trips`, `vessels` and `route_trips`."""
-    counts = pl.concat(context.map_parts(_count_part, fleet, grid=grid, on_route=on_route))
-    return counts.group_by("cell").sum().sort("cell")  # no vessel is in two parts
+    trips = fleet.trips.select("track", on_route=on_route)
+    counts: list[pl.DataFrame] = []
+    for part in context.each_part(_count_part, fleet, grid=grid, trips=trips):
+        counts.append(part)
+        if sum(map(len, counts[1:])) > max(len(counts[0]), _CHUNK_PLACES):
+            counts = [_summed(counts)]
+    return _summed(counts).sort("cell")
+
+
+def _summed(counts: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(counts).group_by("cell").sum()  # no vessel is in two parts
 
 
 def lanes_of(traffic: pl.DataFrame, own_vessels: int = 0) -> pl.DataFrame:
@@ -79,19 +87,19 @@ def lanes_of(traffic: pl.DataFrame, own_vessels: int = 0) -> pl.DataFrame:
 
 
 def measure_straying(
-    fleet: Fleet, grid: LaneGrid, lanes: pl.Series, on_route: pl.Series, context: Context
+    fleet: Fleet, grid: LaneGrid, lanes: pl.Series, on_route: Flags, context: Context
 ) -> pl.DataFrame:
     """For each trip on no route: the share of it outside the lanes, and its longest stretch there.
 
     A stretch is `left_lanes`, `rejoined_lanes` and `stretch_m`; they are null without one.
     """
-    return pl.concat(
-        context.map_parts(_straying_part, fleet, grid=grid, lanes=lanes, on_route=on_route)
-    )
+    trips = fleet.trips.filter(~on_route).select("trip", *SPAN, "length_nm").rechunk()
+    shared = {"grid": grid, "lanes": np.append(lanes.sort(), _BEYOND), "trips": trips}
+    return pl.concat(context.map_parts(_straying_part, fleet, **shared))
 
 
 def _places(tracks: Tracks, trips: pl.DataFrame, grid: LaneGrid) -> Iterator[pl.DataFrame]:
-    """The trips at every half cell, a bounded number of places at a time."""
+    """The trips, by `row`, at every half cell, a bounded number of places at a time."""
     cells = trips["length_nm"].to_numpy() * NAUTICAL_MILE_M / grid.cell_m
     counts = (2 * np.minimum(cells, _MOST_CELLS_A_TRIP)).astype(np.int64) + 2
     chunks = runs_of(np.cumsum(counts) // _CHUNK_PLACES) if len(counts) else np.zeros(2, int)
@@ -100,20 +108,21 @@ def _places(tracks: Tracks, trips: pl.DataFrame, grid: LaneGrid) -> Iterator[pl.
         paths = Paths.of(tracks, chunk)
         places = paths.stations(counts[start:stop])
         owner = owners_of(places.offsets)
-        yield chunk.select("trip", pl.col("vessel").cast(pl.Categorical))[owner].with_columns(
+        yield pl.select(
+            row=owner + start,
             cell=grid.cells(places.points),
             time=pl.Series(np.rint(places.seconds * 1e6)).cast(pl.Int64).cast(TIME),
             step_m=(paths.lengths_m / counts[start:stop])[owner],
         )
 
 
-def _count_part(tracks: Tracks, grid: LaneGrid, on_route: pl.Series) -> pl.DataFrame:
+def _count_part(tracks: Tracks, grid: LaneGrid, trips: pl.DataFrame) -> pl.DataFrame:
     visits = pl.concat(
-        places.select("cell", "trip", "vessel").unique()
-        for places in _places(tracks, tracks.trips, grid)
+        places.select("cell", "row").unique() for places in _places(tracks, tracks.trips, grid)
     )
+    own = tracks.own(trips).with_columns(vessel=tracks.trips["vessel"].rle_id())
     return (
-        visits.with_columns(on_route=pl.col("trip").is_in(on_route.implode()))
+        visits.hstack(own[visits["row"]])
         .group_by("cell")
         .agg(
             trips=pl.len(),
@@ -124,14 +133,18 @@ def _count_part(tracks: Tracks, grid: LaneGrid, on_route: pl.Series) -> pl.DataF
 
 
 def _straying_part(
-    tracks: Tracks, grid: LaneGrid, lanes: pl.Series, on_route: pl.Series
+    tracks: Tracks, grid: LaneGrid, lanes: Ints, trips: pl.DataFrame
 ) -> pl.DataFrame:
-    trips = tracks.trips.filter(~pl.col("trip").is_in(on_route.implode()))
-    return pl.concat(_straying(places, lanes) for places in _places(tracks, trips, grid))
+    trips = tracks.own(trips)
+    return pl.concat(
+        _straying(places.with_columns(trips["trip"].gather(places["row"])), lanes)
+        for places in _places(tracks, trips, grid)
+    )
 
 
-def _straying(places: pl.DataFrame, lanes: pl.Series) -> pl.DataFrame:
-    places = places.with_columns(outside=~pl.col("cell").is_in(lanes.implode()))
+def _straying(places: pl.DataFrame, lanes: Ints) -> pl.DataFrame:
+    cells = places["cell"].to_numpy()
+    places = places.with_columns(outside=lanes[np.searchsorted(lanes, cells)] != cells)
     longest = (
         places.with_columns(run=pl.struct("trip", "outside").rle_id())
         .filter("outside")

@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from wakeline import WakelineError
 from wakeline.arrays import Floats
 from wakeline.plugin import Model
-from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.assignment import Standard
 from wakeline_plugins.gbwtc.departures import usual_speeds
 from wakeline_plugins.gbwtc.distance import FIELDS
 from wakeline_plugins.gbwtc.grid import GridTrips
 from wakeline_plugins.gbwtc.lanes import LaneGrid, lanes_of
 from wakeline_plugins.gbwtc.outputs import Findings
 from wakeline_plugins.gbwtc.parameters import RouteParameters
-from wakeline_plugins.gbwtc.update import Clustering, reach_of
 
 PLUGIN = "gbwtc"
 VERSION = 1
@@ -37,20 +36,12 @@ _ROUTE_COLUMNS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Normal:
+class Normal(Standard):
     """It names no vessel. Where no route was found, one centre remains and `routes` is empty."""
 
-    params: RouteParameters
-    """With the cell sizes that the run chose itself."""
-    relative: bool
-    by_berths: bool
-    grace_m: float
     days: float
-    centres: GridTrips
     planes: Floats
     """The middle of each region's plane."""
-    reach: Floats
-    """For each centre, the distance within which a trip is on its route."""
     routes: pl.DataFrame
     corridors: pl.DataFrame
     speeds: pl.DataFrame
@@ -73,29 +64,19 @@ class Normal:
         return Model(PLUGIN, VERSION, tensors, config)
 
 
-def learn(
-    params: RouteParameters,
-    comparer: Comparer,
-    clustering: Clustering,
-    planes: Floats,
-    findings: Findings,
-) -> Normal:
+def learn(standard: Standard, planes: Floats, findings: Findings) -> Normal:
+    """The standard's parameters must have the cell sizes that the run chose itself."""
     routes = findings.routes.select(_ROUTE_COLUMNS).join(
         usual_speeds(findings.trips), on="cluster", maintain_order="left"
     )
     return Normal(
-        params,
-        comparer.relative,
-        comparer.by_berths,
-        comparer.grace_m,
-        days_of(findings.trips),
-        comparer.grid.take(clustering.centres),
-        planes,
-        reach_of(comparer, clustering, params),
-        routes,
-        findings.corridors,
-        findings.speeds,
-        lanes_of(findings.traffic),
+        **vars(standard),
+        days=days_of(findings.trips),
+        planes=planes,
+        routes=routes,
+        corridors=findings.corridors,
+        speeds=findings.speeds,
+        traffic=lanes_of(findings.traffic),
     )
 
 

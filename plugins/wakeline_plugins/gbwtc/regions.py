@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints
+from wakeline.arrays import Flags, Floats
 from wakeline.tracks.geodesy import distance_m, to_degrees, to_space
+from wakeline.tracks.model import SPAN
 from wakeline.tracks.trips import midpoints_of
 
 _RADIUS_M = 500_000.0
@@ -16,11 +17,10 @@ _RADIUS_M = 500_000.0
 class Regions:
     centres: Floats
     of_trip: pl.DataFrame
-    """`trip` and `region`."""
+    """The span and the `region` of the trips at hand, in the fleet's order."""
 
-    def of(self, trips: pl.DataFrame) -> Ints:
-        joined = trips.select("trip").join(self.of_trip, on="trip", maintain_order="left")
-        return joined["region"].to_numpy()
+    def only(self, chosen: Flags) -> "Regions":
+        return Regions(self.centres, self.of_trip.filter(chosen).rechunk())
 
 
 def find_regions(trips: pl.DataFrame) -> Regions:
@@ -45,4 +45,4 @@ def find_regions(trips: pl.DataFrame) -> Regions:
         quarter = np.ptp(along) / 4
         gaps = np.diff(np.clip(along[order], along.min() + quarter, along.max() - quarter))
         pending += np.split(group[order], [np.argmax(gaps) + 1])
-    return Regions(np.array(centres), trips.select("trip", region=region))
+    return Regions(np.array(centres), trips.select(*SPAN, region=region))

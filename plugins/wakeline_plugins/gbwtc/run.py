@@ -4,12 +4,14 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
+from wakeline.arrays import Flags, Ints
 from wakeline.cluster.scores import agreement
 from wakeline.cluster.summary import summarise
 from wakeline.plugin import Context, Result
 from wakeline.tracks.geodesy import distance_m
 from wakeline.tracks.model import SPAN
 from wakeline_plugins.gbwtc import lanes
+from wakeline_plugins.gbwtc.assignment import Standard, extended
 from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes, route_silhouette
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.corridors import survey
@@ -24,11 +26,16 @@ from wakeline_plugins.gbwtc.sweep import sweep
 from wakeline_plugins.gbwtc.today import compare_with
 from wakeline_plugins.gbwtc.update import Clustering
 
+MOST_FITTED = 100_000
+"""The routes are found among this many trips at most. The others are then assigned to them."""
+
+_TRIP_BYTES, _FITTED_BYTES, _CELL_BYTES = 700, 7000, 60
 _FIT_M, _FIT_SHARE = 500.0, 0.15
 
 
 def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
     fleet.require_trips()
+    _check_memory(fleet.trips.height, params, context)
     if params.model:
         return compare_with(params.model, fleet, params, context)
     _check(fleet, params)
@@ -37,13 +44,19 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
     main = 0.25 if params.sweep else 1.0
 
     with context.stage("Laying the trips on the grid", 0, 0.15 * main):
-        regions = find_regions(fleet.trips)
-        comparer = comparer_for(serialise(fleet, regions, cell_m, params, context), params, context)
-    with context.stage("Finding the routes", 0.15 * main, 0.7 * main):
-        clustering, routes = name_routes(comparer, find_routes(comparer, params))
+        regions, fitted = find_regions(fleet.trips), _fitted(fleet, context)
+        grid = serialise(fleet, regions.only(fitted), cell_m, params, context)
+        comparer = comparer_for(grid, params, context)
+    with context.stage("Finding the routes", 0.15 * main, 0.6 * main):
+        clustering = find_routes(comparer, params)
+    with context.stage("Assigning the trips", 0.6 * main, 0.7 * main):
+        clustering = extended(fleet, regions, fitted, comparer, clustering, params)
+        clustering, routes = name_routes(comparer, clustering)
     with context.stage("Describing the routes and lanes", 0.7 * main, main):
-        findings = _describe(fleet, comparer, clustering, routes, lane_grid)
-        metrics = _metrics(fleet, comparer, clustering, findings)
+        findings = _describe(fleet, fitted, comparer, clustering, routes, lane_grid)
+        metrics = findings.shares() | _closeness(comparer, clustering.only(fitted))
+        if "label" in fleet.trips.columns:
+            metrics |= agreement(fleet.trips["label"], clustering.nearest)
 
     found = findings.routes.height
     if params.k and found < params.k:
@@ -51,10 +64,10 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
     tables, charts = findings.tables(), [findings.speed_chart()] if found else []
     if params.sweep:
         with context.stage("Sweeping", main, 1):
-            table, more = sweep(fleet, regions, comparer.grid, max(found, 1), params, context)
+            table, more = sweep(fleet, regions.only(fitted), grid, max(found, 1), params, context)
         tables, charts = [*tables, table], charts + more
     sizes = {"cell_m": cell_m, "lane_cell_m": lane_grid.cell_m}
-    normal = learn(params.model_copy(update=sizes), comparer, clustering, regions.centres, findings)
+    standard = Standard.of(comparer, clustering.only(fitted), params.model_copy(update=sizes))
     return Result(
         summary=findings.summary(),
         metrics=metrics,
@@ -64,7 +77,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         tables=tables,
         layers=findings.layers(),
         charts=charts,
-        model=normal.to_model(),
+        model=learn(standard, regions.centres, findings).to_model(),
     )
 
 
@@ -76,37 +89,50 @@ def _check(fleet: Fleet, params: RouteParameters) -> None:
         )
 
 
+def _check_memory(trips: int, params: RouteParameters, context: Context) -> None:
+    fitted = 0 if params.model else min(trips, MOST_FITTED)
+    needed = trips * _TRIP_BYTES + fitted * (_FITTED_BYTES + params.most_cells * _CELL_BYTES)
+    context.require_memory(needed, f"Finding the routes of {trips:,} trips")
+
+
+def _fitted(fleet: Fleet, context: Context) -> Flags:
+    count = fleet.trips.height
+    if count > MOST_FITTED:
+        context.warn(
+            f"The routes were found among {MOST_FITTED:,} of the {count:,} trips, drawn at random, "
+            "and then every trip was assigned. The rarest routes may pass for one-off trips."
+        )
+    return np.random.default_rng(context.seed).permutation(count) < MOST_FITTED
+
+
 def _describe(
     fleet: Fleet,
+    fitted: Flags,
     comparer: Comparer,
     clustering: Clustering,
     routes: pl.DataFrame,
     grid: lanes.LaneGrid,
 ) -> Findings:
-    context = comparer.context
-    on_route = fleet.trips["trip"].filter(clustering.fits)
+    context, on_route, rows = comparer.context, clustering.fits, np.flatnonzero(fitted)
     traffic = lanes.count_traffic(fleet, grid, on_route, context)
     cells = lanes.lanes_of(traffic, own_vessels=1)["cell"]
     straying = lanes.measure_straying(fleet, grid, cells, on_route, context)
     routes = pl.concat(
-        [routes, fleet.trips[clustering.centres].select("trip", *SPAN)], how="horizontal"
+        [routes, fleet.trips[rows[clustering.centres]].select("trip", *SPAN)], how="horizontal"
     )
     routes = routes.join(summarise(fleet.trips, clustering.cluster), on="cluster").sort("cluster")
-    corridors, speeds = survey(fleet, clustering.members(comparer), comparer.either_way)
+    members: list[Ints] = [rows[route] for route in clustering.only(fitted).members(comparer)]
+    corridors, speeds = survey(fleet, members, comparer.either_way, context)
     trips = judge(fleet.trips, clustering, routes, straying, grid)
     return Findings(trips, routes, corridors, speeds, grid, traffic)
 
 
-def _metrics(
-    fleet: Fleet, comparer: Comparer, clustering: Clustering, findings: Findings
-) -> dict[str, float]:
-    metrics = findings.shares()
+def _closeness(comparer: Comparer, clustering: Clustering) -> dict[str, float]:
+    metrics = {}
     if clustering.fits.any():
         metrics["fit"] = _fit(comparer, clustering)
     if (silhouette := route_silhouette(comparer, clustering)) is not None:
         metrics["silhouette"] = silhouette
-    if "label" in fleet.trips.columns:
-        metrics |= agreement(fleet.trips["label"], clustering.nearest)
     return metrics
 
 

@@ -1,5 +1,6 @@
 """Today against normal: a fleet's trips assigned to the routes of a saved model."""
 
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +10,18 @@ from scipy.spatial import KDTree
 from wakeline import Fleet, WakelineError
 from wakeline.cluster.scores import agreement
 from wakeline.plugin import Context, Result, Table, VectorLayer
+from wakeline.tracks.model import SPAN
 from wakeline.tracks.trips import midpoints_of
 from wakeline.wording import counted
-from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.assignment import Standard, assign_trips
 from wakeline_plugins.gbwtc.departures import FAST, SLOW, departures_of, with_pace
-from wakeline_plugins.gbwtc.discovery import nearest_in_metres
-from wakeline_plugins.gbwtc.grid import serialise
 from wakeline_plugins.gbwtc.lanes import measure_straying
 from wakeline_plugins.gbwtc.normal import Normal, days_of, load
 from wakeline_plugins.gbwtc.outputs import TRIP_FINDINGS, Findings
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions
 from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE, judge
-from wakeline_plugins.gbwtc.update import Clustering, within_reach
+from wakeline_plugins.gbwtc.update import Clustering
 
 _UNCHARTED = 0.2  # of the trips, wholly outside the lanes
 
@@ -33,8 +33,7 @@ def compare_with(path: Path, fleet: Fleet, params: RouteParameters, context: Con
     with context.stage("Assigning the trips to the saved routes", 0, 0.6):
         clustering = _assign(fleet, normal, context)
     with context.stage("Comparing them with the lanes", 0.6, 1):
-        on_route = fleet.trips["trip"].filter(clustering.fits)
-        straying = measure_straying(fleet, grid, normal.traffic["cell"], on_route, context)
+        straying = measure_straying(fleet, grid, normal.traffic["cell"], clustering.fits, context)
         trips = judge(fleet.trips, clustering, normal.routes, straying, grid)
         trips = with_pace(trips, normal.routes)
     _check_waters(trips, path, context)
@@ -78,21 +77,12 @@ def _refuse_other_settings(given: RouteParameters, saved: RouteParameters) -> No
 
 
 def _assign(fleet: Fleet, normal: Normal, context: Context) -> Clustering:
-    """Each trip is judged alone, so that the rest of the day has no say in its route."""
-    centres, params = normal.centres, normal.params
+    centres = normal.centres
     closest = KDTree(centres.outline[:, [0, -1]].mean(axis=1)).query(midpoints_of(fleet.trips))[1]
-    regions = Regions(normal.planes, fleet.trips.select("trip", region=centres.region[closest]))
-    grid = serialise(fleet, regions, centres.cell_m, params, context).followed_by(centres)
-    comparer = Comparer(
-        grid, context, normal.relative, normal.by_berths, params.ignore_direction, normal.grace_m
-    )
-    count = fleet.trips.height
-    rows = np.arange(count, len(grid))
-    places, distances = comparer.nearest(np.arange(count), rows, 1)
-    nearest, distance = places[:, 0], distances[:, 0]
-    fits = within_reach(comparer, distance, normal.reach[nearest], params)
-    clustering = Clustering(rows, nearest, distance, fits & (nearest < normal.routes.height))
-    return nearest_in_metres(comparer, clustering) if normal.by_berths else clustering
+    regions = Regions(normal.planes, fleet.trips.select(*SPAN, region=centres.region[closest]))
+    standard = Standard(*(getattr(normal, field.name) for field in fields(Standard)))
+    verdicts = assign_trips(fleet, regions, standard, normal.routes.height > 0, context)
+    return Clustering(np.arange(len(centres)), *verdicts)
 
 
 def _check_waters(trips: pl.DataFrame, path: Path, context: Context) -> None:

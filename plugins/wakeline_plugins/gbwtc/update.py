@@ -33,6 +33,10 @@ class Clustering:
     def sizes(self) -> Ints:
         return np.bincount(self.nearest[self.fits], minlength=len(self.centres))
 
+    def only(self, trips: Flags) -> "Clustering":
+        """The verdicts on some trips, with the centres as they are."""
+        return Clustering(self.centres, self.nearest[trips], self.distance[trips], self.fits[trips])
+
     def members(self, comparer: Comparer, most: int | None = MEMBERS) -> list[Ints]:
         """Each route's centre, followed by a sample of its other trips."""
         samples = members_of(self.cluster, len(self.centres), comparer.shuffled, most)

@@ -24,6 +24,7 @@ _BASELINE_S = 4.0  # between closer fixes, a GPS's noise would pass for accelera
 _COARSE_S = 20.0
 _LONGEST_GAP_S = 600.0
 _MOST_MOVING_S = 300e6
+_SECOND_BYTES = 40  # the cleaned series with its margins, its held-out copy, and its file
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,22 @@ def choose_tracks(fleet: Fleet, craft: str, context: Context) -> pl.DataFrame:
     return chosen
 
 
-def readings_of(tracks: Tracks, chosen: pl.DataFrame) -> pl.DataFrame:
+def likely_fixes(fleet: Fleet, chosen: pl.DataFrame) -> int:
+    return fleet.report.rows_kept * chosen.height // fleet.tracks.height
+
+
+def readings_of(tracks: Tracks, chosen: pl.DataFrame, power: str | None = None) -> pl.DataFrame:
     """The chosen tracks' fixes that have a speed."""
-    return tracks.fixes.filter(
-        pl.col("track").is_in(chosen["track"].implode()), pl.col("sog").is_not_null()
-    )
+    wanted = pl.col("track").is_in(tracks.own(chosen)["track"].implode())
+    fixes = tracks.fixes.select("track", "time", "lon", "lat", "sog", *filter(None, [power]))
+    return fixes.filter(wanted, pl.col("sog").is_not_null())
 
 
 def choose_limits(
     fleet: Fleet, chosen: pl.DataFrame, params: ProfileParameters, context: Context
 ) -> Limits:
     """A tug's limits where the record keeps to them, and otherwise its own."""
-    share = chosen.height / fleet.tracks.height
-    stride = int(share * fleet.report.rows_kept // _SURVEYED_FIXES) + 1
+    stride = likely_fixes(fleet, chosen) // _SURVEYED_FIXES + 1
     speed_kn, accel_ms2, interval_s = np.hstack(
         context.map_parts(_survey, fleet, chosen=chosen, idle_kn=params.idle_kn, stride=stride)
     )
@@ -82,11 +86,16 @@ def choose_limits(
             f"The speeds are usually {usual_s:,.0f} s apart, and only gaps of up to {gap_s:g} s "
             "are interpolated. A profile needs a speed every minute or two."
         )
-    if stride * interval_s[interval_s <= gap_s].sum() > _MOST_MOVING_S:
+    if (moving_s := stride * interval_s[interval_s <= gap_s].sum()) > _MOST_MOVING_S:
         raise WakelineError(
             f"The record holds over {_MOST_MOVING_S / 3600:,.0f} hours under way, which is the "
             "limit. Give fewer vessels or a shorter period."
         )
+    context.require_memory(
+        moving_s * _SECOND_BYTES,
+        f"A profile of {moving_s / 3600:,.0f} hours under way",
+        "Give fewer vessels or a shorter period",
+    )
     if usual_s > _COARSE_S:
         context.warn(
             f"The speeds are usually {usual_s:.0f} s apart. That is too coarse to show short "

@@ -4,21 +4,26 @@ import io
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from wakeline.arrays import owners_of
 from wakeline.tracks.geodesy import KNOT_MS
 from wakeline_plugins.tug_profile.filters import DECIMALS
 from wakeline_plugins.tug_profile.findings import Findings
+from wakeline_plugins.tug_profile.source import batches_of
 
 
 def source_parquet(found: Findings) -> bytes:
     """The cleaned 1 Hz series that the profile was scored against."""
-    segment = owners_of(found.source.offsets)
-    vessel = found.source.segments["vessel"].gather(segment)
-    rows = pl.DataFrame(
-        {"vessel": vessel, "segment": segment + 1, "speed_kn": found.source.speed_kn}
-    )
-    rows.write_parquet(buffer := io.BytesIO(), compression="snappy")
+    source, buffer = found.source, io.BytesIO()
+    vessels = source.segments["vessel"].to_arrow()
+    schema = pa.schema({"vessel": vessels.type, "segment": pa.int64(), "speed_kn": pa.float64()})
+    with pq.ParquetWriter(buffer, schema, use_dictionary=["vessel", "segment"]) as writer:
+        for first, rows, offsets in batches_of(source.offsets):
+            segment = first + owners_of(offsets)
+            columns = [vessels.take(segment), segment + 1, source.speed_kn[rows]]
+            writer.write_table(pa.table(columns, schema=schema))
     return buffer.getvalue()
 
 

@@ -10,7 +10,7 @@ from wakeline.plugin import Context, Result
 from wakeline_plugins.tug_profile import charts, comparison, files, layers, tables
 from wakeline_plugins.tug_profile.components import reduce
 from wakeline_plugins.tug_profile.conditions import find_conditions
-from wakeline_plugins.tug_profile.craft import choose_limits, choose_tracks
+from wakeline_plugins.tug_profile.craft import choose_limits, choose_tracks, likely_fixes
 from wakeline_plugins.tug_profile.energy import choose_engine
 from wakeline_plugins.tug_profile.findings import Findings
 from wakeline_plugins.tug_profile.held_out import HeldOut, hold_out
@@ -28,7 +28,8 @@ def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
         chosen = choose_tracks(fleet, params.craft, context)
         limits = choose_limits(fleet, chosen, params, context)
         engine = choose_engine(fleet, params, limits, context)
-        cut = cut_fleet(fleet, chosen, params, limits, engine, context)
+        per_fix = context.keeps_fix_values(likely_fixes(fleet, chosen))
+        cut = cut_fleet(fleet, chosen, params, limits, engine, context, per_fix)
     with context.stage("Finding the conditions", 0.2 * main, 0.45 * main):
         components = reduce(cut.source, params.variance_pct)
         conditions = find_conditions(components, params, context)
@@ -42,6 +43,7 @@ def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
             cluster=conditions.partition.labels + 1,
             distance=conditions.distances,
         )
+        cut = replace(cut, source=source)
         chain = learn_chain(source, conditions.k)
     with context.stage("Building the profile", 0.45 * main, 0.95 * main):
         target = Portrait.of_source(source.speed_kn, source.offsets, limits.limit_ms2)
@@ -53,7 +55,7 @@ def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
             chosen,
             limits,
             engine,
-            replace(cut, source=source),
+            cut,
             components,
             conditions,
             chain,

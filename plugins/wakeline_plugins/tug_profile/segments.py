@@ -27,7 +27,7 @@ class Cut:
     source: Source
     left_out: pl.DataFrame
     """The time between the segments: `track`, `seconds`, and the energy used."""
-    fix_values: pl.DataFrame
+    fix_values: pl.DataFrame | None
     changes: Counter[str]
 
 
@@ -38,15 +38,16 @@ def cut_fleet(
     limits: Limits,
     engine: Engine | None,
     context: Context,
+    per_fix: bool = False,
 ) -> Cut:
     shared = {"chosen": chosen, "params": params, "limits": limits, "engine": engine}
-    parts = context.map_parts(_cut_part, fleet, **shared)
+    parts = context.map_parts(_cut_part, fleet, **shared, per_fix=per_fix)
     cuts = [cut for cut in parts if cut]
     _check([cut.source for cut in cuts if len(cut.source)], params)
     return Cut(
         Source.concat([cut.source for cut in cuts]),
         pl.concat(cut.left_out for cut in cuts),
-        pl.concat(cut.fix_values for cut in cuts),
+        pl.concat(c.fix_values for c in cuts if c.fix_values is not None) if per_fix else None,
         sum((cut.changes for cut in cuts), Counter()),
     )
 
@@ -80,8 +81,9 @@ def _cut_part(
     params: ProfileParameters,
     limits: Limits,
     engine: Engine | None,
+    per_fix: bool,
 ) -> Cut | None:
-    readings = readings_of(tracks, chosen)
+    readings = readings_of(tracks, chosen, params.power)
     changes = Counter(readings=readings.height)
     record = cleaning.resample(readings, params, limits, changes)
     if record is None:
@@ -124,7 +126,7 @@ def _cut_part(
         spans = spans.hstack(engine.use(whole, record.power, edges, stops=moving_s == 0))
     power = None if record.power is None else record.power[rows]
     source = Source(speed, power, spans.filter(used), tallies_of(speed, accel, offsets))
-    values = _fix_values(readings, record, rows, speed, accel)
+    values = _fix_values(readings, record, rows, speed, accel) if per_fix else None
     return Cut(source, spans.filter(~used), values, changes)
 
 

@@ -1,13 +1,16 @@
 """`Source`: the cleaned segments that a profile is made from and scored against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, offsets_of, rows_of
+from wakeline.arrays import Floats, Ints, offsets_of, runs_of
+
+_BATCH_S = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,5 +66,16 @@ class Source:
 
     def take(self, segments: Ints) -> "Source":
         """These segments, without their measured power."""
-        rows = rows_of(self.offsets[segments], self.seconds[segments])
-        return Source(self.speed_kn[rows], None, self.segments[segments], self.tallies[segments])
+        ends = zip(self.offsets[segments], self.offsets[segments + 1], strict=True)
+        speed_kn = np.concatenate([self.speed_kn[:0], *(self.speed_kn[a:b] for a, b in ends)])
+        return Source(speed_kn, None, self.segments[segments], self.tallies[segments])
+
+
+def batches_of(offsets: Ints) -> Iterator[tuple[int, slice, Ints]]:
+    """Whole series, a bounded number of seconds at a time: first number, rows, offsets."""
+    for first, stop in pairwise(runs_of(offsets[:-1] // _BATCH_S)):
+        yield (
+            first,
+            slice(offsets[first], offsets[stop]),
+            offsets[first : stop + 1] - offsets[first],
+        )

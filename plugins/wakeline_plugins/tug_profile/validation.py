@@ -12,6 +12,7 @@ from numba import njit
 from wakeline.arrays import Floats, Ints
 from wakeline_plugins.tug_profile.features import features_of, tallies_of
 from wakeline_plugins.tug_profile.filters import acceleration
+from wakeline_plugins.tug_profile.source import batches_of
 
 SPEED_BINS = 50
 ACCEL_BINS = 31
@@ -47,10 +48,12 @@ class Portrait:
 
     @staticmethod
     def of(speed_kn: Floats, offsets: Ints, bins: Bins) -> "Portrait":
-        accel = acceleration(speed_kn, offsets)
-        counts = np.bincount(bins.cells(speed_kn, accel), minlength=SPEED_BINS * ACCEL_BINS)
-        whole = tallies_of(speed_kn, accel, offsets[[0, -1]])
-        return Portrait(bins, features_of(whole), counts.astype(float))
+        counts, tallies = np.zeros(SPEED_BINS * ACCEL_BINS), []
+        for _, rows, own in batches_of(offsets):
+            speed, accel = speed_kn[rows], acceleration(speed_kn[rows], own)
+            counts += np.bincount(bins.cells(speed, accel), minlength=len(counts))
+            tallies.append(tallies_of(speed, accel, own[[0, -1]]))
+        return Portrait(bins, features_of(np.vstack(tallies)), counts)
 
     @staticmethod
     def of_source(speed_kn: Floats, offsets: Ints, limit_ms2: float) -> "Portrait":

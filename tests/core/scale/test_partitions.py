@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 import time
 from datetime import timedelta
@@ -39,9 +40,8 @@ def both(monkeypatch):
         try:
             plain = wakeline.read(files, **options)
         except WakelineError as refusal:
-            with pytest.raises(type(refusal)) as again:
+            with pytest.raises(type(refusal), match=f"^{re.escape(str(refusal))}$"):
                 in_partitions()
-            assert str(again.value) == str(refusal)
             return str(refusal)
         fleet = in_partitions()
         assert (fleet.whole, plain.whole is None) == (None, False)

@@ -17,7 +17,7 @@ from wakeline_plugins.erl_dtc.identify.labels import (
 )
 from wakeline_plugins.erl_dtc.identify.outputs import Findings
 from wakeline_plugins.erl_dtc.identify.verdicts import judge_spans
-from wakeline_plugins.erl_dtc.inference import encode
+from wakeline_plugins.erl_dtc.inference import check_room, encode
 from wakeline_plugins.erl_dtc.parameters import IdentifyParameters
 from wakeline_plugins.erl_dtc.reading import draw, load
 from wakeline_plugins.erl_dtc.spans import Spans, find_spans
@@ -33,6 +33,7 @@ def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
         ):
             identifier = Identifier.unpack(model, encoder) if model.plugin == PLUGIN else None
     learns, design = identifier is None, encoder.design if encoder else params
+    check_room(fleet, design, context)
     spans, column = find_spans(fleet, design), label_column(fleet, params.label)
     table = spans.table.with_columns(
         declared=declared_types(fleet, spans, column), fold=pl.lit(None, pl.Int64)
@@ -62,8 +63,8 @@ def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
         tables=findings.tables(),
         layers=findings.layers(),
         charts=findings.charts(),
-        fix_values=encoded.attention if design.aggregation else None,
-        along="attention" if design.aggregation else None,
+        fix_values=encoded.attention,
+        along=None if encoded.attention is None else "attention",
         vectors=encoded.vectors,
         model=identifier.to_model(),
     )
