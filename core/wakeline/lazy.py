@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 
@@ -12,9 +13,12 @@ def on_demand(
     homes = {name: module for module, names in modules.items() for name in names.split()}
 
     def get(name: str) -> Any:
-        if name not in homes:
-            raise AttributeError(f"module {package['__name__']!r} has no attribute {name!r}")
-        package[name] = getattr(import_module(f".{homes[name]}", package["__name__"]), name)
-        return package[name]
+        here = package["__name__"]
+        if name in homes:
+            package[name] = getattr(import_module(f"{here}.{homes[name]}"), name)
+            return package[name]
+        if name.isidentifier() and find_spec(f"{here}.{name}"):
+            return import_module(f"{here}.{name}")
+        raise AttributeError(f"module {here!r} has no attribute {name!r}")
 
     return get, lambda: sorted({*package, *homes})

@@ -12,21 +12,17 @@ from typing import Any
 
 import click
 
-import wakeline
 from wakeline import WakelineError
-from wakeline.export.fixes import check_target, write_dropped, write_fixes
 from wakeline.plugin.registry import discover, installed, using
-from wakeline.tracks.report import ImportReport
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.cli.options import (
     files_argument,
     reading_options,
     scale_options,
     take_reading_options,
-    take_scale_options,
 )
-from wakeline_app.cli.run import AlgorithmCommands, run_to_folder, say_losses
-from wakeline_app.cli.terminal import progress_bar, say
+from wakeline_app.cli.run import AlgorithmCommands
+from wakeline_app.cli.terminal import say
 
 DEMO_FOLDER = Path("wakeline-demo")
 BAD_INPUT = 2
@@ -90,6 +86,8 @@ def demo(output: Path | None, tugs: bool) -> None:
     if output is None and _has_display():
         _desktop([file], {}, algorithm)
     else:
+        from wakeline_app.cli.work import run_to_folder
+
         run_to_folder(algorithm, [file], output or DEMO_FOLDER, {})
 
 
@@ -102,7 +100,9 @@ _dropped_option = click.option(
 @_dropped_option
 def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
     """Say what files hold, and what cleaning did to them."""
-    say(str(_read_and_write(files, None, dropped, values)))
+    from wakeline_app.cli.work import read_and_write
+
+    say(str(read_and_write(files, None, dropped, values)))
 
 
 @cli.command(params=[files_argument(), *reading_options(), *scale_options()])
@@ -112,31 +112,11 @@ def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
 @_dropped_option
 def convert(files: Sequence[str], output: Path, dropped: Path | None, **values: Any) -> None:
     """Write the cleaned fixes, with their trips."""
-    report = _read_and_write(files, output, dropped, values)
+    from wakeline_app.cli.work import read_and_write, say_losses
+
+    report = read_and_write(files, output, dropped, values)
     say_losses(report, "`wakeline info` says why")
     say(f"Wrote {report.rows_kept:,} of {report.rows_read:,} rows to {output}.")
-
-
-def _read_and_write(
-    files: Sequence[str], output: Path | None, dropped: Path | None, values: dict[str, Any]
-) -> ImportReport:
-    inputs = [Path(file) for file in files]
-    if output:
-        check_target(output, inputs)
-    if dropped:
-        check_target(dropped, inputs, (".csv",))
-        if output and output.resolve() == dropped.resolve():
-            raise WakelineError(f"{output}: give the dropped rows a file of their own.")
-    with progress_bar() as progress:
-        reading = take_reading_options(values) | take_scale_options(values)
-        fleet = wakeline.read(files, progress=progress, **reading)
-        if output:
-            check_target(output, fleet.report.files)  # a folder's files are known only now
-        if dropped:
-            write_dropped(fleet.report, dropped)
-        if output:
-            write_fixes(fleet, output)
-    return fleet.report
 
 
 @cli.command()

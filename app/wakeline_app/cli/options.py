@@ -6,17 +6,9 @@ from typing import Any, get_args
 
 import click
 
-from wakeline import Filter, WakelineError
+from wakeline import WakelineError
 from wakeline.plugin.parameters import Description
 from wakeline.read.layouts import DateOrder, SpeedUnit
-from wakeline.read.options import ReadOptions
-from wakeline.tracks.filters import (
-    parse_area,
-    parse_clusters,
-    parse_list,
-    parse_outline,
-    parse_speeds,
-)
 from wakeline.tracks.ship_types import KINDS
 
 _FILTERS = {
@@ -115,6 +107,16 @@ def take_scale_options(values: dict[str, Any]) -> dict[str, Any]:
 
 def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading flags from `values`, and return the given ones for `wakeline.read`."""
+    from wakeline.read.options import ReadOptions
+    from wakeline.tracks.filters import (
+        Filter,
+        parse_area,
+        parse_clusters,
+        parse_list,
+        parse_outline,
+        parse_speeds,
+    )
+
     options = {name: values.pop(name) for name in ReadOptions.model_fields}
     columns = {}
     for choice in options["columns"]:

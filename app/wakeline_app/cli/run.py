@@ -1,20 +1,14 @@
 """`wakeline run`: a command for each algorithm, made from its description."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-import wakeline
-from wakeline.errors import about
-from wakeline.export.folder import USUAL, check_writable, export, exporters_of
 from wakeline.plugin.parameters import describe, validated
 from wakeline.plugin.registry import installed
-from wakeline.progress import within
-from wakeline.tracks.filters import parse_list
-from wakeline.tracks.report import FILTERED, ImportReport
 from wakeline_app.cli.options import (
     files_argument,
     parameter_option,
@@ -23,14 +17,15 @@ from wakeline_app.cli.options import (
     take_reading_options,
     take_scale_options,
 )
-from wakeline_app.cli.terminal import progress_bar, say, show_result
 
 
 class AlgorithmCommands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
+
         return list(installed().algorithms)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+
         algorithm = installed().algorithm(cmd_name)
         params: list[click.Parameter] = [
             files_argument(),
@@ -65,6 +60,8 @@ class AlgorithmCommands(click.Group):
 
 
 def _format_option(taken: bool) -> click.Option:
+    from wakeline.export.folder import USUAL
+
     return click.Option(
         ["--export-format" if taken else "--format", "export_formats"],
         multiple=True,
@@ -76,6 +73,9 @@ def _format_option(taken: bool) -> click.Option:
 def _command(
     algorithm: str, /, files: Sequence[str], output: Path, seed: int, device: str, **values: Any
 ) -> None:
+    from wakeline.tracks.filters import parse_list
+    from wakeline_app.cli.work import run_to_folder
+
     formats = parse_list(",".join(values.pop("export_formats")).lower())
     reading = take_reading_options(values) | take_scale_options(values)
     parameters = {name: value for name, value in values.items() if value is not None}
@@ -83,40 +83,3 @@ def _command(
     run_to_folder(
         algorithm, files, output, reading, formats, seed=seed, device=device, **parameters
     )
-
-
-def run_to_folder(
-    algorithm: str,
-    files: Sequence[str | Path],
-    folder: Path,
-    reading: Mapping[str, Any],
-    formats: Sequence[str] = (),
-    /,
-    **settings: Any,
-) -> None:
-    check_writable(folder)
-    exporters_of(formats)  # a misspelt one is refused before the run
-    with (
-        progress_bar() as progress,
-        wakeline.connect(reading.get("scheduler"), progress) as workers,
-    ):
-        reading = {**reading, "scheduler": workers}
-        fleet = wakeline.read(files, progress=within(progress, 0, 0.25), **reading)
-        try:
-            settings = {"scheduler": workers, **settings}
-            result = wakeline.run(
-                algorithm, fleet, progress=within(progress, 0.25, 0.7), **settings
-            )
-        except wakeline.WakelineError as error:
-            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
-            raise about(f"{files[0]}{more}", error) from error.__cause__
-        written = export(result, folder, within(progress, 0.7, 1), formats=formats)
-    say_losses(fleet.report, "see the report")
-    show_result(result, folder, written)
-
-
-def say_losses(report: ImportReport, where: str) -> None:
-    if dropped := report.dropped.total() - report.dropped[FILTERED]:
-        say(f"Cleaning dropped {dropped:,} of {report.rows_read:,} rows; {where}.")
-    if notes := report.notes():
-        say(f"{notes}.")

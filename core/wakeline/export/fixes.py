@@ -1,5 +1,8 @@
 """What `wakeline convert` writes: the cleaned fixes as one file, and the dropped rows."""
 
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ from wakeline.arrays import rows_of
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError
 from wakeline.export.tables import write_csv
+from wakeline.progress import Progress, silent
 from wakeline.project import SUFFIX, Project, is_project, save_project
 from wakeline.project.file import holds_work
 from wakeline.tracks.fleet import Fleet
@@ -17,6 +21,7 @@ from wakeline.tracks.report import ImportReport
 
 SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson", SUFFIX)
 
+_POINTS = 2000
 _COLUMNS = ("vessel", "trip", "time", "lon", "lat", "sog", "cog", "ship_type", "name")
 
 
@@ -34,29 +39,63 @@ def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SU
 def write_dropped(report: ImportReport, path: Path) -> None:
     check_target(path, report.files, (".csv",))
     with replacing(path) as scratch:
-        write_csv(report.dropped_rows, scratch)
+        _write_csv(report.dropped_by_file(), scratch)
 
 
-def write_fixes(fleet: Fleet, path: Path) -> None:
+def write_fixes(fleet: Fleet, path: Path, progress: Progress = silent) -> None:
     check_target(path, fleet.report.files)
     if is_project(path):
-        save_project(Project(fleet), path)
+        save_project(Project(fleet), path, progress)
         return
-    rows = pl.concat(_flat(part.load()) for part in fleet.parts)
+
+    def pieces() -> Iterator[pl.DataFrame]:
+        return fleet.map(_flat, progress=lambda done: progress(done, f"Writing {path.name}"))
+
     suffix = path.suffix.lower()
     with replacing(path) as scratch:
         if suffix == ".csv":
-            write_csv(rows, scratch)
+            _write_csv(pieces(), scratch)
         elif suffix == ".parquet":
-            rows.write_parquet(scratch)
+            _write_parquet(pieces(), scratch)
         else:
-            import shapely
+            _write_points(pieces, scratch)
 
-            from wakeline.export.gis import write_layer  # geopandas is slow to import
 
+def _write_csv(pieces: Iterable[pl.DataFrame], path: Path) -> None:
+    piece = path.with_suffix(".piece")
+    with path.open("wb") as whole:
+        for n, rows in enumerate(pieces):
+            write_csv(rows, piece)
+            with piece.open("rb") as text:
+                if n:
+                    text.readline()  # the header
+                shutil.copyfileobj(text, whole)
+    piece.unlink()
+
+
+def _write_parquet(pieces: Iterator[pl.DataFrame], path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    first, names = next(pieces), ["vessel", "trip", "ship_type", "name"]
+    schema = first.to_arrow().schema
+    with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=names) as writer:
+        for rows in chain([first], pieces):
+            writer.write_table(rows.to_arrow())
+
+
+def _write_points(pieces: Callable[[], Iterator[pl.DataFrame]], path: Path) -> None:
+    import shapely
+
+    from wakeline.export.features import Features
+    from wakeline.export.gis import write_batches  # GDAL is slow to import
+
+    def batches() -> Iterator[Features]:
+        for rows in (some for piece in pieces() for some in piece.iter_slices(_POINTS)):
             points = shapely.points(rows["lon"].to_numpy(), rows["lat"].to_numpy())
             points[rows["lon"].is_null().to_numpy()] = None
-            write_layer(rows, points, scratch, "fixes")
+            yield Features(rows, points)
+
+    write_batches(batches, path, "fixes")
 
 
 def _flat(tracks: Tracks) -> pl.DataFrame:

@@ -1,16 +1,20 @@
 """The three hooks, and the descriptions that they return."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from operator import attrgetter
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
-import polars as pl
 
 from wakeline.plugin.parameters import Parameters
+
+if TYPE_CHECKING:
+    import polars as pl
 
 CONTRACT = 1
 
