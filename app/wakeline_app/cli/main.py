@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -11,15 +12,17 @@ from typing import Any
 
 import click
 
-import wakeline
 from wakeline import WakelineError
-from wakeline.export.fixes import check_target, write_dropped, write_fixes
 from wakeline.plugin.registry import discover, installed, using
-from wakeline.tracks.report import ImportReport
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
-from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
-from wakeline_app.cli.run import AlgorithmCommands, run_to_folder, say_losses
-from wakeline_app.cli.terminal import progress_bar, say
+from wakeline_app.cli.options import (
+    files_argument,
+    reading_options,
+    scale_options,
+    take_reading_options,
+)
+from wakeline_app.cli.run import AlgorithmCommands
+from wakeline_app.cli.terminal import say
 
 DEMO_FOLDER = Path("wakeline-demo")
 BAD_INPUT = 2
@@ -83,6 +86,8 @@ def demo(output: Path | None, tugs: bool) -> None:
     if output is None and _has_display():
         _desktop([file], {}, algorithm)
     else:
+        from wakeline_app.cli.work import run_to_folder
+
         run_to_folder(algorithm, [file], output or DEMO_FOLDER, {})
 
 
@@ -91,44 +96,27 @@ _dropped_option = click.option(
 )
 
 
-@cli.command(params=[files_argument(), *reading_options()])
+@cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @_dropped_option
 def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
     """Say what files hold, and what cleaning did to them."""
-    say(str(_read_and_write(files, None, dropped, values)))
+    from wakeline_app.cli.work import read_and_write
+
+    say(str(read_and_write(files, None, dropped, values)))
 
 
-@cli.command(params=[files_argument(), *reading_options()])
+@cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @click.option(
     "-o", "--output", required=True, type=Path, help="A .csv, .parquet, .gpkg or .geojson file."
 )
 @_dropped_option
 def convert(files: Sequence[str], output: Path, dropped: Path | None, **values: Any) -> None:
     """Write the cleaned fixes, with their trips."""
-    report = _read_and_write(files, output, dropped, values)
+    from wakeline_app.cli.work import read_and_write, say_losses
+
+    report = read_and_write(files, output, dropped, values)
     say_losses(report, "`wakeline info` says why")
     say(f"Wrote {report.rows_kept:,} of {report.rows_read:,} rows to {output}.")
-
-
-def _read_and_write(
-    files: Sequence[str], output: Path | None, dropped: Path | None, values: dict[str, Any]
-) -> ImportReport:
-    inputs = [Path(file) for file in files]
-    if output:
-        check_target(output, inputs)
-    if dropped:
-        check_target(dropped, inputs, (".csv",))
-        if output and output.resolve() == dropped.resolve():
-            raise WakelineError(f"{output}: give the dropped rows a file of their own.")
-    with progress_bar() as progress:
-        fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
-        if output:
-            check_target(output, fleet.report.files)  # a folder's files are known only now
-        if dropped:
-            write_dropped(fleet.report, dropped)
-        if output:
-            write_fixes(fleet, output)
-    return fleet.report
 
 
 @cli.command()
@@ -155,6 +143,7 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
         raise WakelineError(
             f"The desktop cannot start ({error}). Run `python start.py` to set up Qt."
         ) from error
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Qt's loop would not hear Python's handler
     launch(files, reading, algorithm, registry=installed())
 
 
@@ -162,6 +151,8 @@ def command() -> None:
     """`main`, in a process of its own, where garbage collection can be spared."""
     gc.set_threshold(_GARBAGE_OBJECTS)  # imports and figures make millions of lasting objects
     atexit.register(gc.freeze)
+    # As Ctrl-C does, so that scratch files and workers do not outlive the command.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     main()
 
 

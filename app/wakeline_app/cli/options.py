@@ -6,17 +6,9 @@ from typing import Any, get_args
 
 import click
 
-from wakeline import Filter, WakelineError
+from wakeline import WakelineError
 from wakeline.plugin.parameters import Description
 from wakeline.read.layouts import DateOrder, SpeedUnit
-from wakeline.read.options import ReadOptions
-from wakeline.tracks.filters import (
-    parse_area,
-    parse_clusters,
-    parse_list,
-    parse_outline,
-    parse_speeds,
-)
 from wakeline.tracks.ship_types import KINDS
 
 _FILTERS = {
@@ -95,8 +87,36 @@ def reading_options(taken: Collection[str] = ()) -> list[click.Option]:
     ]
 
 
+def scale_options(taken: Collection[str] = ()) -> list[click.Option]:
+    """Where an algorithm has `taken` the name, the flag is `--dask-scheduler`."""
+    helps = {
+        "scheduler": ("ADDRESS", "Work on this Dask cluster, or with `local` start one here."),
+        "scratch": ("DIR", "Where large data is kept meanwhile. Workers must reach it too."),
+    }
+    return [
+        click.Option(
+            [f"--{'dask-' * (name in taken)}{name}", f"dask_{name}"], metavar=form, help=text
+        )
+        for name, (form, text) in helps.items()
+    ]
+
+
+def take_scale_options(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: values.pop(f"dask_{name}") for name in ("scheduler", "scratch")}
+
+
 def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading flags from `values`, and return the given ones for `wakeline.read`."""
+    from wakeline.read.options import ReadOptions
+    from wakeline.tracks.filters import (
+        Filter,
+        parse_area,
+        parse_clusters,
+        parse_list,
+        parse_outline,
+        parse_speeds,
+    )
+
     options = {name: values.pop(name) for name in ReadOptions.model_fields}
     columns = {}
     for choice in options["columns"]:
