@@ -1,34 +1,86 @@
-"""The look of the widgets."""
+"""The look of the widgets, by day and by night."""
+
+from typing import Any
 
 import pyqtgraph as pg
+import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
-from wakeline.chart import palette
-from wakeline_resources import ICON
+from wakeline.chart.palette import Scheme
 
-ACCENT = "#0b4f8a"
+_Role = QPalette.ColorRole
 
-_SHEET = f"""
-QLabel#title {{ font-size: 26pt; font-weight: 600; }}
-QTableView::item {{ padding: 0 5px; }}
-QTableView::item:selected {{ background: {ACCENT}; color: white; }}
-QLabel#key {{ background: white; }}
-QLabel#quiet {{ color: #5b6570; }}
-QLabel#finding {{ background: white; border: 1px solid #d5dae0; border-radius: 4px; padding: 6px; }}
-QPushButton#primary {{ background: {ACCENT}; color: white; border-radius: 4px; padding: 6px; }}
-QPushButton#primary:hover {{ background: #1565ab; }}
-QPushButton#primary:disabled {{ background: #a9b8c6; }}
+# For each role, its colour by day and by night.
+_COLOURS = {
+    _Role.Window: ("#f0f1f3", "#1f262e"),
+    _Role.AlternateBase: ("#f5f7f9", "#1b222a"),
+    _Role.Button: ("#f3f4f6", "#2a333d"),
+    _Role.Light: ("#ffffff", "#39444f"),
+    _Role.Mid: ("#d0d5db", "#3b4652"),
+    _Role.PlaceholderText: ("#5b6570", "#93a0ad"),
+    _Role.Highlight: ("#0b4f8a", "#2a649c"),
+    _Role.HighlightedText: ("#ffffff", "#ffffff"),
+    _Role.Link: ("#0b4f8a", "#84b9ee"),
+}
+_DISABLED = ("#9aa2ab", "#5d6873")
+
+_SHEET = """
+QLabel#title { font-size: 26pt; font-weight: 600; }
+QLabel#heading { font-weight: 600; }
+QLabel#key { background: palette(base); }
+QLabel#quiet { color: palette(placeholder-text); }
+QLabel#finding {
+    background: palette(base); border: 1px solid palette(mid); border-radius: 4px; padding: 6px;
+}
+QTableView::item { padding: 0 5px; }
+QTableView::item:selected { background: palette(highlight); color: white; }
+QPushButton#primary { background: palette(highlight); color: white; border-radius: 4px; padding: 6px; }
+QPushButton#primary:hover { background: #1565ab; }
+QPushButton#primary:disabled { background: palette(mid); }
+QPushButton#link { color: palette(link); border: none; padding: 3px; }
 """
 
 
-def apply_theme(app: QApplication) -> None:
-    app.setStyle("Fusion")
-    app.styleHints().setColorScheme(Qt.ColorScheme.Light)  # the chart's colours are a day scheme
-    app.setStyleSheet(_SHEET)
-    app.setWindowIcon(QIcon(str(ICON)))
-    pg.setConfigOptions(background="w", foreground=palette.INK)
+def apply_theme(scheme: Scheme) -> None:
+    colours = {role: pair[scheme.night] for role, pair in _COLOURS.items()}
+    palette = QPalette(QColor(colours[_Role.Button]), QColor(colours[_Role.Window]))
+    colours |= dict.fromkeys((_Role.Base, _Role.ToolTipBase), scheme.paper)
+    texts = (_Role.Text, _Role.WindowText, _Role.ButtonText, _Role.ToolTipText)
+    for role, colour in (colours | dict.fromkeys(texts, scheme.ink)).items():
+        palette.setColor(role, QColor(colour))
+    for role in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[scheme.night]))
+    app: Any = QApplication.instance()
+    if app.palette() != palette or not app.styleSheet():
+        schemes = Qt.ColorScheme
+        app.styleHints().setColorScheme(schemes.Dark if scheme.night else schemes.Light)
+        app.setPalette(palette)
+        app.setStyleSheet(_SHEET)
+    pg.setConfigOptions(background=scheme.paper, foreground=scheme.ink)
+
+
+def restyle_plot(plot: Any, scheme: Scheme) -> None:
+    """A plot that was made under the other scheme."""
+    for side in ("left", "bottom"):
+        axis = plot.getAxis(side)
+        axis.setPen(scheme.ink)
+        axis.setTextPen(scheme.ink)
+
+
+def icon(name: str) -> QIcon:
+    """It takes the text's colour, in either scheme."""
+    made: QIcon = qtawesome.icon(f"mdi6.{name}")
+    return made
+
+
+def icon_button(name: str, tip: str) -> QToolButton:
+    button = QToolButton(autoRaise=True)
+    button.setIcon(icon(name))
+    button.setToolTip(tip)
+    button.setAccessibleName(tip)
+    return button
 
 
 def plain_label(text: str = "", name: str = "") -> QLabel:

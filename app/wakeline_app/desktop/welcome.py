@@ -1,27 +1,33 @@
 """The page that shows until a file is open."""
 
+from html import escape
+
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QIcon
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
 
+from wakeline_app.desktop.commands import Commands
+from wakeline_app.desktop.projects import Projects
 from wakeline_resources import ICON, SAMPLE_CREDIT
+
+_MOST_RECENT = 5
 
 
 class Welcome(QWidget):
-    def __init__(self, open_files: QAction, open_sample: QAction, open_tugs: QAction) -> None:
+    def __init__(self, commands: Commands, projects: Projects) -> None:
         super().__init__()
         logo, title = QLabel(), QLabel("Wakeline")
         logo.setPixmap(QIcon(str(ICON)).pixmap(88, 88))
         title.setObjectName("title")
         self.sample_button = QPushButton("Find the routes in New York Harbor")
         self.sample_button.setObjectName("primary")
-        self.sample_button.clicked.connect(open_sample.trigger)
+        self.sample_button.clicked.connect(commands.sample.trigger)
         self.tugs_button = QPushButton("Profile a simulated tug fleet")
-        self.tugs_button.clicked.connect(open_tugs.trigger)
+        self.tugs_button.clicked.connect(commands.tugs.trigger)
         self.open_button = QPushButton("Open your own tracks…")
-        self.open_button.clicked.connect(open_files.trigger)
+        self.open_button.clicked.connect(commands.open.trigger)
         note = QLabel(
-            f"Or drop files here: CSV, Excel, NMEA, GPX, GIS points, a zip or a folder.\n"
+            f"Or drop files here: CSV, Excel, NMEA, GPX, GIS points, a zip, a folder or a project.\n"
             f"New York: {SAMPLE_CREDIT}."
         )
         note.setObjectName("quiet")
@@ -36,4 +42,17 @@ class Welcome(QWidget):
             layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
         for button in buttons:
             button.setMinimumSize(300, 36)
+        recent = QVBoxLayout()
+        recent.setSpacing(0)
+        self.recent_buttons = []
+        for path in projects.recent.value[:_MOST_RECENT]:
+            button = QPushButton(path.name.replace("&", "&&"))
+            button.setObjectName("link")
+            button.setToolTip(f"<p>{escape(str(path))}</p>")
+            button.setCursor(Qt.CursorShape.PointingHandCursor)
+            button.clicked.connect(lambda _=False, path=path: projects.open([path], {}))
+            self.recent_buttons.append(button)
+        for widget in (QLabel("Recent"), *self.recent_buttons) if self.recent_buttons else ():
+            recent.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        layout.addLayout(recent)
         layout.addStretch(3)

@@ -1,6 +1,6 @@
 """One layer with its look decided: coordinates, colours and widths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -17,12 +17,14 @@ from wakeline.threads import on_threads
 TRIPS = "trips"
 STOPS = "stops"
 OVERLAY = "overlay"
+NO_CLUSTER = -2
+"""As a picture's focus, it fades every line."""
 
 # For each role: its colour outside a cluster, its opacity, and its line width in pixels.
 _LOOKS = {
     TRIPS: (palette.TRACK, 0.7, 1.0),
     STOPS: (palette.INK, 0.5, 2.5),
-    OVERLAY: ("#9c1f8c", 0.9, 1.6),  # the magenta of a paper chart's limits
+    OVERLAY: (palette.LIMIT, 0.9, 1.6),
     "main": (palette.ALERT, 1.0, 2.5),
     "alert": (palette.ALERT, 0.6, 1.0),
     "muted": (palette.MUTED, 0.3, 0.8),
@@ -81,6 +83,12 @@ class Drawing:
         if self.role == "density":
             return palette.DENSITY[3]
         return palette.TRACK if (self.rows["cluster"] >= 0).any() else _LOOKS[self.role][0]
+
+    def shown_at(self, opacity: float) -> "Drawing":
+        """The same, switched on. What has been worked out of it is shared."""
+        shown = replace(self, opacity=opacity, visible=True)
+        vars(shown).update(rgb=self.rgb, bounds=self.bounds)
+        return shown
 
     def in_view(self, view: View, margin: float = 0) -> Flags:
         """The pieces whose bounds reach into a view."""

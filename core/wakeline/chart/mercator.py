@@ -90,6 +90,10 @@ class View:
     def holds(self, x: Floats, y: Floats) -> Flags:
         return (self.left < x) & (x < self.right) & (self.bottom < y) & (y < self.top)
 
+    def meets(self, other: "View") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.bottom < other.top and other.bottom < self.top
+
     def resized(self, width: float, height: float) -> "View":
         x, y = (self.left + self.right) / 2, (self.bottom + self.top) / 2
         return View(x - width / 2, y - height / 2, x + width / 2, y + height / 2)

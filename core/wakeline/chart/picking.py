@@ -40,6 +40,11 @@ def pick(drawings: Sequence[Drawing], x: float, y: float, reach: float) -> Hit |
     return found
 
 
+def warm_up() -> None:
+    """Load the kernel, so that the first hover need not wait for it."""
+    _nearest(np.zeros((1, 2)), np.arange(2), np.arange(0), 0.0, 0.0, 0.0, 0.0)
+
+
 def lassoed(drawing: Drawing, outline: Floats) -> Ints:
     """The rows of a drawing that have any part inside an outline."""
     low, high = outline.min(axis=0), outline.max(axis=0)

@@ -13,9 +13,6 @@ from wakeline.chart.mercator import View
 from wakeline.chart.palette import DAY, Scheme
 from wakeline.chart.raster import UNSHADED, Canvas, Shading
 
-NO_CLUSTER = -2
-"""As the focus, it fades every line."""
-
 _FADED = 0.12
 _FOCUSED = 0.25
 _CASING = 1.5
@@ -79,11 +76,11 @@ def _styles(
 ) -> Floats:
     """A row for each piece."""
     opacity = np.full(drawing.rows.height, drawing.opacity)
-    if focus is not None and drawing.role not in ("density", OVERLAY):
+    if focus is not None and drawing.role not in ("density", "traffic", OVERLAY):
         faded = opacity * (_FADED if drawing.kind == "lines" else 0)
         own = drawing.rows["cluster"].to_numpy() == focus
         opacity = np.where(own, np.maximum(opacity, _FOCUSED), faded)
-    colours = (scheme.washes if drawing.role == "density" else scheme.lines)(drawing.rgb)
+    colours = (scheme.washes if drawing.role in ("density", "traffic") else scheme.lines)(drawing.rgb)
     if drawing.role == STOPS:
         colours[:] = palette.rgb(scheme.ink)
     styles = np.column_stack((colours, opacity, drawing.rows["width"].to_numpy() * scale))

@@ -95,6 +95,8 @@ class Description:
     optional: bool
     choices: tuple[str, ...]
     advanced: bool
+    low: float | None = None
+    high: float | None = None
 
 
 def describe(model: type[Parameters]) -> list[Description]:
@@ -129,6 +131,8 @@ def _describe(name: str, info: FieldInfo) -> Description:
         optional=NoneType in options,
         choices=choices,
         advanced=bool(extra.get("advanced")),
+        low=next((mark.ge for mark in marks if hasattr(mark, "ge")), None),
+        high=next((mark.le for mark in marks if hasattr(mark, "le")), None),
     )
 
 

@@ -30,9 +30,15 @@ def annotated(result: Result, names: Mapping[str, str], notes: Sequence[Note]) -
     return _noted(result, notes) if notes else result
 
 
+def names_of(result: Result, names: Mapping[str, str]) -> dict[int, str]:
+    """Each cluster's name: the user's, or else the plugin's."""
+    given = result.named_clusters().select("cluster", "name").rows()
+    return {cluster: names.get(str(cluster), name) for cluster, name in given}
+
+
 def _renamed(result: Result, names: Mapping[int, str]) -> Result:
     clusters = result.named_clusters()
-    old = dict(clusters.select("cluster", "name").rows())
+    old = names_of(result, {})
 
     def rename(rows: pl.DataFrame) -> pl.DataFrame:
         """A cluster's name goes wherever it stands, alone or before a colon, in a row about it."""

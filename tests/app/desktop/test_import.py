@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFileDialog, QLabel
 
 from tests.core.read.writers import voyage
 from wakeline.plugin.registry import installed
-from wakeline_app.desktop.import_dialog import ImportDialog
+from wakeline_app.desktop.importing.dialog import ImportDialog
 from wakeline_app.desktop.launch import collect_garbage_here
-from wakeline_app.desktop.report_dialog import ReportDialog
+from wakeline_app.desktop.importing.report_dialog import ReportDialog
 from wakeline_app.desktop.window import Window
 
 DOUBTFUL = "time,lat,lon\n03/04/2024 09:00,50,1\n"

@@ -1,0 +1,60 @@
+"""The command that gives a run's result without the window."""
+
+import json
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from wakeline import Filter
+from wakeline.plugin.registry import Registry
+from wakeline.project import Run
+from wakeline.tracks.filters import spell_clusters
+
+
+def command_line(run: Run, files: list[Path], reading: Mapping[str, Any], registry: Registry) -> str:
+    """`files` are the project or, for a run with no filter, its sources, with their `reading`."""
+    algorithm = run.result.record.algorithm
+    offered = registry.algorithms.get(algorithm)
+    words = ["wakeline", "run", algorithm, *(str(file.absolute()) for file in files)]
+    for plugin in registry.plugins:
+        if plugin.source.path and offered in plugin.offers:
+            words += ["--plugin", str(plugin.source.path)]
+    taken = offered.parameters.model_fields if offered else ()
+    limits = _limits(run.keep or reading.get("keep") or Filter())
+    limits = {f"{'keep_' * (name in taken)}{name}": value for name, value in limits.items()}
+    options = {name: value for name, value in reading.items() if name not in ("keep", "columns")}
+    words += [f"--column={field}={column}" for field, column in reading.get("columns", {}).items()]
+    words += [*_flags({**options, **limits, **run.settings}), "-o", f"{algorithm}-{run.number}"]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _flags(values: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in values.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            yield f"--{'no-' * (not value)}{flag}"
+        elif value not in (None, ""):
+            yield f"--{flag}={json.dumps(value) if isinstance(value, dict) else value}"
+
+
+def _limits(keep: Filter) -> dict[str, str]:
+    def listed(values: Any) -> str:
+        return ",".join(map(str, values or ()))
+
+    def time(value: object) -> str:
+        return value.replace(tzinfo=None).isoformat() if isinstance(value, datetime) else ""
+
+    return {
+        "start": time(keep.start),
+        "end": time(keep.end),
+        "area": listed(keep.area),
+        "outline": listed(degrees for corner in keep.outline for degrees in corner),
+        "vessel": listed(keep.vessels),
+        "ship_type": listed(keep.ship_types),
+        "speed": "{:.9g}-{:.9g}".format(*keep.speed_kn).replace("inf", "") if keep.speed_kn else "",
+        "cluster": f"{keep.run}:{spell_clusters(keep.clusters)}" if keep.clusters else "",
+    }

@@ -1,0 +1,224 @@
+"""The menus and the tool bar."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMenu, QSizePolicy, QToolButton, QWidget
+
+from wakeline.chart import coastline
+from wakeline.chart.palette import DAY, NIGHT
+from wakeline.chart.tiles import ONLINE
+from wakeline_app import ROUTES_DEMO, TUGS_DEMO
+from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.model.state import Tool
+from wakeline_app.desktop.theme import icon
+from wakeline_app.desktop.work.editing import add_overlay
+from wakeline_resources import SAMPLE_CREDIT
+
+if TYPE_CHECKING:
+    from wakeline_app.desktop.window import Window
+
+_Key = QKeySequence.StandardKey
+
+_TOOLS: dict[Tool, tuple[str, str, str]] = {
+    "pan": ("&Pan and pick", "P", "cursor-default-outline"),
+    "box": ("Select by &box", "B", "select-drag"),
+    "lasso": ("Select by &lasso", "L", "lasso"),
+    "measure": ("&Range and bearing", "R", "ruler"),
+}
+
+
+class Commands(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._when_idle: list[QAction] = []
+        self._with_data: list[QAction] = []
+        bar = window.menuBar()
+        self._file_menu(bar.addMenu("&File"))
+        self._edit_menu(bar.addMenu("&Edit"))
+        self._view_menu(bar.addMenu("&View"))
+        self._layer_menu(bar.addMenu("&Layer"))
+        self._tools_menu(bar.addMenu("&Tools"))
+        self._help_menu(bar.addMenu("&Help"))
+        self._tool_bar()
+
+    def enable(self) -> None:
+        window = self._window
+        idle, has_data = not window.workflow.jobs.busy, window.state.sight is not None
+        for action in self._when_idle:
+            action.setEnabled(idle)
+        for widget in (*self._with_data, window.workspace.search):
+            widget.setEnabled(has_data)
+        self.import_settings.setEnabled(idle and window.workflow.opened is not None)
+        self.recent.setEnabled(idle and bool(window.projects.recent.value))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        key: _Key | str = "",
+        picture: str = "",
+        into: list[QAction] | None = None,
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.setShortcut(QKeySequence(key))
+        action.triggered.connect(lambda: act())
+        if picture:
+            action.setIcon(icon(picture))
+            shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(action.toolTip() + f" ({shortcut})" * bool(shortcut))
+        if into is not None:
+            into.append(action)
+        return action
+
+    def _file_menu(self, menu: QMenu) -> None:
+        window, projects = self._window, self._window.projects
+        files = partial(dialogs.choose_files, window, window.registry)
+        folder, asking = partial(dialogs.choose_folder, window), window.opening.open_with_settings
+        opener = partial(self._add, menu, into=self._when_idle)
+        self.open = opener("&Open…", lambda: projects.open(files(), {}), _Key.Open, "folder-open-outline")
+        opener("Open with se&ttings…", lambda: asking(files()), "Ctrl+Shift+O")
+        opener("Open a &folder…", lambda: projects.open(folder(), {}))
+        opener("Open a folder with settin&gs…", lambda: asking(folder()))
+        self.recent = menu.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        self.sample, self.tugs = (
+            opener(text, partial(projects.open, [demo.file], {}, demo.algorithm))
+            for text, demo in (("Open the sam&ple", ROUTES_DEMO), ("Open the simulated t&ugs", TUGS_DEMO))
+        )
+        menu.addSeparator()
+        add = partial(self._add, menu, into=self._with_data)
+        self.save = add("&Save project", projects.save, _Key.Save, "content-save-outline")
+        add("Save project &as…", projects.save_as, "Ctrl+Shift+S")
+        self.export = add("E&xport…", window.export, "Ctrl+E", "tray-arrow-up")
+        menu.addSeparator()
+        self.report = add("&Import report", window.opening.show_report)
+        self.import_settings = self._add(menu, "Import s&ettings…", window.opening.reconfigure)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in self._window.projects.recent.value:
+            opener = partial(self._window.projects.open, [path], {})
+            self._add(self.recent, str(path).replace("&", "&&"), opener)
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu, into=self._with_data)
+        add("&Find a vessel", window.workspace.search.setFocus, _Key.Find)
+        add("&Clear selection", window.workspace.selection_menu.escape, "Esc")
+        menu.addSeparator()
+        menu.addActions(window.workspace.selection_menu.actions())
+        menu.addSeparator()
+        self._add(menu, "&Settings…", window.show_preferences, "Ctrl+,")
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu, into=self._with_data)
+        state, centre = window.state, window.workspace.centre
+        self.zooms = [
+            add("Zoom &in", lambda: centre.map.zoom_by(2), _Key.ZoomIn, "magnify-plus-outline"),
+            add("Zoom &out", lambda: centre.map.zoom_by(0.5), _Key.ZoomOut, "magnify-minus-outline"),
+            add("Zoom to &all", centre.map.zoom_to_all, "Ctrl+0", "fit-to-screen-outline"),
+        ]
+        add("&Play or pause", centre.timeline.toggle, "Space")
+        menu.addSeparator()
+        self.night = self._add(
+            menu,
+            "&Night colours",
+            lambda: state.scheme.set(NIGHT if self.night.isChecked() else DAY),
+            "Ctrl+Shift+N",
+            "weather-night",
+        )
+        graticule = add("&Graticule", lambda: state.restyle(graticule=graticule.isChecked()))
+        arrows = add("&Direction arrows", lambda: state.restyle(arrows=arrows.isChecked()))
+
+        def follow() -> None:
+            look, night = state.look.value, state.scheme.value.night
+            for switch, on in ((self.night, night), (graticule, look.graticule), (arrows, look.arrows)):
+                switch.setCheckable(True)
+                switch.setChecked(on)
+
+        state.look.changed.connect(follow)
+        state.scheme.changed.connect(follow)
+        follow()
+        menu.addSeparator()
+        self._with_data += (switches := [d.toggleViewAction() for d in window.workspace.docks.values()])
+        menu.addActions(switches)
+        add("&Reset the panels", window.workspace.reset)
+
+    def _layer_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu, into=self._with_data)
+
+        def choose(title: str, kinds: str, take: Callable[[Path], None]) -> None:
+            if name := QFileDialog.getOpenFileName(window, title, filter=kinds)[0]:
+                take(Path(name))
+
+        overlay = partial(add_overlay, window.state, window.workflow.jobs)
+        self.overlay = add("Add an &overlay…", partial(choose, "Overlay", dialogs.SHAPE_FILES, overlay))
+        kinds, chart = "Charts (*.mbtiles);;All files (*)", window.charts.add_file
+        self.chart = add("Add an MBTiles &chart…", partial(choose, "Chart", kinds, chart))
+        for service in ONLINE:
+            add(f"Add {service[0]} (uses the internet)", partial(window.charts.add_service, *service))
+        window.workspace.layers.add_menu.addActions(menu.actions())
+
+    def _tools_menu(self, menu: QMenu) -> None:
+        state, group = self._window.state, QActionGroup(self)
+        self.tools = {
+            tool: self._add(menu, text, partial(state.tool.set, tool), key, picture, self._with_data)
+            for tool, (text, key, picture) in _TOOLS.items()
+        }
+        for action in self.tools.values():
+            action.setCheckable(True)
+            group.addAction(action)
+        self.tools["pan"].setChecked(True)
+        state.tool.changed.connect(
+            lambda: self.tools.get(state.tool.value, self.tools["pan"]).setChecked(True)
+        )
+        menu.addSeparator()
+        self.plugins = self._add(menu, "Plu&gins…", self._window.show_plugins)
+
+    def _help_menu(self, menu: QMenu) -> None:
+        window = self._window
+        self._add(menu, "&Keys and mouse", lambda: dialogs.ask(window, _KEYS, {}), "F1")
+        if log := window.log:
+            self._add(menu, "Open the &log", partial(dialogs.reveal, log))
+        self._add(menu, "&About Wakeline", lambda: dialogs.ask(window, _about(), {}))
+
+    def _tool_bar(self) -> None:
+        self.toolbar = bar = self._window.addToolBar("Tools")
+        bar.setObjectName("tools")
+        bar.setMovable(False)
+        bar.toggleViewAction().setVisible(False)
+        for group in ([self.open, self.save, self.export], list(self.tools.values()), self.zooms):
+            bar.addActions(group)
+            bar.addSeparator()
+        bar.addAction(self.night)
+        for action in (self.open, self.save, self.export):
+            if isinstance(button := bar.widgetForAction(action), QToolButton):
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        (gap := QWidget()).setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(gap)
+        bar.addWidget(self._window.workspace.search)
+
+
+_KEYS = """On the map: drag to pan, scroll to zoom, and rest on a track for its vessel.
+Click selects, Shift and a drag selects a box, and Ctrl adds to the selection.
+Right-click to rename a cluster, explain an outlier, or filter to the selection.
+
+On the timeline: drag to choose a period, click for a moment, double-click for all.
+
+P  pan and pick      B  box      L  lasso      R  range and bearing
+Space  play or pause      Esc  leave the tool, then clear the selection
+F2  rename a cluster      F3  explain      Ctrl+F  find a vessel"""
+
+
+def _about() -> str:
+    credits = f"{coastline.CREDIT}\nSample: {SAMPLE_CREDIT}."
+    return f"Wakeline {version('wakeline')}, a desktop GIS for vessel tracks. MIT licence.\n\n{credits}"

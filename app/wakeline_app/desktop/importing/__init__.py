@@ -1,0 +1,1 @@
+"""Opening files: the import dialog, and the import report."""

@@ -1,0 +1,77 @@
+"""The ways into the import dialog and its report, and opening files by a drop."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QWidget
+
+from wakeline import WakelineError
+from wakeline.chart.mercator import to_lat
+from wakeline.project import is_project
+from wakeline.read.preview import Preview
+from wakeline.tracks.filters import Area
+from wakeline.tracks.geodesy import wrap_deg
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.projects import Projects
+from wakeline_app.desktop.work.workflow import Request, Workflow
+
+
+class Opening(QObject):
+    def __init__(
+        self, window: QWidget, state: WindowState, workflow: Workflow, projects: Projects
+    ) -> None:
+        super().__init__(window)
+        self._window, self._state, self._workflow, self._projects = window, state, workflow, projects
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+        workflow.asking.connect(self._ask)
+
+    def open_with_settings(self, paths: list[Path]) -> None:
+        if any(map(is_project, paths)):
+            self._projects.open(paths, {})
+        elif paths:
+            self._projects.guard(lambda: self._workflow.configure(Request(paths)))
+
+    def reconfigure(self) -> None:
+        if opened := self._workflow.opened:
+            self._projects.guard(lambda: self._workflow.configure(opened))
+
+    def show_report(self) -> None:
+        from wakeline_app.desktop.importing.report_dialog import ReportDialog
+
+        if document := self._state.document:
+            dialog = ReportDialog(self._window, document.fleet.report, self._workflow)
+            dialog.settings_button.clicked.connect(self.reconfigure)
+            dialog.open()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QDropEvent):  # which dragging in and over are too
+            return False
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if paths and not self._workflow.jobs.busy:
+            # As a move, the file manager would delete the file.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            if event.type() == QEvent.Type.Drop:
+                self._projects.open(paths, {})
+        else:
+            event.ignore()
+        return True
+
+    def _ask(self, request: Request, seen: Preview, trouble: WakelineError | None) -> None:
+        from wakeline_app.desktop.importing.dialog import ImportDialog
+
+        look = self._workflow.look
+        dialog = ImportDialog(self._window, request, seen, trouble, look, self._view())
+        dialog.chosen.connect(self._workflow.read)
+        dialog.open()
+
+    def _view(self) -> Area | None:
+        view, document = self._state.view, self._state.document
+        if not view or not document or "lon" not in document.fleet.columns:
+            return None
+        west, east = wrap_deg(np.array([view.left, view.right])) if view.width < 360 else (-180, 180)
+        south, north = to_lat(np.array([view.bottom, view.top]))
+        return float(west), float(south), float(east), float(north)

@@ -1,0 +1,1 @@
+"""The map: its picture, what lies over it, and its tools."""

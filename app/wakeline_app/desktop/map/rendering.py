@@ -1,0 +1,188 @@
+"""The map's picture, drawn off the GUI thread. A new selection reuses all that lies beneath it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from wakeline.arrays import Ints
+from wakeline.chart.drawing import NO_CLUSTER, TRIPS, Drawing
+from wakeline.chart.marks import Mark, arrows, marks
+from wakeline.chart.mercator import View
+from wakeline.chart.palette import Scheme
+from wakeline.chart.scene import Key, Scene
+from wakeline.chart.tiles import mosaic
+from wakeline_app.desktop.map.highlight import Highlight
+from wakeline_app.desktop.model.document import Sight
+from wakeline_app.desktop.model.look import Layer, Look
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.work.jobs import Job, JobQueue
+
+if TYPE_CHECKING:
+    from wakeline.chart.raster import Canvas
+
+_TILES_WAIT_MS = 300
+
+
+@dataclass(frozen=True)
+class Frame:
+    view: View
+    size: tuple[int, int]
+    scale: float
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that the picture beneath the selection depends on."""
+
+    sight: Sight
+    layers: tuple[Layer, ...]
+    look: Look
+    frame: Frame
+    scheme: Scheme
+    focus: int | None
+    playing: bool
+    tiles: int
+    """Counts the arrivals of tiles."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    order: Order
+    beneath: "Canvas"
+    scene: Scene
+    """As it was drawn, for an export."""
+    marks: Sequence[Mark]
+    highlight: Highlight | None = None
+    image: QImage | None = None
+
+
+class Rendering(QObject):
+    drawn = Signal()
+    failed = Signal(object)
+
+    def __init__(self, state: WindowState, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs, self.fetching = JobQueue(self), JobQueue(self)
+        self.picture: Picture | None = None
+        self._state = state
+        self._frame: Frame | None = None
+        self._asked: object = None
+        self._mosaics: dict[tuple[str, Frame], Ints] = {}
+        self._arrivals = 0
+        self._impatient = QTimer(self, singleShot=True, interval=_TILES_WAIT_MS)
+        self._impatient.timeout.connect(self._draw)
+
+    def request(self, frame: Frame) -> None:
+        """Charts get a moment to arrive, so that they do not blink at each move."""
+        self._frame = frame
+        charts = {x.name: x.chart for x in self._state.layers() if x.chart and x.visible}
+        if all((name, frame) in self._mosaics for name in charts):
+            self._draw()
+            return
+        if self._asked == (frame, list(charts)) and self.fetching.busy:
+            if not self._impatient.isActive():
+                self._draw()
+            return
+
+        def work(job: Job) -> dict[tuple[str, Frame], Ints]:
+            view, size = frame.view, frame.size
+            return {(n, frame): mosaic(c, view, size, job.progress) for n, c in charts.items()}
+
+        self._asked = (frame, list(charts))
+        self.fetching.cancel()
+        self.fetching.submit(Job(work, self._arrived, self._no_tiles))
+        self._impatient.start(_TILES_WAIT_MS)
+
+    def stop(self) -> None:
+        self._frame = None
+        self._impatient.stop()
+
+    def _arrived(self, mosaics: dict[tuple[str, Frame], Ints]) -> None:
+        self._mosaics, self._arrivals = mosaics, self._arrivals + 1
+        self._impatient.stop()
+        self._draw()
+
+    def _no_tiles(self, error: BaseException) -> None:
+        off = {chart.name: False for chart in self._state.charts.value}
+        self._state.restyle(visible={**self._state.look.value.visible, **off})
+        self.failed.emit(error)
+
+    def _draw(self) -> None:
+        state, frame, mosaics = self._state, self._frame, self._mosaics
+        if state.sight is None or frame is None:
+            return
+        selection, similar = state.selection.value, state.similar.value
+        focus = selection.cluster if selection.whole_cluster else None
+        if (playing := state.moment.value is not None) or selection.several:
+            focus = NO_CLUSTER
+        # A selected cluster shows its areas, such as its corridor, even from a hidden layer.
+        layers = tuple(
+            layer
+            for layer in state.layers()
+            if layer.visible or (selection.whole_cluster and _role(layer) == "area")
+        )
+        look, scheme = state.look.value, state.scheme.value
+        order = Order(state.sight, layers, look, frame, scheme, focus, playing, self._arrivals)
+
+        def work(job: Job) -> Picture:
+            picture = self.picture
+            if picture is None or picture.order != order:
+                picture = _beneath(order, mosaics)
+            return _finished(picture, Highlight.of(order.sight.document, selection, similar))
+
+        self.jobs.submit_latest(Job(work, self._show, self.failed.emit))
+
+    def _show(self, picture: Picture) -> None:
+        self.picture = picture
+        self.drawn.emit()
+
+
+def _role(layer: Layer) -> str:
+    return layer.drawing.role if layer.drawing else ""
+
+
+def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
+    # These import numba.
+    from wakeline.chart.picking import warm_up
+    from wakeline.chart.picture import Tiles, paint
+    from wakeline.chart.traffic import density_of
+
+    sight, frame = order.sight, order.frame
+    view, width = frame.view, round(frame.size[0] / frame.scale)
+    layers: list[Drawing | Tiles] = []
+    keys: list[Key] = [*sight.scene.key]
+    for layer in order.layers:
+        if layer.drawing:
+            layers.append(layer.drawing.shown_at(layer.opacity))
+        elif layer.chart:
+            image = mosaics.get((layer.name, frame))
+            layers += [] if image is None else [Tiles(image, layer.opacity)]
+        elif made := density_of(
+            sight.tracks_drawn, sight.document.tracks, view, width, order.look.measure
+        ):
+            layers.append(made[0].shown_at(layer.opacity))
+            keys.append(made[1])
+    canvas = paint(layers, view, frame.size, frame.scale, order.focus, order.scheme)
+    drawings = [layer for layer in layers if isinstance(layer, Drawing)]
+    scene = replace(sight.scene, drawings=drawings, key=keys)
+    others = [c for c in scene.legend["cluster"] if order.focus not in (None, c)]
+    placed = marks(scene, view, width, others)
+    if not placed and order.focus is None and len(keys) == len(sight.scene.key):
+        for drawing in [d for d in drawings if d.role == TRIPS and d.kind == "lines"][-1:]:
+            placed = arrows(drawing, view, width)
+    warm_up()
+    return Picture(order, canvas, scene, [m for m in placed if m.number or order.look.arrows])
+
+
+def _finished(picture: Picture, highlight: Highlight) -> Picture:
+    from wakeline.chart.picture import lines
+
+    canvas, order = picture.beneath.copy(), picture.order
+    for stroke in highlight.strokes:
+        lines(canvas, stroke.xy, stroke.offsets, stroke.styles(order.frame.scale, order.scheme))
+    image = QImage(canvas.pixels.data, *order.frame.size, QImage.Format.Format_RGBX8888)
+    image = image.convertToFormat(QImage.Format.Format_RGB32)  # the quickest to stretch
+    return replace(picture, highlight=highlight, image=image)

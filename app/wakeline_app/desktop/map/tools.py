@@ -1,0 +1,137 @@
+"""The pointer on the map: hovering, selecting, measuring and drawing."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, Qt, QTimer
+from PySide6.QtWidgets import QGraphicsView
+
+from wakeline.arrays import Floats
+from wakeline.chart.drawing import STOPS
+from wakeline_app.desktop.map import sketching
+from wakeline_app.desktop.map.pointing import details_of, selection_within
+from wakeline_app.desktop.map.rendering import Rendering
+from wakeline_app.desktop.map.screen import Screen
+from wakeline_app.desktop.model.selection import Selection
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.views.lasso import ADDING, LassoBox
+from wakeline_app.desktop.work.jobs import Job, JobQueue
+
+if TYPE_CHECKING:
+    from wakeline.chart.picking import Hit
+
+_REACH_PX = 6
+
+
+class Tools(QObject):
+    def __init__(
+        self, state: WindowState, widget: QGraphicsView, box: LassoBox, rendering: Rendering
+    ) -> None:
+        super().__init__(widget)
+        self._state, self._widget, self._box, self._rendering = state, widget, box, rendering
+        self.jobs = JobQueue(self)
+        self.pointer: tuple[float, float] | None = None
+        self.details: list[str] = []
+        self.points: list[tuple[float, float]] = []
+        self._finished = False
+        self._resting = QTimer(self, singleShot=True, interval=0)  # after any moves that wait
+        self._resting.timeout.connect(self._hover)
+        scene: Any = widget.scene()
+        scene.sigMouseMoved.connect(self._moved)
+        scene.sigMouseClicked.connect(self._clicked)
+        box.enclosed.connect(self._enclosed)
+        box.sigRangeChanged.connect(self.details.clear)
+        state.tool.changed.connect(self._take_tool)
+
+    def paint(self, screen: Screen) -> None:
+        if self._box.outline is not None:
+            sketching.draw_shape(screen, self._box.outline, closed=True)
+        elif self.points:
+            ahead = [self.pointer] if self.pointer and not self._finished else []
+            ahead = [point for point in ahead if point != self.points[-1]]
+            sketching.draw_sketch(screen, np.array(self.points + ahead), self._state.tool.value)
+        elif self.details and self.pointer:
+            at, size = screen.point(*self.pointer), screen.size_of(self.details)
+            below = at.y() + 16 + size.height() < screen.rect.bottom()
+            screen.card(self.details, at + QPointF(14, 16 if below else -10 - size.height()))
+
+    def press(self, key: int) -> None:
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._finish()
+        elif key == Qt.Key.Key_Backspace:
+            del self.points[-1:]
+        self._widget.viewport().update()
+
+    def leave(self) -> None:
+        self.pointer = None
+        self._widget.viewport().update()
+
+    def _take_tool(self) -> None:
+        self.points, self._finished = [], False
+        self.details.clear()
+        shapes = Qt.CursorShape
+        panning = self._state.tool.value == "pan"
+        self._widget.viewport().setCursor(shapes.ArrowCursor if panning else shapes.CrossCursor)
+        if not panning:
+            self._widget.setFocus()
+
+    def _place(self, position: QPointF) -> tuple[float, float]:
+        at = self._box.mapSceneToView(position)
+        return at.x(), at.y()
+
+    def _moved(self, position: QPointF) -> None:
+        self.pointer = self._place(position)
+        scene: Any = self._widget.scene()
+        if self._state.tool.value == "pan" and not scene.dragButtons:
+            self._resting.start()
+        self._widget.viewport().update()
+
+    def _under(self, x: float, y: float) -> "Hit | None":
+        if (picture := self._rendering.picture) is None:
+            return None
+        from wakeline.chart.picking import pick  # the picture's thread has imported it
+
+        return pick(picture.scene.drawings, x, y, _REACH_PX * self._box.viewPixelSize()[0])
+
+    def _hover(self) -> None:
+        hit, picture = self._under(*self.pointer) if self.pointer else None, self._rendering.picture
+        document = picture.order.sight.document if picture else None
+        self.details[:] = details_of(document, hit, self._state.zone.value) if hit and document else []
+        self._widget.viewport().update()
+
+    def _clicked(self, event: Any) -> None:
+        place, left = self._place(event.scenePos()), event.button() == Qt.MouseButton.LeftButton
+        if self._state.tool.value in sketching.LEAST_POINTS:
+            if self._finished and left and not event.double():
+                self.points, self._finished = [], False
+            if left and not event.double():
+                self.points.append(place)
+            else:
+                self._finish()
+            self._widget.viewport().update()
+        elif left and not event.double():
+            hit = self._under(*place)
+            if hit and hit.drawing.role == STOPS:
+                self._state.select_vessel(hit.drawing.rows["vessel"][hit.row], self)
+            else:
+                found = Selection.of_row(hit.drawing.rows, hit.row, self) if hit else Selection()
+                self._state.select(found, bool(event.modifiers() & ADDING))
+
+    def _finish(self) -> None:
+        kind, points = self._state.tool.value, self.points
+        if len(points) < sketching.LEAST_POINTS.get(kind, np.inf):
+            return
+        self._finished = True
+        if kind != "measure":
+            self._state.tool.set("pan")
+            self._state.drawn.emit(self._state.drawing_for, sketching.in_degrees(np.array(points)))
+
+    def _enclosed(self, outline: Floats, adding: bool) -> None:
+        if picture := self._rendering.picture:
+            self.jobs.submit(
+                Job(
+                    lambda _: selection_within(picture.scene.drawings, outline, self),
+                    lambda found: self._state.select(found, adding),
+                    self._state.failed.emit,
+                )
+            )

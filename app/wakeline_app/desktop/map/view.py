@@ -1,0 +1,204 @@
+"""The map. Its picture stretches at once when it is moved, and then sharpens."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter
+
+from wakeline.arrays import Floats
+from wakeline.chart import coastline
+from wakeline.chart.colouring import type_key
+from wakeline.chart.mercator import View, position_text, to_lat
+from wakeline.chart.moment import moment_of
+from wakeline_app.desktop.map import overlay, sketching, vessels
+from wakeline_app.desktop.map.rendering import Frame, Picture, Rendering
+from wakeline_app.desktop.map.screen import Screen
+from wakeline_app.desktop.map.tools import Tools
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.views.lasso import LassoBox
+
+if TYPE_CHECKING:
+    from wakeline import Fleet
+
+_MOVING_MS = 80
+
+
+class MapView(pg.GraphicsView):  # type: ignore[misc]
+    drawn = Signal()
+
+    def __init__(self, state: WindowState) -> None:
+        super().__init__()
+        self._state = state
+        self._home: View | None = None
+        self._fleet: Fleet | None = None
+        self._revealed: object = None
+        self.setMinimumSize(300, 180)
+        self.box = LassoBox(state, lockAspect=True, defaultPadding=0)
+        self.box.setLimits(minXRange=2e-4, maxXRange=1500)
+        self.box.disableAutoRange()
+        self.setCentralItem(self.box)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.rendering = Rendering(state, self)
+        self.tools = Tools(state, self, self.box, self.rendering)
+
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._redraw)
+        self.box.sigRangeChanged.connect(self._moved)
+        self.box.sigResized.connect(self._resized)
+        self.box.sigRangeChangedManually.connect(self._leave_home)
+        self.rendering.drawn.connect(self._show_picture)
+        state.document_changed.connect(self._show_document)
+        state.sight_changed.connect(self._changed)
+        state.wanted_view.changed.connect(self._go)
+        state.moment.changed.connect(self._show_moment)
+        for watched in (state.selection, state.similar, state.look, state.charts, state.scheme):
+            watched.changed.connect(self._changed)
+        for other in (state.cursor, state.sketches, state.keep, state.tool):
+            other.changed.connect(self.viewport().update)
+
+    @property
+    def picture(self) -> Picture | None:
+        return self.rendering.picture
+
+    @property
+    def busy(self) -> bool:
+        return self._soon.isActive() or self.rendering.jobs.busy or self.rendering.fetching.busy
+
+    def view(self) -> View:
+        (left, right), (bottom, top) = self.box.viewRange()
+        return View(left, bottom, right, top)
+
+    def zoom_to(self, view: View) -> None:
+        self._home = view
+        self.box.setRange(QRectF(view.left, view.bottom, view.width, view.height), padding=0)
+
+    def zoom_to_all(self) -> None:
+        if sight := self._state.sight:
+            corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in sight.scene.drawings]
+            self.zoom_to(View.around(np.vstack(corners), 0.03) if corners else sight.scene.view)
+
+    def zoom_by(self, factor: float) -> None:
+        view = self.view()
+        self.zoom_to(view.resized(view.width / factor, view.height / factor))
+
+    def showEvent(self, event: Any) -> None:
+        self._changed()
+
+    def hideEvent(self, event: Any) -> None:
+        self.rendering.stop()
+
+    def _go(self) -> None:
+        if view := self._state.wanted_view.value:
+            self.zoom_to(view)
+            self._fleet = project.fleet if (project := self._state.project.value) else None
+
+    def _leave_home(self) -> None:
+        self._home = None
+
+    def _resized(self) -> None:
+        if self._home:  # until the user moves the map, it keeps what it was asked to show
+            self.zoom_to(self._home)
+        self._moved()
+
+    def _moved(self) -> None:
+        self._state.view = self.view()
+        self.viewport().update()
+        if not self._soon.isActive():
+            self._soon.start(_MOVING_MS)
+
+    def _changed(self) -> None:
+        self._soon.start(0)
+
+    def _show_moment(self) -> None:
+        if self.picture and self.picture.order.playing != (self._state.moment.value is not None):
+            self._changed()
+        self.viewport().update()
+
+    def _show_document(self) -> None:
+        if document := self._state.document:
+            if self.picture and self.picture.order.sight.document.fleet is not document.fleet:
+                self.rendering.picture = None
+            untouched = self._home and self._home is not self._state.wanted_view.value
+            if document.fleet is not self._fleet or untouched:
+                self.zoom_to(document.scene.busy_view)
+            self._fleet = document.fleet
+
+    def _redraw(self) -> None:
+        if self.isVisible():
+            ratio = self.devicePixelRatioF()
+            size = max(round(self.width() * ratio), 1), max(round(self.height() * ratio), 1)
+            self.rendering.request(Frame(self.view(), size, ratio))
+
+    def _show_picture(self) -> None:
+        if self.picture and (highlight := self.picture.highlight):
+            selection = highlight.selection
+            if selection is not self._revealed and selection.origin is not self.tools:
+                self._reveal(highlight.path)
+            self._revealed = selection
+        self.viewport().update()
+        self.drawn.emit()
+
+    def _reveal(self, path: Floats) -> None:
+        """Move only if the path is out of sight, or too small to see."""
+        view, wanted = self.view(), View.around(path, 0)
+        inside = view.holds(*np.array([[wanted.left, wanted.right], [wanted.bottom, wanted.top]]))
+        small = max(wanted.width / view.width, wanted.height / view.height) < 0.2
+        if len(path) and (small or not inside.all()):
+            self.zoom_to(View.around(path, 0.4))
+
+    def paintEvent(self, event: Any) -> None:
+        with QPainter(self.viewport()) as painter:
+            scheme, rect = self._state.scheme.value, QRectF(self.viewport().rect())
+            painter.fillRect(rect, QColor(scheme.water))
+            font = painter.font()
+            font.setPixelSize(11)
+            painter.setFont(font)
+            if self.picture and self.picture.image:
+                screen, drawn = Screen(painter, self.view(), rect, scheme), self.picture.order.frame
+                corners = (drawn.view.left, drawn.view.top), (drawn.view.right, drawn.view.bottom)
+                painter.drawImage(QRectF(*(screen.point(*c) for c in corners)), self.picture.image)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._paint_over(screen, self.picture)
+
+    def _paint_over(self, screen: Screen, picture: Picture) -> None:
+        state, sight, keys = self._state, picture.order.sight, list(picture.scene.key)
+        document, notes = sight.document, [sketching.HINTS.get(self._state.tool.value, "")]
+        if state.look.value.graticule:
+            overlay.draw_graticule(screen)
+        overlay.draw_marks(screen, picture.marks)
+        sketching.draw_limits(screen, state.keep.value, state.sketches.value, sight.scene.middle)
+        if (seconds := state.moment.value) is not None:
+            moment = moment_of(document.tracks, seconds, state.trail_s, sight.kept)
+            vessels.draw_playback(screen, document, moment)
+            keys = list({k.title: k for k in (type_key(document.tracks.tracks), *keys)}.values())
+        if times := state.cursor.value:
+            spans = state.selection.value.spans
+            vessels.draw_markers(screen, vessels.markers_at(document, spans, times))
+        charts = [layer.chart for layer in picture.order.layers if layer.chart]
+        credits = [chart.credit for chart in charts if chart.credit]
+        overlay.draw_margin(screen, " · ".join([*credits, coastline.CREDIT]))
+        overlay.draw_keys(screen, keys)
+        notes += [picture.highlight.note if picture.highlight else ""]
+        notes += [getattr(chart, "trouble", "") for chart in charts]
+        if not picture.scene.drawings and sight.keep:
+            notes.append("Nothing passes the filter.")
+        if any(notes):
+            screen.card([note for note in notes if note], QPointF(8, 18))
+        if pointer := self.tools.pointer:
+            text = position_text(pointer[0], float(to_lat(pointer[1])))
+            screen.card([text], QPointF(screen.rect.right(), 18))
+        self.tools.paint(screen)
+
+    def keyPressEvent(self, event: Any) -> None:
+        key, view = Qt.Key, self.view()
+        steps = {key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: 1j, key.Key_Down: -1j}
+        if step := steps.get(event.key()):
+            self._leave_home()
+            self.box.translateBy(x=step.real * view.width / 5, y=step.imag * view.height / 5)
+        else:
+            self.tools.press(event.key())
+
+    def leaveEvent(self, event: Any) -> None:
+        self.tools.leave()

@@ -1,0 +1,1 @@
+"""What the window shows, apart from the widgets that show it."""

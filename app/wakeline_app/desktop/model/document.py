@@ -1,0 +1,128 @@
+"""The data and one run, with all that is too slow for the GUI thread to derive from them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from wakeline import Filter, Fleet, Result, Tracks
+from wakeline.arrays import Flags, Floats
+from wakeline.chart.colouring import ColourBy, coloured
+from wakeline.chart.drawing import OVERLAY, TRIPS, Drawing, drawing_of, lists_clusters
+from wakeline.chart.features import pieces_of
+from wakeline.chart.moment import under_way
+from wakeline.chart.narrowing import narrowed, of_points
+from wakeline.chart.scene import Scene, compose
+from wakeline.plugin import Table, VectorLayer
+from wakeline.plugin.outputs import has_spans
+from wakeline.progress import Progress
+from wakeline.project import Project, Run
+from wakeline.tracks.narrowing import kept_fixes, spans_kept
+
+_BINS = 336
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    fleet: Fleet
+    """All of the data, whatever the run's filter."""
+    tracks: Tracks
+    run: Run | None
+    result: Result | None
+    scene: Scene
+    traffic: tuple[Floats, Floats]
+    """The edges of some periods, in seconds, and the mean number of vessels under way in each."""
+
+    @staticmethod
+    def of(
+        project: Project, number: int | None, tracks: Tracks | None, progress: Progress
+    ) -> "Document":
+        """`tracks` are those of an earlier document of this fleet, if there is one."""
+        tracks = tracks or project.fleet.overview(progress=progress)
+        run, result = (project.run(number), project.result(number)) if number else (None, None)
+        scene = compose(tracks, result)
+        if run and run.keep:  # a wider filter must show all that a new run would get
+            layer = VectorLayer("outside-the-run", "Trips outside this run", tracks.trips)
+            rest = drawing_of(layer, "muted", pieces_of(tracks.trips, tracks), scene.middle, {})
+            left_out = ~kept_fixes(tracks, run.keep, project.members(run.keep))
+            if len((rest := of_points(rest, left_out[rest.fix])).xy):
+                scene = replace(scene, drawings=[rest, *scene.drawings])
+        return Document(project.fleet, tracks, run, result, scene, _traffic(tracks))
+
+    @property
+    def trips(self) -> pl.DataFrame:
+        if self.result is None:
+            return self.fleet.trips
+        return self.result.source().trips if self.result.trips is None else self.result.trips
+
+    def values_at(self, fixes: pl.DataFrame) -> pl.DataFrame:
+        """The result's values for these fixes of one track, a row each."""
+        if self.result is None or self.result.fix_values is None or fixes.is_empty():
+            return pl.DataFrame()
+        during = pl.col("time").is_between(fixes["time"][0], fixes["time"][-1])
+        near = self.result.fix_values.filter(during, track=fixes["track"][0]).drop("track")
+        once = near.unique("time", keep="first")
+        return fixes.select("time").join(once, "time", "left", maintain_order="left").drop("time")
+
+    def vessel_of(self, track: int) -> str:
+        """Its name, or else its id."""
+        craft = self.tracks.tracks.filter(track=track).select(pl.coalesce("name", "vessel"))
+        return next(iter(craft.to_series()), "")
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """What passes the filter, in the chosen colours."""
+
+    document: Document
+    keep: Filter
+    kept: Flags | None
+    scene: Scene
+    tables: list[Table]
+    trips: pl.DataFrame
+    overlays: list[Drawing]
+
+    @staticmethod
+    def of(project: Project, document: Document, keep: Filter, by: ColourBy) -> "Sight":
+        tracks, result, scene = document.tracks, document.result, document.scene
+        tables, trips, kept = list(result.tables if result else ()), document.trips, None
+        if keep:
+            kept = passing = kept_fixes(tracks, keep, project.members(keep))
+            members = result.clustered if result else None
+            if members is not None:
+                members = members.filter(spans_kept(members, tracks, passing))
+
+            def within(rows: pl.DataFrame) -> pl.DataFrame:
+                if lists_clusters(rows) and members is not None:
+                    return rows.filter(pl.col("cluster").is_in(members["cluster"].implode()))
+                if not has_spans(rows) or rows["track"].has_nulls() or rows["start"].has_nulls():
+                    return rows
+                return rows.filter(spans_kept(rows, tracks, passing))
+
+            scene, trips = narrowed(scene, tracks, passing, members), within(trips)
+            tables = [replace(table, rows=within(table.rows)) for table in tables]
+        scene = coloured(scene, tracks, by)
+        overlays = [
+            drawing_of(layer, OVERLAY, pieces_of(layer.features, tracks), scene.middle, {})
+            for layer in project.overlays
+        ]
+        for drawing in (*scene.drawings, *overlays):
+            _ = drawing.bounds  # or the first hover would work them out
+        return Sight(document, keep, kept, scene, tables, trips, overlays)
+
+    @property
+    def tracks_drawn(self) -> list[Drawing]:
+        """The drawings of trips, or of whatever else the result is made of."""
+        lines = (d for d in self.scene.drawings if d.fix is not None and d.kind == "lines")
+        return [drawing for drawing in lines if drawing.role in (TRIPS, "muted", "alert")]
+
+
+def _traffic(tracks: Tracks) -> tuple[Floats, Floats]:
+    spans = tracks.trips
+    if spans.is_empty():  # speed logs have none
+        times = pl.col("time")
+        spans = tracks.fixes.group_by("track").agg(start=times.min(), end=times.max())
+    times_us = tracks.fixes["time"].to_physical().to_numpy()
+    first, last = times_us.min() / 1e6, times_us.max() / 1e6
+    edges = np.linspace(first, max(last, first + 60), _BINS + 1)
+    return edges, under_way(spans, edges)

@@ -1,0 +1,212 @@
+"""The window's state. Views watch it and change it, and never call each other."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, tzinfo
+from typing import Any, Generic, Literal, TypeVar
+
+import polars as pl
+from PySide6.QtCore import QObject, Signal
+
+from wakeline import Filter
+from wakeline.chart.drawing import lists_clusters
+from wakeline.chart.mercator import View
+from wakeline.chart.palette import DAY, Scheme
+from wakeline.plugin import Table
+from wakeline.project import Project
+from wakeline_app.desktop.model.document import Document, Sight
+from wakeline_app.desktop.model.look import DENSITY, Layer, Look
+from wakeline_app.desktop.model.selection import Selection
+from wakeline_app.desktop.work.jobs import Job, JobQueue
+
+T = TypeVar("T")
+
+Tool = Literal["pan", "box", "lasso", "measure", "lines", "polygons"]
+
+
+class Watched(QObject, Generic[T]):
+    changed = Signal()
+
+    def __init__(self, parent: QObject, value: T) -> None:
+        super().__init__(parent)
+        self.value = value
+
+    def set(self, value: T) -> None:
+        if value is not self.value and value != self.value:
+            self.value = value
+            self.changed.emit()
+
+
+class WindowState(QObject):
+    document_changed = Signal()
+    """Other data, or another run, is shown."""
+    sight_changed = Signal()
+    """It follows `document_changed`, and also a change of filter, colours, names or notes."""
+    edited = Signal()
+    """The project has gained something that only saving keeps."""
+    drawn = Signal(object, object)
+    """The user drew a shape: who asked for it, and its corners in degrees."""
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.project = Watched[Project | None](self, None)
+        self.run = Watched[int | None](self, None)
+        self.keep = Watched(self, Filter())
+        self.look = Watched(self, Look())
+        self.sight: Sight | None = None
+        """It is derived from the four above, in the background."""
+        self.deriving = JobQueue(self)
+        self.selection = Watched(self, Selection())
+        self.similar = Watched[Table | None](self, None)
+        """The trips most like one that the user asked about."""
+        self.charts = Watched[tuple[Layer, ...]](self, ())
+        self.scheme = Watched[Scheme](self, DAY)
+        self.zone = Watched[tzinfo](self, UTC)
+        self.view: View | None = None
+        """What the map shows."""
+        self.wanted_view = Watched[View | None](self, None)
+        self.cursor = Watched[tuple[float, ...] | None](self, None)
+        """The time under the pointer in the time series, in seconds, for each of its curves."""
+        self.moment = Watched[float | None](self, None)
+        """The time of playback."""
+        self.trail_s = 0.0
+        self.tool = Watched[Tool](self, "pan")
+        self.drawing_for: object = None
+        self.sketches = Watched[Mapping[str, str]](self, {})
+        """The shapes in the form, by name, as WKT."""
+        self._asked: tuple[object, ...] = ()
+        for watched in (self.project, self.run, self.keep, self.look):
+            watched.changed.connect(self._derive)
+
+    @property
+    def document(self) -> Document | None:
+        return self.sight.document if self.sight else None
+
+    def open(
+        self, project: Project, document: Document, keep: Filter | None, look: Look | None
+    ) -> None:
+        """Show other data, whose first document is ready."""
+        self.deriving.cancel()
+        self.project.value = None  # nothing is derived until all is set
+        self.run.set(document.run.number if document.run else None)
+        self.keep.set(keep or Filter())
+        self.look.set(look or Look())
+        self.moment.set(None)
+        self.project.value = project
+        self._derive(document)
+        self.project.changed.emit()
+
+    def edit(self, project: Project) -> None:
+        self.project.set(project)
+        self.edited.emit()
+
+    def show_run(self, number: int | None) -> None:
+        """A run is shown with the filter that it had."""
+        if project := self.project.value:
+            self.project.value = None
+            self.keep.set(project.run(number).keep if number else Filter())
+            self.run.set(number)
+            self.project.value = project
+            self._derive()
+
+    def narrow(self, **limits: Any) -> None:
+        self.keep.set(replace(self.keep.value, **limits))
+
+    def restyle(self, **choices: Any) -> None:
+        self.look.set(replace(self.look.value, **choices))
+
+    def show_view(self, view: View) -> None:
+        self.wanted_view.value = None
+        self.wanted_view.set(view)
+
+    def draw(self, kind: Tool, asker: object) -> None:
+        """Let the user draw a shape. `drawn` brings it."""
+        self.drawing_for = asker
+        self.tool.set(kind)
+
+    def layers(self) -> list[Layer]:
+        """From the bottom up."""
+        if self.sight is None:
+            return []
+        overlays, drawings = (
+            [Layer(d.name, d.title, d.visible, d.opacity, d) for d in group]
+            for group in (self.sight.overlays, self.sight.scene.drawings)
+        )
+        density = Layer(DENSITY, "Traffic density", False, 0.9)
+        return self.look.value.arranged([*self.charts.value, *drawings, density, *overlays])
+
+    def select(self, selection: Selection, adding: bool = False) -> None:
+        if adding:
+            selection = self.selection.value.plus(selection)
+        if selection.spans.is_empty():
+            self.similar.set(None)
+        self.selection.set(selection)
+
+    def select_cluster(self, cluster: int, origin: object) -> None:
+        """Select a cluster, with its representative if any layer names one."""
+        row: Mapping[str, Any] = {"cluster": cluster}
+        for drawing in self.document.scene.drawings if self.document else ():
+            if drawing.role == "main" and lists_clusters(drawing.rows):
+                row = next(drawing.rows.filter(cluster=cluster).iter_rows(named=True), row)
+        self.select(Selection.of(row, True, origin))
+
+    def select_vessel(self, vessel: str, origin: object) -> None:
+        """Select its trips or, if it has none, all of its time."""
+        if self.sight:
+            tracks = self.sight.document.tracks
+            spans = self.sight.trips.filter(vessel=vessel)
+            if spans.is_empty():
+                own, time = tracks.tracks.filter(vessel=vessel)["track"], pl.col("time")
+                fixes = tracks.between(own[0], own[-1]).fixes
+                spans = fixes.group_by("track").agg(start=time.min(), end=time.max())
+            self.select(Selection.of_rows(spans, origin))
+
+    def selected_vessels(self) -> list[str]:
+        spans = self.selection.value.spans
+        crafts = spans.join(self.document.fleet.tracks, "track", maintain_order="left") if self.document else None
+        return [] if crafts is None else crafts["vessel"].unique(maintain_order=True).to_list()
+
+    def selected_trip(self) -> int | str | None:
+        """Where the selection is a longer span, such as a vessel's day, its longest trip."""
+        selection = self.selection.value
+        if selection.trip is not None or selection.span is None or not self.document:
+            return selection.trip
+        track, start, end = selection.span.row(0)
+        within = self.document.trips.filter(pl.col("start").is_between(start, end), track=track)
+        return next(iter(within.top_k(1, by="length_nm")["trip"]), None)
+
+    def find_similar(self) -> None:
+        """List the trips most like the selected one, until the selection is cleared."""
+        if self.document and self.document.result and (trip := self.selected_trip()) is not None:
+            self.similar.set(self.document.result.similar_table(trip))
+
+    def _derive(self, ready: Document | None = None) -> None:
+        project, number = self.project.value, self.run.value
+        keep, by = self.keep.value, self.look.value.colour_by
+        if project is None or self._asked == (project, number, keep, by):
+            return
+        self._asked = (project, number, keep, by)
+        run = project.run(number) if number else None
+
+        def work(job: Job) -> Sight:
+            document = ready or self.document
+            tracks = document.tracks if document and document.fleet is project.fleet else None
+            if not document or not tracks or document.run is not run:
+                document = Document.of(project, number, tracks, job.progress)
+            return Sight.of(project, document, keep, by)
+
+        self.deriving.submit_latest(Job(work, self._show, self.failed.emit))
+
+    def _show(self, sight: Sight) -> None:
+        before, self.sight = self.document, sight
+        is_new = before is None or _subject(before) != _subject(sight.document)
+        if is_new:
+            self.similar.set(None)
+            self.selection.set(Selection())
+            self.document_changed.emit()
+        self.sight_changed.emit()
+
+
+def _subject(document: Document) -> tuple[object, ...]:
+    return document.fleet, document.run.finished if document.run else None

@@ -1,0 +1,163 @@
+"""A form generated from a parameter model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtGui import QDoubleValidator, QIntValidator
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QLabel,
+    QLineEdit,
+    QStyle,
+    QWidget,
+)
+
+from wakeline.plugin.parameters import Description, Parameters, describe
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.panels.shapes import ShapesEditor
+
+_SEED = Description(
+    "seed", "int", "Seed", "The same seed gives the same result.", "", 0, False, (), True
+)
+
+
+@dataclass(frozen=True)
+class _Editor:
+    widget: QWidget
+    get: Callable[[], Any]
+    set: Callable[[Any], None]
+
+
+class ParameterForm(QWidget):
+    shapes_changed = Signal()
+
+    def __init__(
+        self, model: type[Parameters], columns: Mapping[str, Sequence[str]], state: WindowState
+    ) -> None:
+        """`columns` holds the choices for the kinds of parameter that name a column."""
+        super().__init__()
+        self._model = model
+        self._about = [*describe(model), _SEED]
+        self.editors = {about.name: _editor(about, columns, state) for about in self._about}
+        self._layout = QFormLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._layout.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
+        self.more = QCheckBox("Advanced settings")
+        self._add_rows(advanced=False)
+        self._layout.addRow(self.more)
+        self._add_rows(advanced=True)
+        self._show_advanced(False)
+        self.more.toggled.connect(self._show_advanced)
+        for editor in self.editors.values():
+            if isinstance(editor.widget, ShapesEditor):
+                editor.widget.changed.connect(self.shapes_changed)
+        preset = self.editors.get("preset")
+        if preset and isinstance(preset.widget, QComboBox):
+            preset.widget.currentTextChanged.connect(self._apply_preset)
+
+    def values(self) -> dict[str, Any]:
+        """What differs from the defaults. The model validates it, and supplies the rest."""
+        preset = self.editors.get("preset")
+        usual = self._defaults(preset.get() if preset else "") | {"preset": self._defaults("").get("preset")}
+        filled = {name: editor.get() for name, editor in self.editors.items()}
+        return {name: value for name, value in filled.items() if value not in (None, usual[name])}
+
+    def fill(self, values: Mapping[str, Any]) -> None:
+        for name, value in {**self._defaults(values.get("preset", "")), **values}.items():
+            if name in self.editors:
+                self.editors[name].set(value)
+        self.more.setChecked(any(about.advanced and about.name in values for about in self._about))
+
+    def shapes(self) -> dict[str, str]:
+        widgets = (editor.widget for editor in self.editors.values())
+        editors = [widget for widget in widgets if isinstance(widget, ShapesEditor)]
+        return {name: shape for editor in editors for name, shape in editor.shapes().items()}
+
+    def _defaults(self, preset: str) -> dict[str, Any]:
+        """With the preset first, since choosing it sets the others."""
+        about = sorted(self._about, key=lambda about: about.name != "preset")
+        return {a.name: a.default for a in about} | dict(self._model.presets.get(preset, {}))
+
+    def _add_rows(self, advanced: bool) -> None:
+        for about in self._about:
+            if about.advanced == advanced:
+                editor = self.editors[about.name]
+                editor.set(about.default)
+                editor.widget.setToolTip(f"<p>{escape(about.help)} {_bounds(about)}</p>")
+                title = QLabel(about.title + (f" ({about.unit})" if about.unit else ""))
+                title.setTextFormat(Qt.TextFormat.PlainText)
+                title.setToolTip(editor.widget.toolTip())
+                if about.kind == "bool":
+                    self._layout.addRow(editor.widget)
+                else:
+                    self._layout.addRow(title, editor.widget)
+
+    def _show_advanced(self, shown: bool) -> None:
+        for about in self._about:
+            if about.advanced:
+                self._layout.setRowVisible(self.editors[about.name].widget, shown)
+
+    def _apply_preset(self, name: str) -> None:
+        presets = self._model.presets
+        for about in self._about:
+            if any(about.name in preset for preset in presets.values()):
+                self.editors[about.name].set(presets.get(name, {}).get(about.name, about.default))
+
+
+def _bounds(about: Description) -> str:
+    limits = {"At least": about.low, "At most": about.high}
+    return " ".join(f"{words} {limit:,g}." for words, limit in limits.items() if limit is not None)
+
+
+def _editor(about: Description, columns: Mapping[str, Sequence[str]], state: WindowState) -> _Editor:
+    if about.kind == "lines" or about.kind == "polygons":
+        shapes = ShapesEditor(state, about.kind)
+        return _Editor(shapes, shapes.get, shapes.set)
+    if about.kind == "bool":
+        box = QCheckBox(about.title)
+        return _Editor(box, box.isChecked, lambda value: box.setChecked(bool(value)))
+    if about.choices or about.kind in ("column", "measurement"):
+        choice = QComboBox()
+        choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        if about.optional:
+            choice.addItem("Automatic" if about.choices else "None")
+        for name in about.choices or columns.get(about.kind, ()):
+            choice.addItem(name, name)
+        return _Editor(
+            choice, choice.currentData, lambda value: choice.setCurrentIndex(max(choice.findData(value), 0))
+        )
+
+    line = QLineEdit()
+    if about.kind in ("int", "float"):
+        line.setPlaceholderText("Automatic" if about.default is None else str(about.default))
+        validator = QIntValidator(line) if about.kind == "int" else QDoubleValidator(line)
+        plain = QLocale.c()
+        plain.setNumberOptions(QLocale.NumberOption.RejectGroupSeparator)
+        validator.setLocale(plain)
+        line.setValidator(validator)
+    elif about.kind != "text":
+        line.setPlaceholderText("Choose a file")
+        icon = line.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
+        browse = line.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
+        browse.triggered.connect(
+            lambda: line.setText(QFileDialog.getOpenFileName(line, about.title)[0] or line.text())
+        )
+
+    def get() -> Any:
+        text = line.text().strip()
+        try:
+            return {"int": int, "float": float}.get(about.kind, str)(text) if text else None
+        except ValueError:  # half typed; the model says what is wrong
+            return text
+
+    def put(value: Any) -> None:
+        line.setText("" if value is None else str(value).removesuffix(".0" * (about.kind == "float")))
+
+    return _Editor(line, get, put)

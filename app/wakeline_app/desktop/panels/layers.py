@@ -1,0 +1,145 @@
+"""The map's layers: their colours, visibility, opacity and order. The clusters stand below."""
+
+from html import escape
+from typing import get_args
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QSlider,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from wakeline.chart import palette
+from wakeline.chart.colouring import ColourBy
+from wakeline.chart.drawing import OVERLAY
+from wakeline_app.desktop.model.look import DENSITY, Layer, Measure
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.panels.legend import Legend
+from wakeline_app.desktop.panels.swatch import SWATCH, swatch
+from wakeline_app.desktop.theme import icon, icon_button
+from wakeline_app.desktop.work.charts import Charts
+from wakeline_app.desktop.work.editing import remove_overlay
+
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class LayerPanel(QSplitter):
+    def __init__(self, state: WindowState, charts: Charts) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._state, self._charts = state, charts
+        self._layers: list[Layer] = []
+        """As listed: from the top down."""
+        self.colour_by, self.measure = QComboBox(), QComboBox()
+        self.colour_by.addItems([choice.capitalize() for choice in get_args(ColourBy)])
+        self.measure.addItems([choice.capitalize() for choice in get_args(Measure)])
+        self.list = QListWidget()
+        self.list.setIconSize(SWATCH)
+        self.list.setMinimumHeight(3 * self.fontMetrics().height())
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=2, maximum=100)
+        self.opacity.setToolTip("The chosen layer's opacity")
+        self.up, self.down = icon_button("arrow-up", "Raise"), icon_button("arrow-down", "Lower")
+        self.remove_button = icon_button("minus", "Remove this overlay or chart")
+        self.add_menu, add_button = QMenu(self), icon_button("plus", "Add an overlay or a chart")
+        add_button.setMenu(self.add_menu)
+        add_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.legend = Legend(state)
+
+        layout, row = QVBoxLayout(top := QWidget()), QHBoxLayout()
+        layout.setContentsMargins(0, 3, 0, 0)
+        layout.setSpacing(2)
+        layout.addLayout(form := QFormLayout())
+        self._form = form
+        form.setContentsMargins(4, 0, 2, 0)
+        form.addRow("Colour by", self.colour_by)
+        form.addRow("Density as", self.measure)
+        layout.addWidget(self.list, 1)
+        layout.addLayout(row)
+        for widget in (add_button, self.remove_button, self.up, self.down, self.opacity):
+            row.addWidget(widget)
+        self.addWidget(top)
+        self.addWidget(self.legend)
+        self.setSizes([1000, 800])
+
+        self.colour_by.activated.connect(lambda n: state.restyle(colour_by=get_args(ColourBy)[n]))
+        self.measure.activated.connect(lambda n: state.restyle(measure=get_args(Measure)[n]))
+        self.list.itemChanged.connect(self._switched)
+        self.list.currentRowChanged.connect(self._enable)
+        self.opacity.valueChanged.connect(self._fade)
+        self.up.clicked.connect(lambda: self._move(-1))
+        self.down.clicked.connect(lambda: self._move(1))
+        self.remove_button.clicked.connect(self._remove)
+        state.sight_changed.connect(self._fill)
+        for watched in (state.look, state.charts, state.scheme):
+            watched.changed.connect(self._fill)
+
+    @property
+    def _current(self) -> Layer | None:
+        return self._layers[row] if (row := self.list.currentRow()) >= 0 else None
+
+    def _fill(self) -> None:
+        look, current = self._state.look.value, self._current
+        self._layers = self._state.layers()[::-1]
+        self.colour_by.setCurrentText(look.colour_by.capitalize())
+        self.measure.setCurrentText(look.measure.capitalize())
+        self._form.setRowVisible(self.measure, look.visible.get(DENSITY, False))
+        with QSignalBlocker(self.list):
+            while self.list.count() > len(self._layers):
+                self.list.takeItem(0)
+            self.list.setCurrentRow(-1)
+            for row, layer in enumerate(self._layers):
+                item = self.list.item(row) or QListWidgetItem(self.list)
+                item.setText(layer.title)
+                item.setToolTip(f"<p>{escape(layer.title)}</p>")
+                item.setIcon(self._icon(layer))
+                item.setCheckState(_CHECKED if layer.visible else _UNCHECKED)
+                if current and layer.name == current.name:
+                    self.list.setCurrentRow(row)
+        self._enable()
+
+    def _icon(self, layer: Layer) -> QIcon:
+        scheme, drawing = self._state.scheme.value, layer.drawing
+        if drawing is None:
+            return icon("map-outline") if layer.chart else swatch(palette.TRAFFIC[2], 10)
+        colour = (scheme.wash if drawing.role == "density" else scheme.line)(drawing.swatch)
+        return swatch(colour, 10 if drawing.kind == "areas" else 2, drawing.dashed)
+
+    def _enable(self) -> None:
+        layer, row = self._current, self.list.currentRow()
+        self.up.setEnabled(row > 0)
+        self.down.setEnabled(0 <= row < len(self._layers) - 1)
+        self.opacity.setEnabled(layer is not None)
+        is_overlay = bool(layer and layer.drawing and layer.drawing.role == OVERLAY)
+        self.remove_button.setEnabled(is_overlay or bool(layer and layer.chart))
+        with QSignalBlocker(self.opacity):
+            self.opacity.setValue(round(100 * layer.opacity) if layer else 0)
+
+    def _switched(self, item: QListWidgetItem) -> None:
+        name, look = self._layers[self.list.row(item)].name, self._state.look.value
+        self._state.restyle(visible={**look.visible, name: item.checkState() == _CHECKED})
+
+    def _fade(self, percent: int) -> None:
+        if layer := self._current:
+            self._state.restyle(opacity={**self._state.look.value.opacity, layer.name: percent / 100})
+
+    def _move(self, step: int) -> None:
+        names, row = [layer.name for layer in self._layers], self.list.currentRow()
+        names.insert(row + step, names.pop(row))
+        self._state.restyle(order=names[::-1])
+
+    def _remove(self) -> None:
+        if layer := self._current:
+            (self._charts.remove if layer.chart else self._remove_overlay)(layer.name)
+
+    def _remove_overlay(self, name: str) -> None:
+        remove_overlay(self._state, name)

@@ -1,0 +1,79 @@
+"""The few settings of the window: the time zone, and where large jobs run."""
+
+from datetime import UTC, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QCompleter,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QWidget,
+)
+
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.theme import plain_label
+from wakeline_app.desktop.work.workflow import Workflow
+
+_SCALE = ("scheduler", "scratch")
+_SCALE_HELP = (
+    "To share the work, give a Dask scheduler's address, or “local” for this computer's cores. "
+    "Data too large for memory is kept in the scratch folder, which a cluster must be able to reach."
+)
+
+
+def restore_preferences(settings: QSettings, state: WindowState, workflow: Workflow) -> None:
+    state.zone.set(_zone(str(settings.value("zone", "UTC"))) or UTC)
+    workflow.scale = {name: str(value) for name in _SCALE if (value := settings.value(name))}
+
+
+def _zone(name: str) -> tzinfo | None:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None
+
+
+class Preferences(QDialog):
+    def __init__(
+        self, parent: QWidget, settings: QSettings | None, state: WindowState, workflow: Workflow
+    ) -> None:
+        super().__init__(parent)
+        self._settings, self._state, self._workflow = settings, state, workflow
+        self.setWindowTitle("Settings")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.zone = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        places = sorted(name for name in available_timezones() if "/" in name and name[:3] != "Etc")
+        self.zone.addItems(["UTC", *places])
+        self.zone.setCurrentText(str(state.zone.value))
+        if completer := self.zone.completer():
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        self.scheduler = QLineEdit(workflow.scale.get("scheduler", ""), placeholderText="None")
+        self.scratch = QLineEdit(workflow.scale.get("scratch", ""), placeholderText="Automatic")
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
+        self.ok = buttons.button(kinds.Ok)
+        form = QFormLayout(self)
+        form.addRow("Time zone", self.zone)
+        form.addRow(plain_label("For the time series and the timeline. Tables and files are in UTC.", "quiet"))
+        form.addRow("Scheduler", self.scheduler)
+        form.addRow("Scratch folder", self.scratch)
+        form.addRow(plain_label(_SCALE_HELP, "quiet"))
+        form.addRow(buttons)
+        self.resize(30 * self.fontMetrics().height(), 0)
+        self.zone.currentTextChanged.connect(lambda name: self.ok.setEnabled(bool(_zone(name))))
+        buttons.accepted.connect(self._take)
+        buttons.rejected.connect(self.reject)
+
+    def _take(self) -> None:
+        scale = {"scheduler": self.scheduler.text().strip(), "scratch": self.scratch.text().strip()}
+        self._state.zone.set(_zone(self.zone.currentText()) or UTC)
+        self._workflow.scale = {name: value for name, value in scale.items() if value}
+        for name, value in ({**scale, "zone": self.zone.currentText()} if self._settings else {}).items():
+            assert self._settings
+            self._settings.setValue(name, value)
+        self.accept()

@@ -1,0 +1,125 @@
+"""The user's side of projects: saving, the recent files, and the questions that guard their work."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from wakeline.plugin.registry import Registry
+from wakeline.project import SUFFIX, Run, is_project
+from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.command_line import command_line
+from wakeline_app.desktop.model.state import Watched, WindowState
+from wakeline_app.desktop.settings import keep_list, recalled
+from wakeline_app.desktop.work.keeping import Keeping
+from wakeline_app.desktop.work.workflow import Request, Workflow
+from wakeline_resources import SAMPLE
+
+_RECENT = "recent"
+_MOST_RECENT = 8
+_CANCEL = QMessageBox.StandardButton.Cancel
+
+
+class Projects(QObject):
+    said = Signal(str)
+
+    def __init__(
+        self,
+        window: QWidget,
+        state: WindowState,
+        workflow: Workflow,
+        keeping: Keeping,
+        settings: QSettings | None,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._state, self._settings = window, state, settings
+        self._workflow, self._keeping = workflow, keeping
+        self.recent = Watched(self, [Path(name) for name in recalled(settings, _RECENT)])
+        workflow.imported.connect(self._imported)
+        keeping.path.changed.connect(lambda: self._note(keeping.path.value))
+        keeping.saved.connect(lambda: self.said.emit(f"Saved {keeping.path.value}"))
+
+    def open(
+        self, files: Sequence[Path], options: Mapping[str, Any], then_run: str | None = None
+    ) -> None:
+        if len(files) == 1 and is_project(files[0]):
+            self.guard(lambda: self._keeping.open(files[0], options.get("keep")))
+        elif files:
+            self.guard(lambda: self._workflow.read(Request(files, options, then_run)))
+
+    def guard(self, then: Callable[[], object]) -> None:
+        """Go on only when no work would be lost by it, or the user lets it go."""
+        if not self._keeping.modified.value:
+            then()
+            return
+        text = "Save your runs, names and notes in a project first?"
+        answers = {"Save": lambda: self.save(then), "Discard": then}
+        dialogs.ask(self._window, text, answers, QMessageBox.Icon.Question, _CANCEL)
+
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        if path := self._keeping.path.value:
+            self._keeping.save(path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
+        usual = str(self.folder() / f"{self.name()}{SUFFIX}")
+        name = QFileDialog.getSaveFileName(self._window, "Save", usual, f"Projects (*{SUFFIX})")[0]
+        if not name:
+            return
+        path = Path(name) if is_project(Path(name)) else Path(name + SUFFIX)
+        if path.exists() and path != Path(name):  # the file dialog asked about another name
+            answers = {"Replace": lambda: self._keeping.save(path, then)}
+            dialogs.ask(self._window, f"{path.name} exists. Replace it?", answers, way_out=_CANCEL)
+        else:
+            self._keeping.save(path, then)
+
+    def source(self) -> Path:
+        """The project's file or, until it has one, the first file read."""
+        project = self._state.project.value
+        sources = project.fleet.report.sources if project else ()
+        return self._keeping.path.value or (sources[0].path if sources else Path("Wakeline"))
+
+    def name(self) -> str:
+        return self.source().stem if self._keeping.path.value else self.source().name.partition(".")[0]
+
+    def folder(self) -> Path:
+        """Where the user's files for this data would go."""
+        folder = self.source().absolute().parent
+        return folder if folder != SAMPLE.parent and folder.is_dir() else Path.home()
+
+    def offer_recovery(self) -> None:
+        if recovery := self._keeping.abandoned():
+            text = "Wakeline did not close properly, and there is work that was not saved."
+            answers = {
+                "Recover it": lambda: self.guard(lambda: self._keeping.recover(recovery)),
+                "Discard it": recovery.discard,
+            }
+            dialogs.ask(self._window, text, answers, QMessageBox.Icon.Question)
+
+    def copy_command(self, run: Run, registry: Registry) -> None:
+        """A filter cuts clean tracks otherwise than raw files, so it needs the project."""
+        opened, path = self._workflow.opened, self._keeping.path.value
+        if opened and not run.keep and not self._workflow.answers(opened):
+            text = command_line(run, list(opened.files), opened.options, registry)
+        elif path and not (run.keep.clusters and self._keeping.modified.value):
+            text = command_line(run, [path], {}, registry)
+        else:
+            answers = {"Save": lambda: self.save(lambda: self.copy_command(run, registry))}
+            why = "The command for this run reads the project, which must be saved first."
+            dialogs.ask(self._window, why, answers, way_out=_CANCEL)
+            return
+        QGuiApplication.clipboard().setText(text)
+        self.said.emit(f"Copied: {text}")
+
+    def _imported(self, request: Request) -> None:
+        if len(request.files) == 1 and request.files[0].parent != SAMPLE.parent:
+            self._note(request.files[0])
+
+    def _note(self, path: Path | None) -> None:
+        if path:
+            self.recent.set(list(dict.fromkeys([path.absolute(), *self.recent.value]))[:_MOST_RECENT])
+            keep_list(self._settings, _RECENT, map(str, self.recent.value))

@@ -1,0 +1,79 @@
+"""What can be done with the selection, from the Edit menu or a right click."""
+
+import polars as pl
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from wakeline_app.desktop.dialogs import ask_text
+from wakeline_app.desktop.model.selection import Selection
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.work import editing
+
+
+class SelectionMenu(QMenu):
+    def __init__(self, state: WindowState, window: QWidget) -> None:
+        super().__init__(window)
+        self._state, self._window = state, window
+        self.rename = self.addAction("Re&name the cluster…", QKeySequence("F2"), self._rename)
+        self.explain = self.addAction("Mark as e&xplained…", QKeySequence("F3"), self._explain)
+        self.only_cluster = self.addAction("Show only this c&luster", self._only_cluster)
+        self.only_vessels = self.addAction("Show only these &vessels", self._only_vessels)
+        state.selection.changed.connect(self._enable)
+        self._enable()
+
+    def offer_on(self, widget: QWidget) -> None:
+        def offer(at: QPoint) -> None:
+            if self._state.tool.value not in ("measure", "lines", "polygons"):
+                self.popup(widget.mapToGlobal(at))
+
+        widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        widget.customContextMenuRequested.connect(offer)
+
+    def escape(self) -> None:
+        """Leave the tool, or else playback, or else the selection."""
+        if self._state.tool.value != "pan":
+            self._state.tool.set("pan")
+        elif self._state.moment.value is not None:
+            self._state.moment.set(None)
+        else:
+            self._state.select(Selection())
+
+    def _enable(self) -> None:
+        selection = self._state.selection.value
+        for action in (self.rename, self.only_cluster):
+            action.setEnabled(selection.cluster is not None and self._name() is not None)
+        has_spans = selection.spans.height > 0 and not selection.whole_cluster
+        self.explain.setEnabled(has_spans and self._state.run.value is not None)
+        self.only_vessels.setEnabled(has_spans)
+
+    def _name(self) -> str | None:
+        document, cluster = self._state.document, self._state.selection.value.cluster
+        legend = document.scene.legend.filter(pl.col("cluster") == cluster) if document else None
+        return None if legend is None else next(iter(legend["name"]), None)
+
+    def _rename(self) -> None:
+        if (cluster := self._state.selection.value.cluster) is not None:
+            label = "The cluster's name. An empty one brings back the first."
+            ask_text(
+                self._window,
+                "Rename",
+                label,
+                self._name() or "",
+                lambda name: editing.rename(self._state, cluster, name),
+            )
+
+    def _explain(self) -> None:
+        ask_text(
+            self._window,
+            "Mark as explained",
+            "Why is this no cause for concern? An empty note removes the mark.",
+            editing.note_on_selection(self._state),
+            lambda text: editing.explain(self._state, text),
+        )
+
+    def _only_cluster(self) -> None:
+        self._state.narrow(clusters=[self._state.selection.value.cluster], run=self._state.run.value)
+
+    def _only_vessels(self) -> None:
+        self._state.narrow(vessels=self._state.selected_vessels())

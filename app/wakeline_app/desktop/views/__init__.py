@@ -1,0 +1,1 @@
+"""The tables, charts, time series and timeline."""

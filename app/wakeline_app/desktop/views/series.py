@@ -1,0 +1,175 @@
+"""The selection's speed, course and acceleration against time, and a result's values for it."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from wakeline.arrays import Flags, Floats, runs_of
+from wakeline.chart import palette
+from wakeline.chart.curves import Curves
+from wakeline.wording import heading
+from wakeline_app.desktop.model.document import Document
+from wakeline_app.desktop.model.selection import Selection
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.theme import icon_button
+from wakeline_app.desktop.views.series_plot import SeriesPlot
+
+_HINT = "Click a line, a point or a row to see its speed, course and acceleration."
+_MOST_CURVES = 8
+_MOST_FIXES = 2_000_000
+_PLOTS = {"Speed": "kn", "Course": "°", "Accel.": "m/s²", "Result": ""}
+
+
+class SeriesView(QWidget):
+    def __init__(self, state: WindowState) -> None:
+        super().__init__()
+        self._state = state
+        self._starts: list[float] = []
+        self.title = QLabel(wordWrap=True, margin=3, textFormat=Qt.TextFormat.RichText)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.sheet = pg.GraphicsLayoutWidget()
+        self.sheet.ci.layout.setSpacing(0)
+        self.sheet.ci.layout.setContentsMargins(0, 2, 10, 0)
+        self.plots = {name: SeriesPlot(state, unit) for name, unit in _PLOTS.items()}
+        self.switches = {name: QToolButton(autoRaise=True) for name in _PLOTS}
+        self.aligned = icon_button("align-horizontal-left", "Start the trips together")
+        self.zone_button = QToolButton(autoRaise=True)
+        self.zone_button.setToolTip("Choose the time zone")
+        bar = QHBoxLayout()
+        for name, switch in (*self.switches.items(), ("", self.aligned)):
+            switch.setText(name)
+            switch.setCheckable(True)
+            switch.setChecked(True)
+            switch.toggled.connect(self._show)
+            bar.addWidget(switch)
+        bar.addStretch()
+        bar.addWidget(self.zone_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(bar)
+        layout.addWidget(self.title)
+        layout.addWidget(self.sheet, 1)
+        for plot in list(self.plots.values())[1:]:
+            plot.setXLink(self.plots["Speed"])
+        self.sheet.scene().sigMouseMoved.connect(self._pointed)
+        for watched in (state.selection, state.scheme, state.zone):
+            watched.changed.connect(self._show)
+        self._show()
+
+    def leaveEvent(self, event: Any) -> None:
+        self._state.cursor.set(None)
+        for plot in self.plots.values():
+            plot.point_at(None)
+
+    def showEvent(self, event: Any) -> None:
+        self._show()
+
+    def _pointed(self, position: QPointF) -> None:
+        shown = [plot for plot in self.plots.values() if plot in self.sheet.ci.items]
+        if shown and self._starts:
+            seconds = shown[0].vb.mapSceneToView(position).x()
+            self._state.cursor.set(tuple(seconds + start for start in self._starts))
+            for plot in shown:
+                plot.point_at(seconds)
+
+    def _show(self) -> None:
+        state, scheme = self._state, self._state.scheme.value
+        self.sheet.setBackground(scheme.paper)
+        self.zone_button.setText(str(state.zone.value))
+        state.cursor.set(None)
+        for plot in self.plots.values():
+            plot.empty(scheme)
+        document, selection = state.document, state.selection.value
+        groups = _groups(selection.spans) if document and self.isVisible() else []
+        self.aligned.setVisible(selection.several and len(groups) > 1)
+        if not document or not groups:
+            self.title.setText(_HINT)
+            self._lay_out([])
+            return
+        aligned = self.aligned.isVisible() and self.aligned.isChecked()
+        self._starts, key = [], []
+        for n, spans in enumerate(groups):
+            counts = document.tracks.rows(spans)[1]
+            curves = Curves.of(document.tracks, spans.filter(counts.cumsum() - counts < _MOST_FIXES))
+            self._starts.append(spans["start"][0].timestamp() if aligned else 0)
+            colour = scheme.line(palette.CLUSTERS[n] if len(groups) > 1 else palette.TRACK)
+            lines = curves.speed_kn(), curves.course_deg(), curves.acceleration_ms2()
+            for plot, line in zip(self.plots.values(), lines, strict=False):
+                plot.add(curves.seconds - self._starts[-1], *line, colour)
+            name = escape(document.vessel_of(spans["track"][0]))
+            key.append(f"<span style='color:{colour}'>■</span>&nbsp;{name}")
+        if len(groups) == 1:
+            one = selection.span is not None
+            key = [escape(self._caption(document, selection)), one and self._values(document, curves)]
+        elif selection.spans.height > len(groups):
+            key.append(f"and {selection.spans.height - len(groups):,} more, not drawn")
+        self.title.setText(" ".join(filter(None, key)))
+        filled = [name for name, plot in self.plots.items() if plot.curves]
+        for name, switch in self.switches.items():
+            switch.setVisible(name in filled)
+        self._lay_out([name for name in filled if self.switches[name].isChecked()], aligned)
+
+    def _lay_out(self, names: list[str], elapsed: bool = False) -> None:
+        """Stack these plots, with the times under the last."""
+        plots = [self.plots[name] for name in names]
+        if list(self.sheet.ci.items) != plots:
+            for plot in list(self.sheet.ci.items):
+                self.sheet.removeItem(plot)
+            for row, plot in enumerate(plots):
+                self.sheet.addItem(plot, row=row, col=0)
+        for row, (name, plot) in enumerate(zip(names, plots, strict=True)):
+            plot.frame(name, plot is plots[-1], elapsed)
+            self.sheet.ci.layout.setRowStretchFactor(row, 7 if plot is plots[-1] else 5)
+        if not names:
+            self._starts = []
+
+    def _values(self, document: Document, curves: Curves) -> str:
+        """Draw the result's numbers, and shade by its states. Returns their key as HTML."""
+        values, scheme, key = document.values_at(curves.fixes), self._state.scheme.value, []
+        for n, column in enumerate(values.select(cs.numeric())):
+            colour = scheme.line(palette.CLUSTERS[(n + 1) % len(palette.CLUSTERS)])
+            numbers = column.cast(pl.Float64).to_numpy()
+            self.plots["Result"].add(curves.seconds, *curves.line(numbers), colour)
+            key.append(f"<span style='color:{colour}'>■</span>&nbsp;{escape(heading(column.name))}")
+        for states in values.select(cs.enum()).get_columns()[:1]:
+            codes = states.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+            for code in np.unique(codes[codes >= 0]):
+                colour = scheme.wash(palette.STATES[code % len(palette.STATES)])
+                self.plots["Speed"].shade(*_periods(curves.seconds, codes == code), colour)
+                name = escape(states.filter(codes == code)[0])
+                key.append(f"<span style='background:{colour}'>&nbsp;{name}&nbsp;</span>")
+        return " ".join(key)
+
+    def _caption(self, document: Document, selection: Selection) -> str:
+        track, start, _ = selection.spans.row(0)
+        parts = [document.vessel_of(track), f"{start.astimezone(self._state.zone.value):%Y-%m-%d}"]
+        legend = document.scene.legend
+        names = legend.filter(pl.col("cluster").eq_missing(selection.cluster))["name"].to_list()
+        if selection.whole_cluster:
+            names = [f"{name}, typical trip" for name in names]
+        elif selection.several:
+            names = [f"{selection.spans.height:,} trips"]
+        elif selection.trip is not None:
+            names = [f"Trip {selection.trip}", *names]
+        return " · ".join([*names, *parts])
+
+
+def _groups(spans: pl.DataFrame) -> list[pl.DataFrame]:
+    """A curve for each span or, where one vessel has many, one curve for them all."""
+    if spans.height > _MOST_CURVES and spans["track"].n_unique() == 1:
+        return [spans.sort("start")]
+    return list(spans.head(_MOST_CURVES).iter_slices(1))
+
+
+def _periods(seconds: Floats, chosen: Flags) -> tuple[Floats, Floats]:
+    edges = np.concatenate((seconds[:1], (seconds[1:] + seconds[:-1]) / 2, seconds[-1:]))
+    runs = runs_of(chosen)
+    own = chosen[runs[:-1]]
+    return edges[runs[:-1][own]], edges[runs[1:][own]]

@@ -1,0 +1,63 @@
+"""A copy of unsaved work, which outlives a crash."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from PySide6.QtCore import QLockFile
+
+from wakeline import Fleet
+from wakeline.progress import Progress
+from wakeline.project import Project, open_project, save_project
+
+_FIXES, _WORK, _LOCK = "fixes.wakeline", "work.wakeline", "lock"
+
+
+@dataclass(eq=False)
+class Recovery:
+    """One folder, for one fleet. Whoever holds its lock is still working on it."""
+
+    folder: Path
+    lock: QLockFile
+    fleet: Fleet | None = None
+    """The one whose fixes are in the folder. They are written once, and the work at each change."""
+
+    @staticmethod
+    def claim(folder: Path) -> "Recovery | None":
+        lock = QLockFile(str(folder / _LOCK))
+        lock.setStaleLockTime(0)  # a lock is stale only when its process has gone
+        return Recovery(folder, lock) if lock.tryLock(0) else None
+
+    @staticmethod
+    def begin(home: Path) -> "Recovery | None":
+        (folder := home / uuid4().hex).mkdir(mode=0o700, parents=True)
+        return Recovery.claim(folder)
+
+    @staticmethod
+    def abandoned(home: Path) -> "Recovery | None":
+        """The latest that a crash left with work in it."""
+        for folder in sorted(home.glob("*/"), key=lambda f: f.stat().st_mtime, reverse=True):
+            if recovery := Recovery.claim(folder):
+                if (folder / _WORK).exists():
+                    return recovery
+                recovery.discard()
+        return None
+
+    def write(self, project: Project, progress: Progress) -> None:
+        if self.fleet is not project.fleet:
+            save_project(Project(project.fleet), self.folder / _FIXES, progress)
+            self.fleet = project.fleet
+        save_project(project, self.folder / _WORK, progress, fixes=False)
+
+    def read(self, progress: Progress) -> Project:
+        self.fleet = open_project(self.folder / _FIXES, progress).fleet
+        return open_project(self.folder / _WORK, fleet=self.fleet)
+
+    def forget_work(self) -> None:
+        """It is saved. The fixes stay, for the next change."""
+        (self.folder / _WORK).unlink(missing_ok=True)
+
+    def discard(self) -> None:
+        self.lock.unlock()
+        shutil.rmtree(self.folder, ignore_errors=True)
