@@ -82,12 +82,16 @@ def _tally(
             columns, rows = int(dx * step * 2**24), int(dy * step * 2**24)
             for _ in range(steps):
                 column, row = column + columns, row + rows
-                place = min(np.uint64((row >> 24) * width + (column >> 24)), np.uint64(flat.size - 1))
+                place = min(
+                    np.uint64((row >> 24) * width + (column >> 24)), np.uint64(flat.size - 1)
+                )
                 flat[place] += word * np.uint64(flat[place] < _FULL)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _within(start: float, step: float, size: int, enter: float, leave: float) -> tuple[float, float]:
+def _within(
+    start: float, step: float, size: int, enter: float, leave: float
+) -> tuple[float, float]:
     """The part of a leg that is on the canvas along one axis."""
     if step == 0:
         return enter, leave

@@ -103,6 +103,11 @@ def span_pieces(spans: pl.DataFrame, tracks: Tracks) -> Pieces:
         lat[at] = all_lat[before] + part * (all_lat[before + 1] - all_lat[before])
 
     if not (placed := ~np.isnan(lon)).all():
-        lon, lat, rows, offsets = lon[placed], lat[placed], rows[placed], offsets_of(placed)[offsets]
+        lon, lat, rows, offsets = (
+            lon[placed],
+            lat[placed],
+            rows[placed],
+            offsets_of(placed)[offsets],
+        )
     feature = np.flatnonzero(np.diff(offsets))
     return Pieces("lines", lon, lat, np.unique(offsets), feature, rows.astype(np.int32))

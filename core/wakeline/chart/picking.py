@@ -32,7 +32,13 @@ def pick(drawings: Sequence[Drawing], x: float, y: float, reach: float) -> Hit |
         bonus = {"main": reach / 2, STOPS: -reach / 4}.get(drawing.role, 0)
         pieces = np.flatnonzero(drawing.in_view(View(x, y, x, y), reach))
         distance, piece, point = _nearest(
-            drawing.xy, drawing.offsets, pieces, x, y, min(best + bonus, reach), reach * _NEAR_ENOUGH
+            drawing.xy,
+            drawing.offsets,
+            pieces,
+            x,
+            y,
+            min(best + bonus, reach),
+            reach * _NEAR_ENOUGH,
         )
         if piece >= 0:
             fix = None if drawing.fix is None else int(drawing.fix[point])

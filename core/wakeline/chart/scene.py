@@ -144,8 +144,12 @@ def stops_of(tracks: Tracks, middle: float, kept: Flags | None = None) -> Drawin
     place = [pl.col("track"), *((pl.col(axis) * 1e4).cast(pl.Int32) for axis in ("lon", "lat"))]
     places = tracks.fixes.lazy().select(*place, fix=pl.int_range(pl.len(), dtype=pl.Int32))
     places = places.filter(pl.Series(loose if kept is None else loose & kept)).drop_nulls()
-    fix = places.unique(["track", "lon", "lat"], keep="first").sort("fix").collect()["fix"].to_numpy()
-    lon, lat, track = (tracks.fixes[name].gather(fix).to_numpy() for name in ("lon", "lat", "track"))
+    fix = (
+        places.unique(["track", "lon", "lat"], keep="first").sort("fix").collect()["fix"].to_numpy()
+    )
+    lon, lat, track = (
+        tracks.fixes[name].gather(fix).to_numpy() for name in ("lon", "lat", "track")
+    )
     feature = np.searchsorted(tracks.tracks["track"].to_numpy(), track)
     pieces = Pieces("points", lon, lat, np.arange(len(fix) + 1), feature, fix)
     crafts = tracks.tracks.with_columns(geometry=None, about=pl.coalesce("name", "vessel"))

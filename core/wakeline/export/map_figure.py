@@ -15,15 +15,16 @@ from PIL import Image
 
 from wakeline.arrays import Ints
 from wakeline.chart import palette
-from wakeline.chart.drawing import Drawing
-from wakeline.chart.marks import marks
+from wakeline.chart.drawing import TRIPS, Drawing
+from wakeline.chart.marks import arrows, marks
 from wakeline.chart.mercator import View
-from wakeline.chart.picture import paint
+from wakeline.chart.picture import Tiles, paint
 from wakeline.chart.scene import Scene
+from wakeline.chart.tiles import TileSource, mosaic
 from wakeline.export.map_legend import add_legend, entries_of, width_in
 from wakeline.export.pages import credits_of, scope_of
 from wakeline.export.subject import PAPERS_IN, Subject
-from wakeline.progress import Progress
+from wakeline.progress import Progress, within
 
 _SCREEN_DPI, _REPORT_DPI, _PRINT_DPI = 110, 150, 300
 _LONGER_SIDE_IN = 9.0
@@ -87,7 +88,12 @@ def map_sheet(
     shown = [d for d in scene.drawings if d.visible]
     bold = [d for d in shown if _is_vector(d)]
     pixels = (round(width * dpi), round(height * dpi))
-    picture = paint([d for d in shown if d not in bold], view, pixels, dpi / _SCREEN_DPI).pixels
+    layers: list[Drawing | Tiles] = [
+        Tiles(_tiles(source, view, pixels, dpi, within(progress, 0, 0.3)), opacity)
+        for source, opacity in subject.underlay
+    ]
+    layers += [d for d in shown if d not in bold]
+    picture = paint(layers, view, pixels, dpi / _SCREEN_DPI).pixels
     axes.imshow(
         picture,
         extent=(view.left, view.right, view.bottom, view.top),
@@ -113,6 +119,18 @@ def map_sheet(
     return MapSheet(figure, picture)
 
 
+def _tiles(
+    source: TileSource, view: View, pixels: tuple[int, int], dpi: int, progress: Progress
+) -> Ints:
+    """The tiles that a screen would show, enlarged: finer ones would be too small to read."""
+    width, height = (round(side * _SCREEN_DPI / dpi) for side in pixels)
+    image = Image.fromarray(mosaic(source, view, (width, height), progress))
+    # Band by band, since Pillow holds the GIL while it hands over a whole large image.
+    return np.dstack(
+        [np.asarray(band.resize(pixels, Image.Resampling.BICUBIC)) for band in image.split()]
+    )
+
+
 def _wrapped(text: str, inches: float) -> list[str]:
     return textwrap.wrap(text, int(inches / _SMALL_LETTER_IN))
 
@@ -134,7 +152,9 @@ def _lines(axes: Axes, drawing: Drawing) -> None:
 
 def _annotate(axes: Axes, scene: Scene, view: View, width_px: int) -> None:
     inside = view.resized(0.97 * view.width, 0.97 * view.height)
-    for mark in marks(scene, inside, width_px, [d.name for d in scene.drawings if not d.visible]):
+    placed = marks(scene, inside, width_px, [d.name for d in scene.drawings if not d.visible])
+    trips = [d for d in scene.drawings if d.visible and (d.role, d.kind) == (TRIPS, "lines")]
+    for mark in placed or (arrows(trips[0], inside, width_px) if trips else []):
         if mark.number:
             box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": mark.colour}
             axes.text(mark.x, mark.y, mark.number, fontsize=6.5, ha="center", va="center", bbox=box)

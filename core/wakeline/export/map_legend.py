@@ -1,12 +1,15 @@
 """The legend beside a map figure."""
 
 import textwrap
+from dataclasses import replace
 from typing import NamedTuple
 
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from wakeline.chart.scene import Scene
+from wakeline.export.colours import clusters_in, swatch_of
 from wakeline.export.pages import notes_of
 from wakeline.plugin.result import Result
 
@@ -44,13 +47,24 @@ class Entries(NamedTuple):
 
 
 def entries_of(scene: Scene, result: Result) -> Entries:
+    shown = [d for d in reversed(scene.drawings) if d.visible]
     layers = [
-        Entry(d.title, d.swatch, 6 if d.kind == "areas" else 1.3, "--" if d.dashed else "-")
-        for d in reversed(scene.drawings)
-        if d.visible and (d.rows["cluster"] < 0).any()
+        Entry(
+            d.title,
+            colour,
+            6 if d.kind == "areas" else 1.3,
+            "o" if d.kind == "points" else "--" if d.dashed else "-",
+        )
+        for d in shown
+        if (colour := swatch_of(d, scene))
     ]
+    for key in scene.key:
+        layers.append(Entry(key.title, heading=True))
+        layers += [Entry(label, colour, 6 if key.filled else 3) for label, colour in key.entries]
+    drawn = set[int]().union(*(clusters_in(d, scene) for d in shown))
+    scene = replace(scene, legend=scene.legend.filter(pl.col("cluster").is_in(drawn)))
     groups = scene.groups().select("name", "colour", "trips").rows()
-    clusters = [Entry(f"{name}: {n:,} {scene.members}", colour) for name, colour, n in groups if n]
+    clusters = [Entry(f"{name}: {n:,} {scene.members}", colour) for name, colour, n in groups]
     said = notes_of(result)
     notes = [Entry("Explained", heading=True), *map(Entry, said[:_MOST_NOTES])] if said else []
     if said[_MOST_NOTES:]:
@@ -74,10 +88,7 @@ def add_legend(axes: Axes, entries: Entries, height_in: float) -> None:
     if not (listed := listed + entries.notes):
         return
     legend = axes.legend(
-        [
-            Line2D([], [], color=e.colour or "none", lw=e.width, ls=e.style, solid_capstyle="butt")
-            for e in listed
-        ],
+        list(map(_handle, listed)),
         ["\n".join(entry.lines) for entry in listed],
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
@@ -87,3 +98,10 @@ def add_legend(axes: Axes, entries: Entries, height_in: float) -> None:
     )
     for text, entry in zip(legend.get_texts(), listed, strict=True):
         text.set_fontweight("bold" if entry.heading else "normal")
+
+
+def _handle(entry: Entry) -> Line2D:
+    if entry.style == "o":
+        return Line2D([], [], color=entry.colour, lw=0, marker="o", ms=3.5)
+    colour = entry.colour or "none"
+    return Line2D([], [], color=colour, lw=entry.width, ls=entry.style, solid_capstyle="butt")

@@ -12,6 +12,7 @@ from xstatic.pkg import jquery, leaflet
 from wakeline.chart import palette
 from wakeline.chart.drawing import Drawing
 from wakeline.chart.scene import Scene
+from wakeline.export.colours import clusters_in, swatch_of
 from wakeline.export.pages import credits_of, notes_of, render, scope_of
 from wakeline.export.subject import Subject
 from wakeline.export.webmap_data import UNITS_A_DEGREE, corners, drawing_json, shores_json
@@ -46,9 +47,15 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
         return str(folium.FeatureGroup(name, show=show).add_to(chart).get_name())
 
     # A cluster's lines share one layer, so that one switch shows or hides a whole route.
-    by_cluster = [d for d in scene.drawings if d.kind == "lines" and (d.rows["cluster"] >= 0).any()]
+    drawn = {d: clusters_in(d, scene) for d in scene.drawings if d.kind == "lines"}
+    by_cluster, listed = [d for d in drawn if drawn[d]], set[int]().union(*drawn.values())
     own = {
-        d.name: layer(d.title, d.swatch, "dashed" if d.dashed else d.kind, d.visible)
+        d.name: layer(
+            d.title,
+            swatch_of(d, scene) or (palette.MUTED if scene.key else d.swatch),
+            "dashed" if d.dashed else d.kind,
+            d.visible,
+        )
         for d in reversed(scene.drawings)
         if d not in by_cluster or (d.rows["cluster"] < 0).any()
     }
@@ -57,7 +64,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
         for cluster, name, trips, colour in scene.legend.select(
             "cluster", "name", "trips", "colour"
         ).rows()
-        if trips
+        if cluster in listed
     }
     folium.LayerControl(collapsed=False).add_to(chart)
 
@@ -84,6 +91,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
         title=subject.heading,
         summary=result.summary,
         scope=scope_of(subject),
+        keys=scene.key,
         explained=notes_of(result),
         notes=thinned + notes,
         credits=credits_of(subject),

@@ -14,7 +14,7 @@ import shapely
 from PIL import Image
 
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of, runs_of
-from wakeline.chart import coastline
+from wakeline.chart import coastline, palette
 from wakeline.chart.drawing import Drawing
 from wakeline.chart.features import lines_of
 from wakeline.chart.mercator import View, to_lat
@@ -63,6 +63,8 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
     xy, offsets = drawing.xy, drawing.offsets
     pieces = drawing.rows.select("cluster", "colour", "width", "about")[drawing.feature]
     pieces = pieces.with_columns(feature=drawing.feature)
+    if drawing.shades is not None:
+        xy, offsets, pieces = _by_shade(drawing, drawing.shades, pieces)
     if drawing.kind == "areas" and not pieces["about"].count():
         pieces = pieces.with_columns(feature=pl.col("colour").rank("dense"))  # one shape a colour
     room = max(_MOST_POINTS * share, 5 * pieces.height)
@@ -81,6 +83,9 @@ def _sampled(drawing: Drawing, most: int, notes: list[str]) -> Drawing:
     counts, pieces = np.diff(drawing.offsets), len(drawing.feature)
     units = np.arange(pieces + 1) if drawing.kind == "points" else runs_of(drawing.feature)
     rows = drawing.rows.select(pl.col("^(cluster|explained)$"))[drawing.feature[units[:-1]]]
+    if drawing.shades is not None:  # each change of colour starts another piece
+        changes = np.count_nonzero(drawing.shades[1:] != drawing.shades[:-1])
+        most = math.ceil(most * min(3 * rows.height / (rows.height + changes), 1))
     kept = spread(rows, most)
     if not kept.all():
         notes.append(
@@ -93,7 +98,24 @@ def _sampled(drawing: Drawing, most: int, notes: list[str]) -> Drawing:
         xy=drawing.xy.take(points, axis=0),
         offsets=offsets_of(counts[chosen]),
         feature=drawing.feature[chosen],
+        shades=None if drawing.shades is None else drawing.shades[points],
     )
+
+
+def _by_shade(
+    drawing: Drawing, shades: Ints, pieces: pl.DataFrame
+) -> tuple[Floats, Ints, pl.DataFrame]:
+    """Lines cut where their colour changes. A leg has the shade of the point that it ends on."""
+    key = owners_of(drawing.offsets) * len(palette.RAMP) + shades
+    runs = runs_of(key)
+    piece, shade = np.divmod(key[runs[:-1]], len(palette.RAMP))
+    first = np.maximum(runs[:-1] - 1, drawing.offsets[piece])
+    counts = runs[1:] - first
+    pieces = pieces[piece].with_columns(
+        colour=pl.Series(palette.RAMP).gather(shade),
+        feature=pl.col("feature") * len(palette.RAMP) + shade,
+    )
+    return drawing.xy.take(rows_of(first, counts), axis=0), offsets_of(counts), pieces
 
 
 def _picture(drawing: Drawing, longer_px: int) -> dict[str, Any]:

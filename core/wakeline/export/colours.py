@@ -1,0 +1,28 @@
+"""Which of a scene's colours a legend must explain, however the window has recoloured it."""
+
+import polars as pl
+
+from wakeline.chart.drawing import Drawing
+from wakeline.chart.scene import Scene
+
+
+def clusters_in(drawing: Drawing, scene: Scene) -> set[int]:
+    """Those that it draws in their own colours."""
+    if drawing.shades is not None:
+        return set()
+    worn = drawing.rows.select(pl.col("cluster").cast(pl.Int64), "colour")[drawing.feature].unique()
+    own = dict(scene.legend.select("cluster", "colour").rows())
+    pairs = [(cluster, colour) for cluster, colour in worn.rows() if cluster in own]
+    # By ship type, a ferry's route may have its own colour by chance.
+    recoloured = bool(scene.key) and any(own[cluster] != colour for cluster, colour in pairs)
+    return set() if recoloured else {cluster for cluster, _ in pairs}
+
+
+def swatch_of(drawing: Drawing, scene: Scene) -> str | None:
+    """The colour of what it draws outside the clusters, unless the scene's key explains that."""
+    colours = drawing.rows.filter(pl.col("cluster").fill_null(-1) < 0)["colour"]
+    if drawing.shades is not None or colours.is_empty():
+        return None
+    if colours.n_unique() == 1 and not scene.key:
+        return str(colours[0])
+    return None if scene.key and not (colours == drawing.swatch).any() else drawing.swatch
