@@ -1,6 +1,7 @@
 """A result's charts as figures."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,7 @@ from wakeline.plugin.outputs import Chart, Panels, charts_of
 from wakeline.wording import heading
 
 _PANELS = 9
+_STRETCH = 4000
 _MOST_TICKS = 15
 _WIDTH_IN = 10.0
 _LETTER_IN = 0.065
@@ -86,11 +88,11 @@ def chart_figure(output: Chart | Panels, legend: pl.DataFrame) -> Figure:
 def _plot(axes: Axes, chart: Chart, series: list[Series]) -> None:
     for n, s in enumerate(series):
         if chart.kind == "line":
-            axes.plot(s.x, s.y, color=s.colour, marker="o" if len(s.x) < 25 else "", ms=3)
+            _line(axes, s, marker="o" if len(s.x) < 25 else "", ms=3)
             if s.band:
                 axes.fill_between(s.x, *s.band, color=s.colour, alpha=0.2, lw=0)
         elif chart.kind == "trace":
-            axes.plot(s.x, s.y, color=s.colour, lw=1)
+            _line(axes, s, lw=1)
             axes.fill_between(s.x, s.y, color=s.colour, alpha=0.3, lw=0)
         elif chart.kind == "scatter":
             axes.plot(s.x, s.y, "o", ms=3, mew=0, color=s.colour, rasterized=len(s.x) > 2000)
@@ -104,6 +106,13 @@ def _plot(axes: Axes, chart: Chart, series: list[Series]) -> None:
     axes.grid(color="#e3e7eb")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def _line(axes: Axes, series: Series, **look: Any) -> None:
+    """In stretches, since matplotlib holds the GIL while it draws one."""
+    for start in range(0, len(series.x), _STRETCH):
+        rows = slice(start, start + _STRETCH + 1)
+        axes.plot(series.x[rows], series.y[rows], color=series.colour, **look)
 
 
 def _scale(axes: Axes, chart: Chart, charts: Sequence[Chart], series: list[Series]) -> None:

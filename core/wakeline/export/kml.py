@@ -1,5 +1,7 @@
 """The layers as one KML file, in the map's colours, for Google Earth."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,14 @@ from numpy.typing import NDArray
 
 from wakeline.chart import palette
 from wakeline.chart.scene import legend_of
-from wakeline.export.features import cut_at_180, features_of, layers_of
+from wakeline.export.features import Features, cut_at_180, features_of, layers_of
 from wakeline.export.markup import escaped, name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.export.tables import TIME_FORMAT
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
 
+_BATCHES = 8
 # For each role: its colour outside a cluster, and its line width.
 _LOOKS = {
     "main": (palette.ALERT, 4),
@@ -44,7 +47,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
             plain, width = _LOOKS[layer.role if isinstance(layer, VectorLayer) else "density"]
             shown = f"<visibility>{layer.visible:d}</visibility>"
             file.write(f"<Folder><name>{xml(layer.title)}</name>{shown}\n")
-            for rows, shapes in features_of(layer, result.source(), step):
+            for rows, shapes in _joined(features_of(layer, result.source(), step)):
                 name, colour = pl.lit(layer.title), pl.lit(plain)
                 if isinstance(layer, VectorLayer):
                     name = name_of(rows, layer, result)
@@ -63,6 +66,12 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
                 file.writelines(rows.select(marks).to_series())
             file.write("</Folder>\n")
         file.write("</Document></kml>\n")
+
+
+def _joined(batches: Iterator[Features]) -> Iterator[Features]:
+    """Planning the query below costs as much as running it on one batch."""
+    while some := list(islice(batches, _BATCHES)):
+        yield Features(pl.concat([rows for rows, _ in some]), np.concatenate([s for _, s in some]))
 
 
 def _style(colour: str, width: int) -> str:

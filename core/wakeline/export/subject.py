@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.metadata import version
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -40,7 +41,7 @@ class Subject:
     _made: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _making: RLock = field(default_factory=RLock, init=False, repr=False)
 
-    @property
+    @cached_property
     def findings(self) -> Result:
         """The result or, with none, one that holds just the trips."""
         result = self.result or Result(
