@@ -35,6 +35,7 @@ _EXPORTERS = (
     ("geojson", "GeoJSON", "geojson:write", "A file for each layer", "positions", "aside"),
     ("kml", "KML", "kml:write", "For Google Earth", "positions", ""),
     ("gpx", "GPX routes", "gpx:write", "For a chart plotter", "positions routes", ""),
+    ("geotiff", "GeoTIFF", "geotiff:write", "Each grid, for QGIS", "rasters", "usual aside plain"),
     ("fixes", "Fixes as CSV", "extras:fixes_csv", "Every fix shown", "", "aside"),
     (
         "fixes-parquet",

@@ -1,18 +1,29 @@
 """`Fleet`: what a plugin receives. Its fixes stay behind handles until somebody loads them."""
 
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import runs_of
+from wakeline.arrays import Ints, runs_of
 from wakeline.errors import WakelineError
-from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds
+from wakeline.progress import Progress, silent
+from wakeline.scale import memory
+from wakeline.scale.workers import CORES, Threads, Workers
+from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, filled_columns
 from wakeline.tracks.report import ImportReport
 
+T = TypeVar("T")
+
 PART_FIXES = 100_000
+OVERVIEW_FIXES = 5_000_000
+
+_FIXES_AT_ONCE = 4_000_000
+_FIX_BYTES = 130  # in the parts, and again when they are joined
 
 
 class Part(Protocol):
@@ -30,6 +41,20 @@ class MemoryPart:
         return self.tracks
 
 
+def _of_part(part: Part, function: Callable[..., T], shared: Mapping[str, Any]) -> T:
+    return function(part.load(), **shared)
+
+
+def part_ranges(
+    tracks: pl.DataFrame, first_rows: Ints, part_fixes: int | None = None
+) -> list[tuple[int, int]]:
+    """The first and last track of each part, given the row at which each track starts."""
+    vessels = runs_of(tracks["vessel"].rle_id().to_numpy())[:-1]
+    starts = vessels[runs_of(first_rows[vessels] // (part_fixes or PART_FIXES))[:-1]]
+    cuts = [*tracks["track"].gather(starts), tracks["track"][-1] + 1]
+    return [(first, following - 1) for first, following in pairwise(cuts)]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fleet:
     """The trip table, the track table, and the parts that hold the fixes, all in one order."""
@@ -44,18 +69,14 @@ class Fleet:
     """The tracks that the parts are slices of, where they are in memory."""
 
     @staticmethod
-    def of(tracks: Tracks, report: ImportReport, part_fixes: int = PART_FIXES) -> "Fleet":
+    def of(tracks: Tracks, report: ImportReport, part_fixes: int | None = None) -> "Fleet":
         """Cut tracks in memory into parts. The cuts depend on the data alone."""
-        first_tracks = tracks.tracks["track"].to_numpy()[
-            runs_of(tracks.tracks["vessel"].rle_id().to_numpy())[:-1]
-        ]
-        first_rows = np.searchsorted(tracks.fixes["track"].to_numpy(), first_tracks)
-        cuts = [
-            *first_tracks[runs_of(first_rows // part_fixes)[:-1]],
-            tracks.tracks["track"][-1] + 1,
-        ]
-        parts = tuple(MemoryPart(tracks.between(a, b - 1)) for a, b in pairwise(cuts))
-        filled = frozenset(c.name for c in tracks.fixes if c.null_count() < len(c))
+        first_rows = np.searchsorted(
+            tracks.fixes["track"].to_numpy(), tracks.tracks["track"].to_numpy()
+        )
+        ranges = part_ranges(tracks.tracks, first_rows, part_fixes)
+        parts = tuple(MemoryPart(tracks.between(first, last)) for first, last in ranges)
+        filled = filled_columns(tracks.fixes)
         return Fleet(tracks.trips, tracks.tracks, parts, filled, report, tracks)
 
     @property
@@ -73,14 +94,46 @@ class Fleet:
         if blind := self.trips["start_lon"].null_count():
             raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
 
+    def map(
+        self,
+        function: Callable[..., T],
+        shared: Mapping[str, Any] | None = None,
+        progress: Callable[[float], None] = lambda done: None,
+        workers: Workers | None = None,
+    ) -> Iterator[T]:
+        """`function(tracks, **shared)` for each part, in order. Plugins use `context.map_parts`."""
+        # A vessel is never divided, so the parts of a long log at 1 Hz are large.
+        fitting = _FIXES_AT_ONCE * len(self.parts) // max(self.report.rows_kept, 1)
+        workers = workers or Threads(max(min(CORES, fitting), 1))
+        job = {"function": function, "shared": shared or {}}
+        return workers.map(_of_part, self.parts, job, progress)
+
     def load(self) -> Tracks:
         """Every fix. A plugin that should scale uses `context.map_parts` or `sample` instead."""
-        return self.whole or Tracks.concat([part.load() for part in self.parts])
+        if self.whole:
+            return self.whole
+        count = self.report.rows_kept
+        memory.require(count * _FIX_BYTES, f"Holding all {count:,} fixes at once")
+        return Tracks.concat([part.load() for part in self.parts])
+
+    def overview(self, most_fixes: int = OVERVIEW_FIXES, progress: Progress = silent) -> Tracks:
+        """Every track and trip, to look at. Fixes on disk are thinned to about `most_fixes`."""
+        if self.whole:
+            return self.whole
+        step = max(math.ceil(self.report.rows_kept / most_fixes), 1)
+        pieces = self.map(
+            lambda tracks: tracks.thinned(step).fixes,
+            progress=lambda done: progress(done, "Thinning the fixes to show them"),
+        )
+        return Tracks(pl.concat(pieces, rechunk=True), self.tracks, self.trips)
 
     def take(self, trip_ids: TripIds) -> Tracks:
-        """These trips, in the fleet's order, with one part in memory at a time."""
+        """These trips, in the fleet's order, with few parts in memory at a time."""
         ids = trip_ids if isinstance(trip_ids, pl.Series) else pl.Series(list(trip_ids))
-        return Tracks.concat([part.load().take(ids) for part in self.parts])
+        wanted = self.trips.select("trip", "track").filter(
+            pl.col("trip").is_in(ids.cast(self.trips["trip"].dtype).implode())
+        )
+        return Tracks.concat(list(self.map(lambda tracks: tracks.take(tracks.own(wanted)["trip"]))))
 
     def sample(self, n: int, seed: int = 0) -> Tracks:
         """`n` trips drawn at random, or all of them where there are fewer."""

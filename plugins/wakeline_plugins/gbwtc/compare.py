@@ -29,6 +29,8 @@ class Comparer:
     by_berths: bool
     """Also keep trips apart that start or end apart, which the edit distance hardly notices."""
     either_way: bool
+    fixed_grace_m: float | None = None
+    """A saved model's grace, in place of one from these trips."""
 
     @cached_property
     def shuffled(self) -> Ints:
@@ -40,10 +42,13 @@ class Comparer:
         return np.diff(self.grid.offsets)
 
     @cached_property
+    def grace_m(self) -> float:
+        return self.fixed_grace_m or max(float(np.median(self.grid.length_m)) / 4, self.grid.cell_m)
+
+    @cached_property
     def scale_m(self) -> Floats:
         """The length that a trip's offsets are held against. Very short trips get some grace."""
-        lengths = self.grid.length_m
-        return lengths + max(float(np.median(lengths)) / 4, self.grid.cell_m)
+        return self.grid.length_m + self.grace_m
 
     @cached_property
     def sketch(self) -> Floats:
@@ -52,9 +57,8 @@ class Comparer:
 
     @cached_property
     def _berths(self) -> Floats:
-        """The two ends' coordinates, shaped (end, axis, trip), near zero to suit float32."""
-        ends = self.grid.outline[:, [0, -1]]
-        return np.ascontiguousarray((ends - ends[0, 0]).transpose(1, 2, 0), np.float32)
+        """The two ends' coordinates, shaped (end, axis, trip)."""
+        return np.ascontiguousarray(self.grid.outline[:, [0, -1]].transpose(1, 2, 0))
 
     def one_way(self, queries: Ints, others: Ints) -> Floats:
         """`queries[g, :]` against `others[g, :]` for each group, on this thread."""
@@ -84,7 +88,8 @@ class Comparer:
         berths = self._berths
         squares: Floats = np.zeros(1, np.float32)
         for axis in range(3):
-            squares = squares + (berths[end ^ backwards, axis, a] - berths[end, axis][b]) ** 2
+            gaps_m = berths[end ^ backwards, axis, a] - berths[end, axis][b]
+            squares = squares + np.square(gaps_m, dtype=np.float32)
         return squares
 
     def block(self, queries: Ints, others: Ints) -> Floats:
