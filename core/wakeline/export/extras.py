@@ -9,11 +9,11 @@ from wakeline.progress import Progress
 
 
 def fixes_csv(subject: Subject, folder: Path, progress: Progress) -> None:
-    write_fixes(subject.fleet, folder / "fixes.csv")
+    write_fixes(subject.fleet, folder / "fixes.csv", progress)
 
 
 def fixes_parquet(subject: Subject, folder: Path, progress: Progress) -> None:
-    write_fixes(subject.fleet, folder / "fixes.parquet")
+    write_fixes(subject.fleet, folder / "fixes.parquet", progress)
 
 
 def model(result: Result, folder: Path) -> None:

@@ -30,7 +30,6 @@ _KINDS = {
     (1, 5): "MultiLineString",
     (3, 6): "MultiPolygon",
 }
-_ROWS = 2_000
 _MOST_INDEXED_IN_A_WINDOW = 50_000  # GDAL saves an index in one call, at 1 ms for 1,000 shapes
 
 # It also holds the GIL while it waits for the disk, which a scratch file has no need of.
@@ -57,12 +56,6 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
 def _cut(layer: Layer, fleet: Fleet, progress: Progress) -> Iterator[Features]:
     for rows, shapes in features_of(layer, fleet, progress):
         yield Features(rows, cut_at_180(shapes))
-
-
-def write_layer(rows: pl.DataFrame, shapes: NDArray[Any], path: Path, name: str) -> None:
-    starts = range(0, max(len(shapes), 1), _ROWS)
-    batches = [Features(rows[n : n + _ROWS], shapes[n : n + _ROWS]) for n in starts]
-    write_batches(lambda: batches, path, name)
 
 
 def write_batches(

@@ -73,7 +73,7 @@ def test_a_log_of_one_fix_a_second_is_thinned_along_its_lines(read, tight):
     )
 
 
-@pytest.mark.parametrize("format", ["layers", "kml", "trips-excel"])
+@pytest.mark.parametrize("format", ["layers", "kml", "trips-excel", "fixes"])
 def test_a_cancelled_export_leaves_nothing(ways, format, tight, tmp_path):
     def progress(fraction, text):
         if fraction > 0.1:

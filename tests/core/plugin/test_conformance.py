@@ -78,6 +78,19 @@ def test_route_finding_conforms(fleet):
     assert result.trips.select("cluster", "label").n_unique() == result.metrics["routes"] == 3
 
 
+@pytest.mark.parametrize(
+    ("algorithm", "parameters"),
+    [
+        ("density", {}),
+        ("events", {}),
+        ("zones", {"zones": "POLYGON((-30.1 44.9, -29.95 44.9, -29.95 45.02, -30.1 44.9))"}),
+        ("passage-lines", {"lines": "LINESTRING(-29.95 44.9, -29.95 45.1)"}),
+    ],
+)
+def test_the_traffic_plugins_conform(fleet, algorithm, parameters):
+    assert check_algorithm(algorithm, fleet=fleet, **parameters).summary
+
+
 def test_the_example_finds_the_fast_stretch(read):
     speeds = np.repeat([8.0, 15.0, 8.0, 20.0, 8.0], [5, 4, 3, 1, 2])
     fleet = read(track(along([(0, 0), (4000, 0)], 15), sog=speeds))

@@ -182,3 +182,34 @@ def test_files_beside_the_data_never_run(write, harbour_file, tmp_path):
     words = [sys.executable, "-m", "wakeline_app", "info", "."]
     assert "Trips" in subprocess.check_output(words, cwd=tmp_path, text=True)
     assert not list(tmp_path.glob("*.ran"))
+
+
+UNRULY = """
+import sys
+from wakeline.plugin import Exporter, Reader, hook
+
+@hook
+def wakeline_readers():
+    return [Reader("odd", "Odd", (".odd",), "unruly:act")]
+
+@hook
+def wakeline_exporters():
+    return [Exporter("odd", "Odd", "unruly:act", aside=True)]
+
+def act(*arguments):
+    {}
+"""
+
+
+@pytest.mark.parametrize("act", ["sys.exit(0)", "1 / 0"])
+def test_an_exporter_that_fails_leaves_nothing(act, command, write, harbour_file, tmp_path):
+    flags = ("--plugin", write({"unruly.py": UNRULY.format(act)}), "--format", "odd,tables")
+    status, _, err = command("run", "gbwtc", harbour_file, "-o", tmp_path / "out", *flags)
+    assert (status, "'odd' failed" in err, list(tmp_path.glob("out/*"))) == (2, True, [])
+
+
+@pytest.mark.parametrize("act", ["sys.exit(0)", "1 / 0", "return [5]"])
+def test_a_reader_that_fails_gives_one_message(act, command, write):
+    plugin, data = write({"unruly.py": UNRULY.format(act)}), write({"a.odd": "fixes"})
+    status, _, err = command("info", data, "--plugin", plugin)
+    assert (status, err.count("\n"), "a.odd" in err) == (2, 1, True)
