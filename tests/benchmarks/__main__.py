@@ -7,6 +7,7 @@ from pathlib import Path
 SECTIONS = (
     *("accuracy", "speed", "scale", "interfaces", "reading", "tug_profile"),
     *("types_accuracy", "types_identify", "types_speed", "types_ablations", "types_paper"),
+    *("traffic", "traffic_planted"),
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

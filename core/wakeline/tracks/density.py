@@ -29,8 +29,8 @@ def _traced(
     x: Floats, y: Floats, seconds: Floats, offsets: Ints, grid: Floats, last_path: Ints
 ) -> Floats:
     # One kind of array for every caller, so that the kernel is compiled once.
-    x, y, seconds = (np.require(values, np.float64, "CW") for values in (x, y, seconds))
-    _trace(x, y, seconds, np.require(offsets, np.int64, "CW"), grid, last_path)
+    x, y, seconds = (np.require(values, np.float64, ["C", "W"]) for values in (x, y, seconds))
+    _trace(x, y, seconds, np.require(offsets, np.int64, ["C", "W"]), grid, last_path)
     return grid
 
 

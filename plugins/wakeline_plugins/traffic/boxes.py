@@ -34,7 +34,7 @@ class BoxTree:
     def of(boxes: Floats, owners: Ints) -> "BoxTree":
         depth = (len(owners) - 1).bit_length()
         padded = np.pad(boxes, ((0, 0), (0, 2**depth - len(owners))), constant_values=np.nan)
-        order = np.arange(2**depth)
+        order: Ints = np.arange(2**depth)
         for level in range(depth):  # as in a k-d tree, each node is halved along an axis in turn
             order = order.reshape(2**level, -1)
             order = np.take_along_axis(order, padded[level % 2][order].argsort(axis=1), axis=1)

@@ -117,12 +117,14 @@ def _stays_on_edge(cuts: pl.DataFrame, legs: Legs, edges: Edges) -> Flags:
     """For each cut but the first, whether the vessel has been on the edge since the one before."""
     leg, part, same = cuts["leg"].to_numpy(), cuts["part"].to_numpy(), follows(cuts)
     joined: Flags = same & (np.diff(leg) + np.diff(part) < _SAME_MOMENT)
-    pair = np.flatnonzero(same & ~joined & (part[:-1] == 1) & (part[1:] == 0))
+    at_fix = part % 1 == 0
+    pair = np.flatnonzero(same & ~joined & at_fix[:-1] & at_fix[1:])
     if len(pair):
-        counts = leg[pair + 1] - leg[pair]
-        fix = rows_of(leg[pair] + 1, counts)
+        fix = leg + (part == 1)
+        counts = fix[pair + 1] - fix[pair]
+        lon, lat = legs.place(rows_of(fix[pair], counts), np.array([[0], [0.5]]))
         outlines = np.repeat(edges.outlines[cuts["shape"].to_numpy()[pair]], counts)
-        lon = wrap_deg(legs.lon[fix], shapely.bounds(outlines)[:, ::2].mean(axis=1))
-        on_edge = shapely.intersects_xy(outlines, lon, legs.lat[fix])
+        lon = wrap_deg(lon, shapely.bounds(outlines)[:, ::2].mean(axis=1))
+        on_edge = shapely.intersects_xy(outlines, lon, lat).all(axis=0)
         joined[pair] = np.logical_and.reduceat(on_edge, offsets_of(counts)[:-1])
     return joined

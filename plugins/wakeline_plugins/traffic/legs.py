@@ -21,7 +21,7 @@ _LONGEST_S = 1800.0
 _INTERVALS = 3
 _SLOW_KN = 3.0
 _STILL_KN = 0.3
-_NOISE_M = 30.0
+_NOISE_M, _FARTHEST_M = 30.0, 1500.0
 _SAME_SPOT_M = 200.0
 
 
@@ -38,10 +38,15 @@ class Survey:
     def of(
         fleet: Fleet, params: TrafficParameters, context: Context, silence_h: float = 0
     ) -> "Survey":
-        usual_s = max(_LONGEST_S, _INTERVALS * (fleet.report.interval_s or 0))
-        return Survey(
-            fleet, context, 60 * (params.longest_leg_min or 0) or usual_s, 3600 * silence_h
-        )
+        in_trips_s = 60 * pl.col("duration_min") / (pl.col("fixes") - 1).clip(1)
+        usual_s = _INTERVALS * (fleet.trips.select(in_trips_s.median()).item() or 0)
+        longest_s = 60 * (params.longest_leg_min or 0) or max(_LONGEST_S, usual_s)
+        if (interval_s := fleet.report.interval_s or 0) > longest_s:
+            context.warn(
+                f"The fixes are about {interval_s / 60:,.0f} min apart, so most legs count as "
+                "gaps. To sail them straight, raise the longest leg (--longest-leg-min)."
+            )
+        return Survey(fleet, context, longest_s, 3600 * silence_h)
 
     @property
     def chosen(self) -> dict[str, float]:
@@ -143,6 +148,7 @@ class Legs:
     def resting(self) -> Flags:
         """The legs of a stop. A file's own trips may have stops in them."""
         slow = (self.leg_kn < _SLOW_KN) | (self.leg_m < _NOISE_M) & (self.sog[1:] < _SLOW_KN)
+        slow &= self.leg_m < _FARTHEST_M
         still = (self.leg_kn < _STILL_KN) | (np.maximum(self.sog[:-1], self.sog[1:]) < _STILL_KN)
         return self.stayed | (self.sailed & slow & ((self.trip < 0) | still))
 

@@ -16,7 +16,7 @@ class TrafficParameters(Parameters):
         None,
         "Longest leg",
         "A vessel is taken to sail straight between two fixes up to this far apart; a longer "
-        "silence is a gap. By default 30, or three times the data's usual interval.",
+        "silence is a gap. By default 30, or three times the usual interval in a trip.",
         unit="min",
         low=0.1,
         high=_WEEK_MIN,

@@ -1,5 +1,7 @@
 """From the tools' working columns, with times in seconds, to what people read."""
 
+from typing import Any
+
 import polars as pl
 import shapely
 
@@ -39,9 +41,12 @@ def with_vessels(rows: pl.DataFrame, fleet: Fleet, prefix: str = "") -> pl.DataF
     return rows.join(vessels, on=f"{prefix}track", how="left", maintain_order="left")
 
 
+def wkb_of(shapes: Any) -> pl.Series:
+    return pl.Series("geometry", shapely.to_wkb(shapes).tolist(), pl.Binary)
+
+
 def as_points(rows: pl.DataFrame) -> pl.DataFrame:
-    points = shapely.points(rows["lon"].to_numpy(), rows["lat"].to_numpy())
-    return rows.with_columns(geometry=pl.Series(shapely.to_wkb(points).tolist(), dtype=pl.Binary))
+    return rows.with_columns(wkb_of(shapely.points(rows["lon"].to_numpy(), rows["lat"].to_numpy())))
 
 
 def period_s(fleet: Fleet) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of
 from wakeline.tracks.geodesy import to_degrees
 from wakeline_plugins.traffic.legs import Legs, marked_runs
-from wakeline_plugins.traffic.shore import QUAY_M, by_the_shore
+from wakeline_plugins.traffic.shore import QUAY_M, Shore
 
 XYZ = ("x", "y", "z")
 HOURS = (pl.col("end") - pl.col("start")) / 3600
@@ -79,7 +79,7 @@ def judge_stops(stops: pl.DataFrame) -> pl.DataFrame:
     lasting = HOURS >= _ANCHORED_H
     swings = lasting & (pl.col("swing_m") >= SWINGING_M)
     made_fast = ~swings & (frequented | pl.col("moored") | (HOURS >= _FAST_H))
-    by_a_quay = by_the_shore(stops, QUAY_M) & ~(pl.col("anchored") & swings)
+    by_a_quay = Shore(stops).within(QUAY_M) & ~(pl.col("anchored") & swings)
     stops = stops.with_columns(at_berth=made_fast | by_a_quay)
     lying = stops.filter(lasting & ~pl.col("at_berth"))
     shared = shared_by(stops, lying, "track", _ANCHORAGE_M, _ANCHORAGE_VESSELS)

@@ -9,7 +9,7 @@ from wakeline_plugins.traffic.events.contacts import Moves, meetings
 from wakeline_plugins.traffic.legs import Legs, Survey
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.rows import OTHER, WHO, whole
-from wakeline_plugins.traffic.shore import INSHORE_M, by_the_shore
+from wakeline_plugins.traffic.shore import Shore
 from wakeline_plugins.traffic.stops import points_of
 
 _BREAK_S = 120.0
@@ -33,7 +33,9 @@ def _under_way(legs: Legs, params: EventParameters) -> Moves:
     return Moves.of(legs, leg, leg + 1)
 
 
-def judged(cases: pl.DataFrame, stops: pl.DataFrame, params: EventParameters) -> pl.DataFrame:
+def judged(
+    cases: pl.DataFrame, stops: pl.DataFrame, met: pl.DataFrame, params: EventParameters
+) -> pl.DataFrame:
     relative, lasts_s = pl.col("relative_kn"), pl.col("end") - pl.col("start")
     cases = cases.with_columns(paced=(relative < _PACING_KN) | (lasts_s >= _COMPANY_S))
     outing, paced = _of_the_pair(cases, _OUTING_S)
@@ -45,12 +47,14 @@ def judged(cases: pl.DataFrame, stops: pl.DataFrame, params: EventParameters) ->
     )
     berths = stops.filter("at_berth")
     berthing = causes.during(around, berths) | causes.during(around, berths, "other_track")
+    pair = (pl.col("track") * 2**32 + pl.col("other_track")).alias("track")
+    meeting = causes.during(around.with_columns(pair), met.with_columns(pair))
 
     # Where vessels often pass close, only the closest of strangers stand out.
     share = (pl.col("distance_m") + pl.col("margin_m")) / params.approach_m
     regulars = pl.lit(_of_the_pair(cases, causes.WEEK_S / 2)[0] >= _REGULAR_MEETINGS)
     usual = pl.lit(_in_busy_water(cases)) & (regulars | (share > _CLOSE_IN_BUSY_WATER))
-    usual |= by_the_shore(cases, INSHORE_M) & (share > _CLOSE_INSHORE)
+    usual |= Shore(cases).confined() & (share > _CLOSE_INSHORE)
     margin = pl.when(pl.col("margin_m") >= _TOLD_MARGIN_M).then(
         pl.format(", give or take {} m", whole("margin_m"))
     )
@@ -58,12 +62,13 @@ def judged(cases: pl.DataFrame, stops: pl.DataFrame, params: EventParameters) ->
         causes.first_cause(
             (working & (company | (relative < _WORKING_KN)), causes.AT_WORK),
             (company, causes.IN_COMPANY),
+            (meeting, causes.MEETING),
             (berthing, causes.AT_BERTH),
-            (pl.col("margin_m") > params.approach_m / 2, causes.SPARSE),
+            ((share > 1) | (pl.col("margin_m") > params.approach_m / 2), causes.SPARSE),
             (usual, causes.USUAL_HERE),
         ),
         explanation=pl.format(
-            "{} at {} kn and {} at {} kn passed {} m apart{}, closing at {} kn.",
+            "{} at {} kn and {} at {} kn passed {} m apart{}, at a relative {} kn.",
             *(WHO, whole("speed_kn"), OTHER, whole("other_speed_kn")),
             *(whole("distance_m"), margin.fill_null(""), whole("relative_kn")),
         ),

@@ -12,10 +12,11 @@ NEIGHBOURS = "neighbours in an anchorage or inshore"
 AT_WORK = "a tug or pilot at work"
 IN_COMPANY = "sailing in company"
 USUAL_HERE = "usual in those waters"
+SLOW_PASSAGE = "a slow passage in confined water"
 SPARSE = "too few fixes to tell"
 OUTAGE = "in a receiver's outage"
 NO_COVERAGE = "at the edge of coverage"
-MEETING = "part of a listed rendezvous"
+MEETING = "part of a rendezvous"
 REPEAT = "the same vessel again in the same place"
 
 WORKING_CRAFT = ("tug", "pilot")

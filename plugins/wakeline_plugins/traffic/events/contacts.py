@@ -34,7 +34,8 @@ class Moves(NamedTuple):
         return velocity
 
     def at(self, leg: Ints, time: Floats) -> Floats:
-        return self.ends[leg, 0] + self.velocity(leg) * (time - self.times[leg, 0])[:, None]
+        run: Floats = self.velocity(leg) * (time - self.times[leg, 0])[:, None]
+        return self.ends[leg, 0] + run
 
     def margin_m(self, leg: Ints) -> Floats:
         """How far from the straight leg a vessel is that turns and slows evenly between its
@@ -63,8 +64,8 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
     def search(first: int) -> Floats:
         earlier = int(np.searchsorted(starts, starts[first] - longest_s)) if first else 0
         rows = order[earlier : first + _CHUNK_LEGS]
-        track, times, ends = (array.take(rows, axis=0) for array in moves)
-        found = contacts_of(track, times, ends, first - earlier, float(within_m))
+        times, ends = moves.times.take(rows, axis=0), moves.ends.take(rows, axis=0)
+        found = contacts_of(moves.track[rows], times, ends, first - earlier, float(within_m))
         found[:, :2] = np.sort(rows[found[:, :2].astype(np.int64)], axis=1)
         return _spells(found, moves.track, break_s)
 
@@ -106,6 +107,6 @@ def _spells(contacts: Floats, track: Ints, break_s: float) -> Floats:
     opens[1:] = (np.diff(pair[order]) != 0) | (start[1:] - end[:-1] > break_s)
     first, spell = np.flatnonzero(opens), np.cumsum(opens) - 1
     closest = np.flatnonzero(distance_m == np.minimum.reduceat(distance_m, first)[spell])
-    spells = contacts.take(closest[np.diff(spell[closest], prepend=-1) > 0], axis=0)
+    spells: Floats = contacts.take(closest[np.diff(spell[closest], prepend=-1) > 0], axis=0)
     spells[:, 2], spells[:, 3] = start[first], np.maximum.reduceat(end, first)
     return spells

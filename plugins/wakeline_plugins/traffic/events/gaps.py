@@ -20,7 +20,7 @@ from wakeline_plugins.traffic.events.outages import find_outages
 from wakeline_plugins.traffic.legs import Survey
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.rows import WHO, lasting, period_s, whole, with_vessels
-from wakeline_plugins.traffic.shore import QUAY_M, by_the_shore
+from wakeline_plugins.traffic.shore import QUAY_M, Shore
 from wakeline_plugins.traffic.stops import XYZ, cube, points_of, shared_by, with_places
 
 _MISSED_REPORTS = 5
@@ -56,7 +56,7 @@ def gaps_and_outages(
     lasts_s, apart_m = pl.col("end") - pl.col("start"), pl.col("distance_m")
     made_good = apart_m / lasts_s / KNOT_MS / pl.col("speed_kn")
     came_back = (pl.col("turn_deg") > _ABOUT_DEG) & (made_good < _LITTLE_WAY)
-    berthing = by_the_shore(cases, QUAY_M) | shared_by(
+    berthing = Shore(cases).within(QUAY_M) | shared_by(
         cases, stops.filter("at_berth"), "track", _BERTH_M, 1
     )
     cases = cases.with_columns(

@@ -4,30 +4,35 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of
-from wakeline.tracks.geodesy import KNOT_MS, NAUTICAL_MILE_M, distance_m
+from wakeline.tracks.geodesy import KNOT_MS, distance_m
 from wakeline_plugins.traffic.events import causes
+from wakeline_plugins.traffic.events.rendezvous import of_either
 from wakeline_plugins.traffic.legs import Legs, Survey, marked_runs
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.rows import WHO, lasting, whole, with_vessels
-from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, by_the_shore
+from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, Shore
 from wakeline_plugins.traffic.stops import HOURS, XYZ, shared_by, spans_of, with_places
 
 _STEPS = 20  # fixes in the shortest loitering
 _SWING_M = 300.0  # more than a ship at anchor lies from the middle of its swing
 _LYING_KN, _SETTLED_H = 0.5, 6.0
 _GROUND_M, _GROUND_VESSELS = 3000.0, 5
+_MADE_GOOD = 0.5  # of the distance sailed
 _REPEAT_M = 5000.0
 _PASSAGE, _PASSAGE_KN = 1.5, 1.5  # times and above its speed there: it is arriving or leaving
 
 
-def loitering(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> pl.DataFrame:
+def loitering(
+    survey: Survey, stops: pl.DataFrame, met: pl.DataFrame, params: EventParameters
+) -> pl.DataFrame:
     cases = with_vessels(with_places(pl.concat(survey.map(_spells, params=params))), survey.fleet)
     cases = cases.with_columns(duration_min=(pl.col("end") - pl.col("start")) / 60)
-    berths, speed = stops.filter("at_berth"), pl.col("speed_kn")
-    at_berth = by_the_shore(cases, QUAY_M) | causes.during(cases, berths)
+    berths, shore, speed = stops.filter("at_berth"), Shore(cases), pl.col("speed_kn")
+    at_berth = shore.within(QUAY_M) | causes.during(cases, berths)
     # To lie still is an event only for a vessel that stops for a while, well out.
     lies = (pl.col("distance_m") < _SWING_M) & (speed < _LYING_KN)
-    inshore = by_the_shore(cases, INSHORE_M) | shared_by(cases, berths, "track", INSHORE_M, 1)
+    confined = shore.confined()
+    inshore = confined | shared_by(cases, berths, "track", INSHORE_M, 1)
     settled = ~pl.col("entry_seen") & ~pl.col("exit_seen") | (HOURS >= _SETTLED_H)
     at_anchor = lies & (inshore | settled) | causes.during(cases, stops.filter("in_anchorage"))
     grounds = shared_by(cases, cases.filter(~at_berth), "track", _GROUND_M, _GROUND_VESSELS)
@@ -36,6 +41,11 @@ def loitering(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> p
             (at_berth, causes.AT_BERTH),
             (at_anchor, causes.AT_ANCHOR),
             (causes.is_working(), causes.AT_WORK),
+            (confined & (pl.col("made_good") > _MADE_GOOD), causes.SLOW_PASSAGE),
+            (
+                causes.during(cases, of_either(met.filter(pl.col("routine").is_null()))),
+                causes.MEETING,
+            ),
             (grounds, causes.USUAL_HERE),
         ),
         explanation=pl.format(
@@ -45,17 +55,6 @@ def loitering(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> p
         time="start",
     )
     return causes.without_repeats(cases, _REPEAT_M)
-
-
-def apart_from(cases: pl.DataFrame, rendezvous: pl.DataFrame) -> pl.DataFrame:
-    """A rendezvous is one event, and not also two of loitering."""
-    met = rendezvous.filter(pl.col("routine").is_null())
-    met = pl.concat(
-        [met["track", "start", "end"], met.select("start", "end", track="other_track")],
-        how="diagonal",
-    )
-    cause = causes.first_cause((causes.during(cases, met), causes.MEETING))
-    return cases.with_columns(pl.coalesce("routine", cause))
 
 
 def _spells(legs: Legs, params: EventParameters) -> pl.DataFrame:
@@ -72,11 +71,13 @@ def _spells(legs: Legs, params: EventParameters) -> pl.DataFrame:
     starts, within = offsets_of(counts)[:-1], points[rows_of(first, counts)]
     middle = (np.minimum.reduceat(within, starts) + np.maximum.reduceat(within, starts)) / 2
     reach_m = np.maximum.reduceat(distance_m(within, np.repeat(middle, counts, axis=0)), starts)
-    log_nm = np.append(0, np.cumsum(leg_m)) / NAUTICAL_MILE_M
+    log_m = np.append(0, np.cumsum(leg_m))
+    sailed_m = log_m[last] - log_m[first]
     return spans_of(legs, rows[first], rows[last]).with_columns(
         **dict(zip(XYZ, middle.T, strict=True)),
         distance_m=reach_m,
-        speed_kn=(log_nm[last] - log_nm[first]) / (seconds[last] - seconds[first]) * 3600,
+        speed_kn=sailed_m / (seconds[last] - seconds[first]) / KNOT_MS,
+        made_good=distance_m(points[first], points[last]) / np.maximum(sailed_m, 1),
     )
 
 
@@ -89,6 +90,8 @@ def _confined(
     start = np.flatnonzero(np.append(path, -1)[end] == path)
     start = start[distance_m(points[start], points[end[start]]) <= 2 * radius_m]
     end = end[start]
+    ahead = np.append(sailed, [False, False])
+    end += ahead[end] & ~ahead[end + 1]  # a path's last leg is short, and ends no window itself
     sums = np.vstack((np.zeros(3), np.cumsum(points - points[0], axis=0)))
     mean = points[0] + (sums[end + 1] - sums[start]) / (end + 1 - start)[:, None]
     inside = np.ones(len(start), bool)

@@ -8,7 +8,7 @@ from wakeline_plugins.traffic.events.contacts import Moves, meetings
 from wakeline_plugins.traffic.legs import Legs, Survey
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.rows import OTHER, WHO, lasting, whole
-from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, by_the_shore
+from wakeline_plugins.traffic.shore import QUAY_M, Shore
 
 _STEP_S = 120.0
 _BREAK_S = 600.0
@@ -31,11 +31,12 @@ def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> 
     idle = stops.filter(
         ~pl.col("entry_seen") & ~pl.col("exit_seen") & (pl.col("swing_m") < _ALONGSIDE_M)
     )
-    crowded = by_the_shore(cases, INSHORE_M) | both(stops.filter("in_anchorage"))
+    shore = Shore(cases)
+    crowded = shore.confined() | both(stops.filter("in_anchorage"))
     return cases.with_columns(
         causes.first_cause(
             (causes.is_working() | causes.is_working("other_"), causes.AT_WORK),
-            (by_the_shore(cases, QUAY_M) | both(idle), causes.AT_BERTH),
+            (shore.within(QUAY_M) | both(idle), causes.AT_BERTH),
             (crowded & (pl.col("distance_m") > _ALONGSIDE_M), causes.NEIGHBOURS),
         ),
         explanation=pl.format(
@@ -44,6 +45,11 @@ def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> 
         ),
         time="start",
     )
+
+
+def of_either(cases: pl.DataFrame) -> pl.DataFrame:
+    """A span for each of the two vessels."""
+    return pl.concat(cases.select("start", "end", track=side) for side in ("track", "other_track"))
 
 
 def _slow(legs: Legs, berths: pl.DataFrame, most_kn: float) -> Moves:

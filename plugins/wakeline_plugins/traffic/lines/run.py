@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-import shapely
 
 from wakeline import Fleet, WakelineError
 from wakeline.plugin import Context, Result, Table, VectorLayer
@@ -22,6 +21,7 @@ from wakeline_plugins.traffic.rows import (
     timed,
     warn_of_unused,
     with_vessels,
+    wkb_of,
 )
 from wakeline_plugins.traffic.shapes import Shapes, whole_lines
 
@@ -44,7 +44,7 @@ def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     about = _about(counts)
     warn_of_unused(about.filter(crossings=0)["line"], "crosses", context)
 
-    shapes = about.with_columns(geometry=pl.Series(shapely.to_wkb(edges.outlines).tolist()))
+    shapes = about.with_columns(wkb_of(edges.outlines))
     told = pl.format("{}: {} at {} kn, {}", WHO, "direction", "speed_kn", clock("time"))
     points = as_points(crossings.with_columns(about=told))
     return Result(

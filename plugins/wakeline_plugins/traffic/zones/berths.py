@@ -9,7 +9,9 @@ from scipy.spatial import KDTree
 
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
-from wakeline_plugins.traffic.stops import HOURS, XYZ, cube, judge_stops, points_of
+from wakeline_plugins.traffic.rows import wkb_of
+from wakeline_plugins.traffic.shore import Shore
+from wakeline_plugins.traffic.stops import HOURS, SWINGING_M, XYZ, cube, judge_stops, points_of
 
 BERTH, ANCHORAGE = "berth", "anchorage"
 
@@ -19,15 +21,17 @@ _LEAST_STOPS, _LEAST_H = 3, 1.0
 
 
 def find_places(stops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The places, busiest first, with `shape`, `zone`, `kind` and `geometry`; and their stops.
+    """The places, busiest first, with `shape`, `zone`, `kind` and where they are; and the stops.
 
     A place has three stops, or one of an hour. Stops in no place get no `shape`.
     """
     stops = judge_stops(stops).with_row_index("stop")
     lying = pl.col("in_anchorage") & (HOURS >= _LEAST_H / 4) | (HOURS >= _LEAST_H)
+    others = stops.filter(~pl.col("at_berth") & lying)
+    made_fast = Shore(others).confined() & (pl.col("swing_m") < SWINGING_M) & ~pl.col("anchored")
     candidates = {
-        BERTH: stops.filter("at_berth"),
-        ANCHORAGE: stops.filter(~pl.col("at_berth") & lying),
+        BERTH: pl.concat([stops.filter("at_berth"), others.filter(made_fast)]),
+        ANCHORAGE: others.filter(~made_fast),
     }
     grouped = pl.concat(
         rows.with_columns(kind=pl.lit(kind), group=_groups(rows, _RADIUS_M[kind]))
@@ -41,15 +45,21 @@ def find_places(stops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .with_columns(shape=pl.int_range(pl.len()), number=pl.int_range(pl.len()).over("kind") + 1)
     )
     members = places.select("shape", "stop").explode("stop")
-    outlines = [
-        _outline(np.array(lon), np.array(lat), _MARGIN_M[kind])
-        for kind, lon, lat in places.select("kind", "lon", "lat").iter_rows()
-    ]
+    outlines = np.array(
+        [
+            _outline(np.array(lon), np.array(lat), _MARGIN_M[kind])
+            for kind, lon, lat in places.select("kind", "lon", "lat").iter_rows()
+        ],
+        object,
+    )
+    middles = shapely.get_coordinates(shapely.centroid(outlines))
     return places.select(
         "shape",
         zone=pl.format("{} {}", pl.col("kind").str.to_titlecase(), "number"),
         kind="kind",
-        geometry=pl.Series([outline.wkb for outline in outlines], dtype=pl.Binary),
+        lon=pl.Series(wrap_deg(middles[:, 0]).round(6)),
+        lat=pl.Series(middles[:, 1].round(6)),
+        geometry=wkb_of(outlines),
     ), stops.join(members, on="stop", how="left", maintain_order="left")
 
 
@@ -70,7 +80,7 @@ def _groups(stops: pl.DataFrame, radius_m: float) -> Ints:
         if group[spot] < 0:
             near = np.array(tree.query_ball_point(points[spot], radius_m))
             group[near[group[near] < 0]] = spot
-    return group[boxed["spot"].to_numpy()]
+    return np.asarray(group[boxed["spot"].to_numpy()])
 
 
 def _outline(lon: Floats, lat: Floats, margin_m: float) -> Any:

@@ -22,7 +22,7 @@ def flows_of(visits: pl.DataFrame) -> pl.DataFrame:
         following[pending] += 1
     moved = track[following] == track[origin]
     left, reached = visits[origin[moved]], visits[following[moved]]
-    moves = left.select(
+    moves: pl.DataFrame = left.select(
         "vessel",
         origin="zone",
         destination=reached["zone"],

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
+import shapely
 
 from wakeline.arrays import Floats
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
 from wakeline.wording import counted
-from wakeline_plugins.traffic.rows import VESSEL, WHO, as_points, clock, timed
+from wakeline_plugins.traffic.rows import VESSEL, WHO, as_points, clock, timed, wkb_of
 from wakeline_plugins.traffic.zones.berths import ANCHORAGE, BERTH
 from wakeline_plugins.traffic.zones.flows import flow_chart, flows_of
 from wakeline_plugins.traffic.zones.occupancy import occupancy_chart
@@ -119,6 +120,13 @@ class Findings:
         told = pl.format("{}: {} visits by {} vessels", "zone", "visits", "vessels")
         zones = self._zones.with_columns(about=told)
         layers = [VectorLayer("zones", "Zones", zones, "area", label="about")]
+        if self.stops is not None:  # a berth's outline is too small to see from afar
+            berths = as_points(zones.filter(kind=BERTH))
+            layers.append(VectorLayer("berths", "Berths", berths, value="visits", label="about"))
+            anchorages = zones.filter(kind=ANCHORAGE)
+            shapes = shapely.boundary(shapely.from_wkb(anchorages["geometry"].to_numpy()))
+            rings = anchorages.with_columns(wkb_of(shapes))
+            layers.append(VectorLayer("anchorages", "Anchorages", rings, "alert", label="about"))
         if self.limit_kn:
             told = pl.format("{}: {} kn in {}, {}", WHO, "top_speed_kn", "zone", clock("time"))
             points = as_points(self._breaches.with_columns(about=told))

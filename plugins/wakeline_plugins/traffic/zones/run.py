@@ -12,7 +12,7 @@ from wakeline.plugin import Context, Result
 from wakeline_plugins.traffic.cuts import Edges
 from wakeline_plugins.traffic.legs import Legs, Survey
 from wakeline_plugins.traffic.parameters import ZoneParameters
-from wakeline_plugins.traffic.rows import period_s, warn_of_unused, with_vessels
+from wakeline_plugins.traffic.rows import period_s, warn_of_unused, with_vessels, wkb_of
 from wakeline_plugins.traffic.shapes import whole_polygons
 from wakeline_plugins.traffic.stops import stops_of
 from wakeline_plugins.traffic.zones.berths import find_places
@@ -65,7 +65,7 @@ def _in_polygons(
         limit_kn=params.speed_limit_kn,
     )
     zones = pl.DataFrame(
-        {"shape": range(len(named)), "zone": list(named), "geometry": [s.wkb for s in shapes]}
+        {"shape": range(len(named)), "zone": list(named), "geometry": wkb_of(shapes)}
     )
     visits = with_vessels(pl.concat(found), survey.fleet)
     return zones, visits.join(zones["shape", "zone"], on="shape")
