@@ -21,8 +21,9 @@ class ScratchPart:
     trips: pl.DataFrame
 
     def load(self) -> Tracks:
-        fixes = pl.concat(piece.scan(self.scratch, "track") for piece in self.slices)
-        return Tracks(fixes.collect().rechunk(), self.tracks, self.trips)
+        fixes = pl.concat(piece.scan(self.scratch, "track") for piece in self.slices).collect()
+        columns = [fixes.drop_in_place(name).rechunk() for name in fixes.columns]  # never twice
+        return Tracks(pl.DataFrame(columns), self.tracks, self.trips)
 
 
 def scratch_parts(

@@ -121,7 +121,11 @@ def _clashes(keys: pl.DataFrame) -> pl.Series:
     A craft that would lose most of its track so, as in a table resampled to minutes, keeps it.
     """
     craft = ("group", "craft")
-    shared = pl.col("group").is_in(keys.filter(pl.col("craft") > 0)["group"].unique().implode())
+    group, again = pl.col("group"), pl.col("time") == pl.col("time").shift()
+    several, repeating = (
+        keys.select(group.filter(test).unique()) for test in (pl.col("craft") > 0, again)
+    )
+    shared = group.is_in(several.join(repeating, "group")["group"].implode())
     rows = keys.with_row_index("place").filter(shared, pl.col("craft") >= 0)
     rows = rows.with_columns(size=pl.len().over(craft))
     rows = rows.sort("size", "craft", descending=[True, False], maintain_order=True)

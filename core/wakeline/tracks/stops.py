@@ -106,19 +106,20 @@ def _calls_at_berths(
     """Calls that fall between two fixes: a marked slowing where this craft often stops."""
     calls, under_way = np.zeros_like(broken), ~(broken | stopped)
     arrivals = np.flatnonzero(under_way[:-1] & stopped[1:]) + 1
-    leg = np.flatnonzero(under_way[:-2] & under_way[1:-1] & under_way[2:]) + 1
-    leg = leg[seconds[leg + 1] - seconds[leg] >= _CALL_S]
+    leg_s = np.diff(seconds)
+    slow = (leg_s >= _CALL_S) & (leg_m < _SLOWING * stop_ms * leg_s)
+    leg = np.flatnonzero(under_way[:-2] & under_way[1:-1] & under_way[2:] & slow[1:-1]) + 1
 
     def speed_ms(legs: Ints) -> Floats:
-        return leg_m[legs] / (seconds[legs + 1] - seconds[legs])
+        return leg_m[legs] / leg_s[legs]
 
-    leg = leg[speed_ms(leg) < _SLOWING * stop_ms]
     leg = leg[1.5 * speed_ms(leg) < np.minimum(speed_ms(leg - 1), speed_ms(leg + 1))]
 
     def boxes(fixes: Ints, shift: tuple[float, ...] = (0, 0, 0)) -> pl.DataFrame:
         box = np.floor(points[fixes] / _BERTH_M + shift)
         return pl.DataFrame(box, ["x", "y", "z"], orient="row").with_columns(track=track[fixes])
 
+    arrivals = arrivals[np.isin(track[arrivals], track[leg])]
     # Each arrival counts in the eight boxes around it, so a box's edge never parts a berth.
     around = pl.concat(boxes(arrivals, shift) for shift in product((-0.5, 0.5), repeat=3))
     berths = around.group_by(pl.all()).len().filter(pl.col("len") >= _BERTH_STOPS).drop("len")

@@ -44,10 +44,12 @@ def resample(
     changes["too fast"] += len(speed) - len(kept)
     if not len(kept):
         return None
-    spikes = _spikes(track[kept], seconds[kept], speed[kept], limits.limit_ms2)
+    if len(kept) < len(speed):
+        track, seconds, speed = track[kept], seconds[kept], speed[kept]
+    spikes = _spikes(track, seconds, speed, limits.limit_ms2)
     changes["spikes"] += int(spikes.sum())
-    kept = kept[~spikes]
-    track, seconds, speed = track[kept], seconds[kept], speed[kept]
+    if spikes.any():
+        kept, track, seconds, speed = (values[~spikes] for values in (kept, track, seconds, speed))
 
     interval, same_track = np.diff(seconds), np.diff(track) == 0
     at_rest = np.maximum(speed[:-1], speed[1:]) < params.idle_kn
@@ -92,11 +94,11 @@ def _spikes(track: Ints, seconds: Floats, speed_kn: Floats, limit_ms2: float) ->
     """Readings that jump away and back, beyond both the limit and the track's usual change."""
     change, tracks = np.diff(speed_kn, append=speed_kn[-1]), runs_of(track)
     change[tracks[1:] - 1] = 0
-    usual = np.add.reduceat(np.abs(change), tracks[:-1]) / np.diff(tracks)
-    possible = step_kn(limit_ms2) * np.diff(seconds, append=seconds[-1])
-    jump = np.sign(change) * (
-        np.abs(change) > np.maximum(possible, 3 * np.repeat(usual, np.diff(tracks)))
-    )
+    size = np.abs(change)
+    usual = np.add.reduceat(size, tracks[:-1]) / np.diff(tracks)
+    great = size > np.repeat(3 * usual, np.diff(tracks))
+    great[:-1] &= size[:-1] > step_kn(limit_ms2) * np.diff(seconds)
+    jump = np.sign(change).astype(np.int8) * great
     return np.append(False, jump[:-1] * jump[1:] < 0)
 
 
