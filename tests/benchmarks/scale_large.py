@@ -1,0 +1,129 @@
+"""Whole commands on simulated data larger than memory, with the peak of all their processes.
+
+python -m tests.benchmarks.scale_large FOLDER [TRIAL...]
+
+The files, about 14 GB, are made in FOLDER once and left there.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+import psutil
+
+from tests.benchmarks.scale_data import write_days, write_tugs
+from tests.simulated import passages, random_ways
+
+WAKELINE = [sys.executable, "-m", "wakeline_app"]
+VESSELS = 1740  # 5 million rows a day
+
+
+def timed(label, *arguments, cap_gb="", workers=None):
+    """The peak is the summed resident memory of the command, and of a cluster made for it."""
+    with cluster_of(workers) if workers else nullcontext(()) as flags:
+        began, peak = time.perf_counter(), 0
+        environment = os.environ | {"WAKELINE_MEMORY_GB": str(cap_gb)}
+        command = subprocess.Popen(
+            [*WAKELINE, *map(str, arguments), *flags], env=environment, stdout=subprocess.DEVNULL
+        )
+        while command.poll() is None:
+            with suppress(psutil.Error):
+                processes = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(process.memory_info().rss for process in processes))
+            time.sleep(0.1)
+        seconds = time.perf_counter() - began
+    assert command.returncode == 0
+    print(f"{label}: {seconds:.1f} s, peak {peak / 1e9:.2f} GB", flush=True)
+    return seconds
+
+
+@contextmanager
+def cluster_of(workers):
+    from wakeline.scale.local import local_cluster
+
+    with local_cluster(workers) as address:
+        yield "--scheduler", address
+
+
+def routes(folder, label, days, *flags, **settings):
+    files = write_days(folder / "days", days, VESSELS)
+    label = f"{5 * days} million fixes to routes, {label}"
+    return timed(label, "run", "gbwtc", *files, "-o", folder / "out", *flags, **settings)
+
+
+def days(folder):
+    routes(folder, "no scheduler", 20, cap_gb=6)
+
+
+def tenth(folder):
+    routes(folder, "no scheduler", 2, cap_gb=6)
+
+
+def local(folder):
+    routes(folder, "--scheduler local", 20, "--scheduler", "local", cap_gb=6)
+
+
+def workers(folder, days=20):
+    one, two = (
+        routes(folder, f"tables only, {n} workers", days, "--format", "tables", workers=n)
+        for n in (1, 2)
+    )
+    print(f"two workers are {one / two:.2f} times as fast as one")
+
+
+def tugs(folder):
+    for rows, vessels in ((3_000_000, 12), (30_000_000, 12), (30_000_000, 3)):
+        file = write_tugs(folder / f"tugs-{rows}-{vessels}.csv", rows, vessels)
+        timed(
+            f"tug profile, {rows:,} rows of {vessels} tugs",
+            "run",
+            "tug-profile",
+            file,
+            "-o",
+            folder / "out",
+        )
+
+
+def erl_dtc(folder):
+    """A model is trained on the first file, and applied to both."""
+    for trips in (10_000, 100_000):
+        if not (file := folder / f"trips-{trips}.parquet").exists():
+            rows = passages(random_ways(50, 40_000), trips // 50, fixes=100, step_s=30, vessels=500)
+            rows.write_parquet(file)
+        if trips == 10_000:
+            timed("ERL-DTC trained on 10,000 trips", "run", "erl-dtc", file, "-o", folder / "model")
+        model = ("--model", folder / "model" / "model.safetensors")
+        timed(
+            f"ERL-DTC applied to {trips:,} trips",
+            "run",
+            "erl-dtc",
+            file,
+            *model,
+            "-o",
+            folder / "out",
+        )
+
+
+def start(folder):
+    commands = {
+        "the imports": [sys.executable, "-c", "import polars, pydantic, pluggy"],
+        "--help": [*WAKELINE, "--help"],
+        "plugins": [*WAKELINE, "plugins"],
+    }
+    seconds = {name: [] for name in commands}
+    for name, command in [*commands.items()] * 15:
+        began = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        seconds[name].append(time.perf_counter() - began)
+    print(", ".join(f"{name} {statistics.median(s):.3f} s" for name, s in seconds.items()))
+
+
+TRIALS = {trial.__name__: trial for trial in (start, tenth, days, local, workers, tugs, erl_dtc)}
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or TRIALS:
+        TRIALS[name](Path(sys.argv[1]))
