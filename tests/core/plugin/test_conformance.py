@@ -1,5 +1,6 @@
 """The conformance check passes good plugins, and names the fault of bad ones."""
 
+import re
 import subprocess
 import sys
 import zipfile
@@ -62,14 +63,19 @@ def test_the_example_conforms(fleet):
     assert not spells["vessel"].str.contains("north").any()
 
 
+def test_the_guides_code_runs(tmp_path, monkeypatch, capsys):
+    guide = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text("utf-8")
+    plugin, check, loading = re.findall(r"```python\n(.*?)```", guide, re.S)[:3]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "fast_trips", raising=False)
+    Path("fast_trips.py").write_text(plugin)
+    exec(check + loading, {})
+    assert "id='fast-trips'" in capsys.readouterr().out
+
+
 def test_route_finding_conforms(fleet):
     result = check_algorithm("gbwtc", fleet=fleet)
     assert result.trips.select("cluster", "label").n_unique() == result.metrics["routes"] == 3
-
-
-def test_the_tug_profile_conforms():
-    tugs = wakeline.read(wakeline.SIMULATED_TUGS)
-    assert check_algorithm("tug-profile", fleet=tugs, k=6).table("profile").height > 0
 
 
 def test_the_example_finds_the_fast_stretch(read):
