@@ -112,8 +112,8 @@ class Fleet:
         """Every fix. A plugin that should scale uses `context.map_parts` or `sample` instead."""
         if self.whole:
             return self.whole
-        count = self.report.rows_kept
-        memory.require(count * _FIX_BYTES, f"Holding all {count:,} fixes at once")
+        if (count := self.report.rows_kept) > OVERVIEW_FIXES:  # so that no export ends a long run
+            memory.require(count * _FIX_BYTES, f"Holding all {count:,} fixes at once")
         return Tracks.concat([part.load() for part in self.parts])
 
     def overview(self, most_fixes: int = OVERVIEW_FIXES, progress: Progress = silent) -> Tracks:

@@ -185,8 +185,12 @@ def test_what_cannot_fit_is_refused_with_advice(days, cramp, monkeypatch):
     monkeypatch.setattr(memory, "free_bytes", lambda: 1e4)
     with pytest.raises(WakelineError, match=r"rows of vessel \d+ needs about .* --start and --end"):
         wakeline.read(days)
+    monkeypatch.setattr("wakeline.tracks.fleet.OVERVIEW_FIXES", 1000)
     with pytest.raises(WakelineError, match=r"fixes at once needs about 3 MB .* --area"):
         fleet.load()
+    for algorithm in ("gbwtc", "tug-profile", "erl-dtc", "identify"):
+        with pytest.raises(WakelineError, match=r"needs about .* is free\. (Take|Give) "):
+            wakeline.run(algorithm, fleet, device="cpu")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="cgroups are Linux's")
