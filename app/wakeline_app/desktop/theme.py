@@ -36,7 +36,9 @@ QLabel#finding {
 }
 QTableView::item { padding: 0 5px; }
 QTableView::item:selected { background: palette(highlight); color: white; }
-QPushButton#primary { background: palette(highlight); color: white; border-radius: 4px; padding: 6px; }
+QPushButton#primary {
+    background: palette(highlight); color: white; border-radius: 4px; padding: 6px;
+}
 QPushButton#primary:hover { background: #1565ab; }
 QPushButton#primary:disabled { background: palette(mid); }
 QPushButton#link { color: palette(link); border: none; padding: 3px; }

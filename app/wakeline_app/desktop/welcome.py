@@ -27,7 +27,7 @@ class Welcome(QWidget):
         self.open_button = QPushButton("Open your own tracks…")
         self.open_button.clicked.connect(commands.open.trigger)
         note = QLabel(
-            f"Or drop files here: CSV, Excel, NMEA, GPX, GIS points, a zip, a folder or a project.\n"
+            f"Or drop files here: CSV, Excel, NMEA, GPX, GIS points, zips, folders or a project.\n"
             f"New York: {SAMPLE_CREDIT}."
         )
         note.setObjectName("quiet")
@@ -52,7 +52,7 @@ class Welcome(QWidget):
             button.setCursor(Qt.CursorShape.PointingHandCursor)
             button.clicked.connect(lambda _=False, path=path: projects.open([path], {}))
             self.recent_buttons.append(button)
-        for widget in (QLabel("Recent"), *self.recent_buttons) if self.recent_buttons else ():
-            recent.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        for entry in (QLabel("Recent"), *self.recent_buttons) if self.recent_buttons else ():
+            recent.addWidget(entry, alignment=Qt.AlignmentFlag.AlignHCenter)
         layout.addLayout(recent)
         layout.addStretch(3)

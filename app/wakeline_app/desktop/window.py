@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSettings, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 LOG = "wakeline.log"
 
 _GEOMETRY, _NIGHT = "window/geometry", "window/night"
+_SMALL_SCREEN_PX = 900
 _PATIENCE_MS = 5000
 
 
@@ -71,13 +72,17 @@ class Window(QMainWindow):
             restore_preferences(settings, state, self.workflow)
             if isinstance(geometry := settings.value(_GEOMETRY), QByteArray):
                 self.restoreGeometry(geometry)
+            elif self.screen().availableSize().height() < _SMALL_SCREEN_PX:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         self._connect()
 
     def _connect(self) -> None:
         workspace = self.workspace
         self.state.document_changed.connect(self._show_document)
         self.workflow.exported.connect(lambda files: dialogs.show_exported(self, files))
-        workspace.runs.command_wanted.connect(lambda r: self.projects.copy_command(r, self.registry))
+        workspace.runs.command_wanted.connect(
+            lambda r: self.projects.copy_command(r, self.registry)
+        )
         workspace.series.zone_button.clicked.connect(self.show_preferences)
         for watched in (self.keeping.path, self.keeping.modified):
             watched.changed.connect(self._show_title)
@@ -123,8 +128,12 @@ class Window(QMainWindow):
         if document := self.state.document:
             report = document.fleet.report
             is_sample = any(source.path.name == SAMPLE.name for source in report.sources)
-            thinned = "The map shows a thinned copy; runs use every fix. " * (not document.fleet.whole)
-            self.status.showMessage(f"Sample: {SAMPLE_CREDIT}" if is_sample else thinned + report.notes())
+            thinned = "The map shows a thinned copy; runs use every fix. " * (
+                not document.fleet.whole
+            )
+            self.status.showMessage(
+                f"Sample: {SAMPLE_CREDIT}" if is_sample else thinned + report.notes()
+            )
         self._show_title()
         if not self.workspace.is_shown:
             self._pages.setCurrentIndex(self._pages.addWidget(self.workspace.centre))

@@ -1,5 +1,7 @@
 """The views and panels, and their places in the window."""
 
+from typing import Any
+
 from PySide6.QtCore import QByteArray, QObject, QSettings, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
@@ -59,7 +61,9 @@ class Workspace(QObject):
         self.is_shown = False
 
         workflow.jobs.plotted.connect(self.centre.show_live_point)
-        workflow.jobs.changed.connect(lambda: workflow.jobs.busy or self.centre.charts.end_live())
+        workflow.jobs.changed.connect(
+            lambda: None if workflow.jobs.busy else self.centre.charts.end_live()
+        )
         self.runs.again.connect(self.analysis.take_settings)
         self.runs.again.connect(lambda: self._bring("Analysis"))
         self.search.found.connect(lambda: self._bring("Vessel"))
@@ -70,6 +74,7 @@ class Workspace(QObject):
         self.reset()
         if settings and isinstance(places := settings.value(_PLACES), QByteArray):
             self._window.restoreState(places)
+        self.set_movable(False)
 
     def remember(self, settings: QSettings) -> None:
         if self.is_shown:
@@ -80,17 +85,27 @@ class Workspace(QObject):
         for area, titles in _SIDES.items():
             first, *others = docks = [self.docks[title] for title in titles]
             for dock in docks:
+                dock.hide()  # or, while they stand one above the other, they stretch the window
                 dock.setFloating(False)
                 window.addDockWidget(area, dock)
-                dock.show()
             for dock in others if area != _Area.BottomDockWidgetArea else ():
                 window.tabifyDockWidget(first, dock)
+            for dock in docks:
+                dock.show()
             first.raise_()
         widths = {"Analysis": 20 * em, "Layers": 17 * em, "Tables": 38 * em, "Time series": 30 * em}
         docks = [self.docks[title] for title in widths]
         window.resizeDocks(docks, list(widths.values()), Qt.Orientation.Horizontal)
         height = max(15 * em, window.height() * 29 // 100)
         window.resizeDocks([self.docks["Tables"]], [height], Qt.Orientation.Vertical)
+
+    def set_movable(self, movable: bool) -> None:
+        """A dock's title bar moves it, but takes room that a small screen lacks."""
+        for dock in self.docks.values():
+            if blank := dock.titleBarWidget():
+                blank.deleteLater()
+            no_bar: Any = None if movable or dock.isFloating() else QWidget()
+            dock.setTitleBarWidget(no_bar)
 
     def _dock(self, title: str, widget: QWidget) -> QDockWidget:
         dock = QDockWidget(title, self._window)

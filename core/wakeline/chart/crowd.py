@@ -103,11 +103,11 @@ def _within(
 def _lay(pixels: Ints, tallies: Ints, strengths: Floats) -> None:
     for row in range(pixels.shape[0]):
         for column in range(pixels.shape[1]):
-            count = 0
+            count = np.int64(0)
             for share in range(len(tallies)):
                 count += np.int64(tallies[share, row, column] >> np.uint64(48))
             for channel in range(3 if count else 0):
-                total = 0
+                total = np.int64(0)
                 for share in range(len(tallies)):
                     word = tallies[share, row, column] >> np.uint64(16 * channel)
                     total += np.int64(word & np.uint64(0xFFFF))

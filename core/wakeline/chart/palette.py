@@ -64,7 +64,7 @@ class Scheme:
         """Pale shades turn dark and deep ones bright, each keeping its hue."""
         colours = np.asarray(colours, float)
         extremes = colours.min(-1, keepdims=True) + colours.max(-1, keepdims=True)
-        return np.clip(colours + (275 - extremes), 0, 255) if self.night else colours
+        return np.asarray(np.clip(colours + (275 - extremes) * self.night, 0, 255), float)
 
     def line(self, colour: str) -> str:
         return self.ink if colour == INK else _spelt(self.lines(np.array(rgb(colour))))

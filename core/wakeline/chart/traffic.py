@@ -49,7 +49,9 @@ def density_of(
     )
     offsets = np.arange(len(order) + 1) * len(_SQUARE)
     title = f"{measure.capitalize()} in {cell_m:,g} m squares"
-    drawing = Drawing("traffic", title, "traffic", "areas", rows, xy.reshape(-1, 2), offsets, shade[order], 1)
+    drawing = Drawing(
+        "traffic", title, "traffic", "areas", rows, xy.reshape(-1, 2), offsets, shade[order], 1
+    )
     labels = [f"under {edges[0]:,g}", *(f"{edge:,g} or more" for edge in edges)]
     return drawing, Key(title, list(zip(labels, colours, strict=True)), filled=True)
 
@@ -60,4 +62,4 @@ def _class_edges(values: Floats) -> Floats:
     wanted = np.geomspace(low, high, len(palette.TRAFFIC))[1:]
     edges: Floats = np.unique(_ROUND[np.abs(np.log(_ROUND[:, None] / wanted)).argmin(axis=0)])
     above = edges[edges > values.min()]
-    return above if len(above) else _ROUND[_ROUND > values.min()][:1]
+    return np.asarray(above if len(above) else _ROUND[values.min() < _ROUND][:1])

@@ -1,6 +1,7 @@
 """Tables as CSV that a spreadsheet shows as written."""
 
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import polars.selectors as cs
@@ -28,12 +29,12 @@ def write(result: Result, folder: Path) -> None:
         result.fix_values.write_parquet(folder / "fix_values.parquet")
 
 
-def write_csv(rows: pl.DataFrame, path: Path) -> None:
+def write_csv(rows: pl.DataFrame, path: Path | IO[bytes], separator: str = ",") -> None:
     """Text that starts like a formula gains an apostrophe, in the header too."""
     rows = rows.drop(cs.binary()).with_columns((cs.categorical() | cs.enum()).cast(pl.String))
     rows = rows.with_columns(_as_text(cs.string().as_expr()).name.keep())
     rows.columns = pl.select(_as_text(pl.lit(pl.Series(rows.columns)))).to_series().to_list()
-    rows.write_csv(path, datetime_format=TIME_FORMAT)
+    rows.write_csv(path, separator=separator, datetime_format=TIME_FORMAT)
 
 
 def _as_text(text: pl.Expr) -> pl.Expr:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 
 from wakeline import Fleet, Tracks
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of

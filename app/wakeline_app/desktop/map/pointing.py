@@ -1,7 +1,8 @@
 """What the pointer means on the map: a vessel's details, and what a click or a lasso selects."""
 
 from datetime import tzinfo
-from typing import TYPE_CHECKING
+from textwrap import wrap
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -20,21 +21,19 @@ _LINE_LETTERS = 60
 
 
 def details_of(document: Document, hit: "Hit", zone: tzinfo) -> list[str]:
-    from textwrap import wrap
-
     row = hit.drawing.rows.row(hit.row, named=True)
     lines = wrap(row["about"] or "", _LINE_LETTERS, max_lines=6, placeholder="…")
     if hit.fix is None or lists_clusters(hit.drawing.rows):
         return lines
     fix = document.tracks.fixes.row(hit.fix, named=True)
     craft = document.tracks.tracks.filter(track=fix["track"]).row(0, named=True)
-    who = [
+    who: list[Any] = [
         craft["name"] and craft["vessel"],
         craft["ship_type"] != UNKNOWN and craft["ship_type"],
         craft["length"] and f"{craft['length']:g} m",
         *document.scene.legend.filter(pl.col("cluster").eq_missing(row["cluster"]))["name"],
     ]
-    motion = [
+    motion: list[Any] = [
         f"{fix['time'].astimezone(zone):%Y-%m-%d %H:%M:%S %Z}",
         fix["sog"] is not None and f"{fix['sog']:.1f} kn",
         fix["cog"] is not None and f"{fix['cog'] % 360:03.0f}°",

@@ -46,7 +46,8 @@ class LayerPanel(QSplitter):
         self.list.setIconSize(SWATCH)
         self.list.setMinimumHeight(3 * self.fontMetrics().height())
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=2, maximum=100)
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(2, 100)
         self.opacity.setToolTip("The chosen layer's opacity")
         self.up, self.down = icon_button("arrow-up", "Raise"), icon_button("arrow-down", "Lower")
         self.remove_button = icon_button("minus", "Remove this overlay or chart")
@@ -130,7 +131,9 @@ class LayerPanel(QSplitter):
 
     def _fade(self, percent: int) -> None:
         if layer := self._current:
-            self._state.restyle(opacity={**self._state.look.value.opacity, layer.name: percent / 100})
+            self._state.restyle(
+                opacity={**self._state.look.value.opacity, layer.name: percent / 100}
+            )
 
     def _move(self, step: int) -> None:
         names, row = [layer.name for layer in self._layers], self.list.currentRow()

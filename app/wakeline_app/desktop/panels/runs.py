@@ -27,13 +27,17 @@ class RunsPanel(QWidget):
     def __init__(self, state: WindowState, jobs: JobQueue) -> None:
         super().__init__()
         self._state, self._jobs = state, jobs
-        self.queue, self.history = QListWidget(), QListWidget(wordWrap=True, spacing=2)
+        self.queue, self.history = QListWidget(), QListWidget()
+        self.history.setWordWrap(True)
+        self.history.setSpacing(2)
         self.queue.setMaximumHeight(5 * self.fontMetrics().height())
         for view in (self.queue, self.history):
             view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.history.setAlternatingRowColors(True)
         self.cancel_button = QPushButton("Cancel this one")
-        self._empty = plain_label("Each run is kept here, with its settings. Start one in Analysis.", "quiet")
+        self._empty = plain_label(
+            "Each run is kept here, with its settings. Start one in Analysis.", "quiet"
+        )
         self.again_button = QPushButton("Run again with changes…")
         self.command_button = QPushButton("Copy command")
         self.command_button.setToolTip("Copy the command line that gives this result")

@@ -1,5 +1,7 @@
 """Finding a vessel by its name, MMSI or IMO number."""
 
+from typing import Any
+
 import polars as pl
 from PySide6.QtCore import QModelIndex, QStringListModel, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
@@ -26,7 +28,8 @@ class Search(QLineEdit):
         self.setFixedWidth(17 * self.fontMetrics().height())
         self.textEdited.connect(self._offer)
         self.returnPressed.connect(self._entered)
-        self._completer.activated[QModelIndex].connect(lambda index: self._take(index.row()))
+        activated: Any = self._completer.activated
+        activated[QModelIndex].connect(lambda index: self._take(index.row()))
 
     def _offer(self) -> None:
         document, text = self._state.document, self.text().strip().lower()
@@ -38,7 +41,9 @@ class Search(QLineEdit):
             place = pl.col("label").str.to_lowercase().str.find(text, literal=True)
             exact = (pl.col("name").str.to_lowercase() == text) | (pl.col("vessel") == text)
             best = crafts.filter(place.is_not_null()).sort(~exact.fill_null(False), place, "label")
-            self._vessels, labels = (best[c].head(_MOST_OFFERED).to_list() for c in ("vessel", "label"))
+            self._vessels, labels = (
+                best[c].head(_MOST_OFFERED).to_list() for c in ("vessel", "label")
+            )
         self._offers.setStringList(labels)
         if labels:
             self._completer.complete()
@@ -47,10 +52,8 @@ class Search(QLineEdit):
 
     def _entered(self) -> None:
         popup = self._completer.popup()
-        if popup and popup.isVisible() and popup.currentIndex().isValid():
-            return  # the completer takes that one
         if self._vessels:
-            self._take(0)
+            self._take(max(popup.currentIndex().row(), 0) if popup else 0)
         elif self.text().strip():
             self.missed.emit(f"No vessel's name or number holds '{self.text().strip()}'.")
 

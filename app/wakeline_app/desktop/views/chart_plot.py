@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 import pyqtgraph as pg
 
-from wakeline.chart import palette
 from wakeline.chart.heat import grid_of
 from wakeline.chart.series import (
     Series,
@@ -67,9 +66,7 @@ def draw_chart(
 
 def _scatter(plot: Any, series: Series, pick: Pick) -> None:
     points = pg.ScatterPlotItem(series.x, series.y, size=6, pen=None, brush=series.colour)
-    points.sigClicked.connect(
-        lambda _, hit, __: pick(series.rows.slice(int(hit[0].index()), 1))
-    )
+    points.sigClicked.connect(lambda _, hit, __: pick(series.rows.slice(int(hit[0].index()), 1)))
     plot.addItem(points)
 
 

@@ -91,13 +91,15 @@ class SeriesView(QWidget):
         self.aligned.setVisible(selection.several and len(groups) > 1)
         if not document or not groups:
             self.title.setText(_HINT)
-            self._lay_out([])
+            self._lay_out()
             return
         aligned = self.aligned.isVisible() and self.aligned.isChecked()
         self._starts, key = [], []
         for n, spans in enumerate(groups):
             counts = document.tracks.rows(spans)[1]
-            curves = Curves.of(document.tracks, spans.filter(counts.cumsum() - counts < _MOST_FIXES))
+            curves = Curves.of(
+                document.tracks, spans.filter(counts.cumsum() - counts < _MOST_FIXES)
+            )
             self._starts.append(spans["start"][0].timestamp() if aligned else 0)
             colour = scheme.line(palette.CLUSTERS[n] if len(groups) > 1 else palette.TRACK)
             lines = curves.speed_kn(), curves.course_deg(), curves.acceleration_ms2()
@@ -107,17 +109,20 @@ class SeriesView(QWidget):
             key.append(f"<span style='color:{colour}'>■</span>&nbsp;{name}")
         if len(groups) == 1:
             one = selection.span is not None
-            key = [escape(self._caption(document, selection)), one and self._values(document, curves)]
+            key = [
+                escape(self._caption(document, selection)),
+                self._values(document, curves) if one else "",
+            ]
         elif selection.spans.height > len(groups):
             key.append(f"and {selection.spans.height - len(groups):,} more, not drawn")
         self.title.setText(" ".join(filter(None, key)))
-        filled = [name for name, plot in self.plots.items() if plot.curves]
-        for name, switch in self.switches.items():
-            switch.setVisible(name in filled)
-        self._lay_out([name for name in filled if self.switches[name].isChecked()], aligned)
+        self._lay_out(aligned)
 
-    def _lay_out(self, names: list[str], elapsed: bool = False) -> None:
-        """Stack these plots, with the times under the last."""
+    def _lay_out(self, elapsed: bool = False) -> None:
+        """Stack the plots that are switched on, with the times under the last."""
+        for name, switch in self.switches.items():
+            switch.setVisible(bool(self.plots[name].curves))
+        names = [n for n, plot in self.plots.items() if plot.curves and self.switches[n].isChecked()]
         plots = [self.plots[name] for name in names]
         if list(self.sheet.ci.items) != plots:
             for plot in list(self.sheet.ci.items):

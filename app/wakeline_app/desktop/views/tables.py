@@ -18,11 +18,11 @@ from PySide6.QtWidgets import (
 from wakeline.chart.drawing import lists_clusters
 from wakeline.export.tables import write_csv
 from wakeline.plugin import Table
-from wakeline.wording import cell, for_people, heading
+from wakeline.wording import cell, heading
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.views.frame_model import FrameModel
 from wakeline_app.desktop.theme import plain_label
+from wakeline_app.desktop.views.frame_model import FrameModel
 
 _WIDTH_ROWS = 12
 _TABS_IN_SIGHT = 4
@@ -145,7 +145,7 @@ class Tables(QWidget):
     def _copy(self) -> None:
         rows = pl.DataFrame(self.model.columns)[self._chosen_rows()]
         write_csv(rows, text := BytesIO(), separator="\t")
-        QGuiApplication.clipboard().setText(text.getvalue().decode("utf-8-sig"))
+        QGuiApplication.clipboard().setText(text.getvalue().decode())
 
     def _chosen(self) -> None:
         if not self._following and (chosen := self._chosen_rows()):
@@ -168,7 +168,9 @@ class Tables(QWidget):
         if had or self._selected:
             self._fill(to_first=self._selected is not None)
         if not selection.several and selection.row_in(self.model.rows) is None:
-            holding = (n for n, t in enumerate(self._tables) if selection.row_in(t.rows) is not None)
+            holding = (
+                n for n, t in enumerate(self._tables) if selection.row_in(t.rows) is not None
+            )
             self.tabs.setCurrentIndex(next(holding, self.tabs.currentIndex()))
         self._mark_selection()
 

@@ -41,7 +41,9 @@ class _WindowBox(pg.ViewBox):  # type: ignore[misc]
             super().mouseDragEvent(event, axis)
             return
         event.accept()
-        start, now = (self.mapSceneToView(p).x() for p in (event.buttonDownScenePos(), event.scenePos()))
+        start, now = (
+            self.mapSceneToView(p).x() for p in (event.buttonDownScenePos(), event.scenePos())
+        )
         if event.isStart():
             self._grabbed = self.window
         first, last = self._grabbed or (np.inf, np.inf)
@@ -72,7 +74,7 @@ class Timeline(QWidget):
         self.plot.hideButtons()
         self.plot.setToolTip(_TIP)
         self.plot.setFixedHeight(round(3.6 * self.fontMetrics().height()))
-        self.bars = pg.PlotCurveItem(stepMode="center", fillLevel=0, pen=None)
+        self.bars = pg.PlotCurveItem([0, 1], [0], stepMode="center", fillLevel=0, pen=None)
         self._shades = [pg.LinearRegionItem(movable=False) for _ in range(2)]
         self.chosen = pg.LinearRegionItem(movable=False, brush=tint(palette.HIGHLIGHT, 130))
         self._now = pg.InfiniteLine(pen=pg.mkPen(palette.ALERT, width=2))

@@ -116,7 +116,11 @@ class Workflow(QObject):
         if (project := self._state.project.value) is None:
             return
         keep, chosen = self._state.keep.value, self._registry.algorithm(algorithm)
-        where: dict[str, Any] = {"scheduler": self.scale.get("scheduler")}
+        given: dict[str, Any] = {
+            "scheduler": self.scale.get("scheduler"),
+            "registry": self._registry,
+            **settings,
+        }
         try:  # at once, rather than when its turn comes
             validated(chosen.parameters, {k: v for k, v in settings.items() if k != "seed"})
         except WakelineError as error:
@@ -125,8 +129,8 @@ class Workflow(QObject):
 
         def work(job: Job) -> Result:
             job.progress(0, "Starting")
-            watch = {"progress": job.progress, "plot": job.plot, "registry": self._registry}
-            return wakeline.run(algorithm, project.narrowed(keep), **(where | watch | {**settings}))
+            fleet = project.narrowed(keep)
+            return wakeline.run(algorithm, fleet, progress=job.progress, plot=job.plot, **given)
 
         def done(result: Result) -> None:
             if (now := self._state.project.value) and now.fleet is project.fleet:

@@ -1,0 +1,213 @@
+"""The map's layers, colours and tools, the filter and the timeline."""
+
+import json
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+import shapely
+from PySide6.QtCore import QPointF, Qt
+
+from tests.simulated import GEOD, START, along, place, track
+from tests.tiles import write_mbtiles
+from wakeline.chart import palette
+from wakeline.chart.moment import moment_of
+from wakeline_app.desktop.map.sketching import range_and_bearing
+
+CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+ROUTE_2 = (-350, 2100)
+OPEN_WATER = (5000, 4000)
+
+
+def row(view, title):
+    (item,) = view.findItems(title, Qt.MatchFlag.MatchStartsWith)
+    return item
+
+
+def switch(user, title, state):
+    row(user.space.layers.list, title).setCheckState(state)
+    user.settle()
+
+
+def on_timeline(user, minutes):
+    seconds = (START + timedelta(minutes=minutes)).timestamp()
+    return user.timeline.plot.mapFromScene(user.timeline.box.mapViewToScene(QPointF(seconds, 1)))
+
+
+@pytest.fixture
+def two_ships(start, save):
+    """A tug at 5 kn along the south, and later a tanker at 20 kn along the north."""
+    tug = track(along([(0, 0), (9260, 0)], 61), vessel="tug", ship_type="tug")
+    fast = along([(0, 4000), (9260, 4000)], 16)
+    later = START + timedelta(minutes=120)
+    return start(save(tug, track(fast, vessel="tanker", start=later, ship_type="tanker")))
+
+
+def test_unticking_a_route_hides_it_and_keeps_it_from_a_run(user):
+    assert user.shows(palette.CLUSTERS[1], *ROUTE_2)
+    row(user.space.layers.legend, "Route 2 N").setCheckState(0, UNCHECKED)
+    user.settle()
+    assert not user.shows(palette.CLUSTERS[1], *ROUTE_2)
+    assert user.space.tables.model.rows["route"].to_list() == ["Route 1 E", "Route 1 W"]
+    user.run()
+    assert "north" not in set(user.result.trips["label"])
+    user.click(user.space.centre.clear_button)
+    assert "Trips outside this run" in {layer.title for layer in user.state.layers()}
+
+
+@pytest.mark.parametrize("by", ["Ship type", "Speed", "Time"])
+def test_tracks_take_the_colours_of_the_key(two_ships, by):
+    box = two_ships.space.layers.colour_by
+    box.activated.emit(box.findText(by))
+    two_ships.state.restyle(opacity={"trips": 1}, arrows=False, graticule=False)
+    two_ships.settle()
+    key = dict(two_ships.map.picture.scene.key[0].entries)
+    south, north = {
+        "Ship type": ("Tug", "Tanker"),
+        "Speed": ("0 to 5", "15 to 20"),
+        "Time": ("2024-03-14 08:00", "2024-03-14 09:52"),
+    }[by]
+    for label, place_m in ((south, (1500, 0)), (north, (1500, 4000))):
+        near = two_ships.colours_near(*place_m, reach=3) - palette.rgb(palette.WATER)
+        inked = near[np.abs(near).sum(axis=1).argmax()]
+        tints = np.array([palette.rgb(colour) for colour in key.values()]) - palette.rgb(
+            palette.WATER
+        )
+        assert list(key)[(tints @ inked / np.linalg.norm(tints, axis=1)).argmax()] == label
+
+
+def test_arrows_point_the_way_that_was_sailed(two_ships):
+    headings = [mark.heading_deg for mark in two_ships.map.picture.marks]
+    assert len(headings) > 3
+    assert headings == pytest.approx([0] * len(headings), abs=1)
+
+
+def test_density_counts_hours_or_transits_and_not_fixes(two_ships):
+    switch(two_ships, "Traffic density", CHECKED)
+    drawing = two_ships.map.picture.scene.drawings[-1]
+    assert (drawing.title.split()[0], len(set(drawing.feature))) == ("Transits", 1)
+    two_ships.space.layers.measure.activated.emit(1)
+    two_ships.settle()
+    drawing = two_ships.map.picture.scene.drawings[-1]
+    y = drawing.xy[drawing.offsets[:-1], 1]
+    slow, fast = (np.median(drawing.feature[side]) for side in (y < y.mean(), y > y.mean()))
+    assert slow > fast
+
+
+def test_night_is_dark_and_is_remembered(start, user):
+    user.tool(user.commands.night)
+    assert user.shows(palette.NIGHT.water, *OPEN_WATER, within=1)
+    assert user.window.palette().window().color().lightness() < 60
+    user.leave()
+    again = start()
+    assert again.state.scheme.value.night
+    again.tool(again.commands.night)
+
+
+def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
+    corners = np.column_stack(place([(4000, 3000), (6000, 3000), (6000, 5000), (4000, 5000)]))
+    zone = {
+        "type": "Feature",
+        "properties": {},
+        "geometry": shapely.Polygon(corners).__geo_interface__,
+    }
+    (tmp_path / "zone.geojson").write_text(json.dumps(zone))
+    user.will_choose(tmp_path / "zone.geojson")
+    user.commands.overlay.trigger()
+    user.settle()
+    assert user.shows(palette.LIMIT, 4000, 4000, within=90)
+    user.will_choose(write_mbtiles(tmp_path / "chart.mbtiles", [(2, 1, 1)], name="Chart"))
+    user.commands.chart.trigger()
+    user.settle()
+    assert user.shows("#020101", 2500, 4000, within=1)
+    layers = user.space.layers
+    layers.list.setCurrentItem(row(layers.list, "Chart"))
+    while layers.up.isEnabled():
+        user.click(layers.up)
+    assert not user.shows(palette.LIMIT, 4000, 4000, within=90)
+    layers.opacity.setValue(50)
+    user.settle()
+    assert user.shows("#767a7d", 2500, 4000, within=6)
+    user.click(layers.remove_button)
+    assert user.shows(palette.WATER, 2500, 4000, within=1)
+
+
+def test_range_and_bearing(user):
+    user.tool(user.commands.tools["measure"])
+    user.draw((0, 0), (4000, 4000), (4000, 0))
+    lon, y = np.array(user.map.tools.points).T
+    lat = np.degrees(np.arctan(np.sinh(np.radians(y))))
+    bearing, _, metres = GEOD.inv(lon[1], lat[1], lon[2], lat[2])
+    assert range_and_bearing(np.array(user.map.tools.points)) == [
+        f"{metres / 1852:.2f} nm   {bearing % 360:05.1f}° T",
+        f"In all {GEOD.line_length(lon, lat) / 1852:.2f} nm",
+    ]
+    user.space.selection_menu.escape()
+    assert (user.map.tools.points, user.commands.tools["pan"].isChecked()) == ([], True)
+
+
+def test_each_limit_of_the_filter_narrows_the_map_and_the_table(two_ships):
+    user, panel = two_ships, two_ships.space.filters
+    user.bring("Filter")
+
+    def left():
+        user.settle()
+        drawn = user.map.picture.scene.drawings[0]
+        vessels = user.space.tables.model.rows["vessel"].to_list()
+        assert drawn.rows["vessel"][drawn.feature].to_list() == vessels
+        user.click(panel.clear_button)
+        return vessels
+
+    user.type(panel.least, "12,5")
+    assert left() == ["tanker"]
+    user.type(panel.vessels, "TUG")
+    assert left() == ["tug"]
+    user.type(panel.start, "2024-03-14 09:30")
+    assert left() == ["tanker"]
+    row(panel.ship_types, "Tug").setCheckState(CHECKED)
+    assert left() == ["tug"]
+    user.click(panel.draw_button)
+    user.draw((1000, 3000), (5000, 3000), (3000, 4400))
+    assert left() == ["tanker"]
+    user.type(panel.end, "yesterday")
+    assert ("is no time" in panel.message.text(), bool(user.state.keep.value)) == (True, False)
+    user.type(panel.end, "2020-01-01")
+    assert (user.map.picture.scene.drawings, user.space.tables.model.rows.height) == ([], 0)
+    user.run()
+    assert "No fix passes" in user.message().text()
+
+
+def test_the_timelines_window_is_drawn_dragged_and_cleared(two_ships):
+    user, viewport = two_ships, two_ships.timeline.plot.viewport()
+    edges, vessels = user.timeline.bars.getData()
+    assert np.sum(vessels * np.diff(edges)) == pytest.approx(75 * 60)
+    user.drag(viewport, [on_timeline(user, minutes) for minutes in (10, 20, 30)])
+    assert user.state.sight.kept.sum() == pytest.approx(20, abs=1)
+    user.drag(viewport, [on_timeline(user, minutes) for minutes in (20, 60, 134)])
+    keep = user.state.keep.value
+    assert (keep.end - keep.start).total_seconds() == pytest.approx(20 * 60, abs=60)
+    assert user.state.sight.trips["vessel"].to_list() == ["tanker"]
+    user.timeline.box.clicked.emit(None)
+    assert not user.state.keep.value
+
+
+def test_playback_moves_a_symbol_along_the_track(qtbot, two_ships):
+    user = two_ships
+    user.click(user.timeline.plot.viewport(), on_timeline(user, 30))
+    assert user.shows(palette.SHIP_TYPES["tug"], 4630, 0)
+    assert not user.shows(palette.SHIP_TYPES["tug"], 8000, 0)
+    before = user.state.moment.value
+    user.click(user.timeline.play_button, settle=False)
+    qtbot.waitUntil(lambda: user.state.moment.value > before + 20)
+    user.click(user.timeline.stop_button)
+    assert user.state.moment.value is None
+
+
+def test_a_vessel_is_placed_between_its_fixes_and_not_across_a_gap(read):
+    steps = [60] * 5 + [7200] + [60] * 4
+    tracks = read(track(along([(0, 0), (0, 3000)], 11), steps).with_columns(trip=pl.lit(1))).load()
+    moment = moment_of(tracks, START.timestamp() + 90, 600)
+    assert moment.trails.lat == pytest.approx(place([(0, 0), (0, 300), (0, 450)])[1], abs=1e-7)
+    present = [len(moment_of(tracks, START.timestamp() + s, 600).crafts) for s in (-1, 400, 3600)]
+    assert present == [0, 1, 0]

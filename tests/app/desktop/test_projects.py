@@ -1,0 +1,112 @@
+"""Saving, reopening and recovering the user's work."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import Qt
+
+from wakeline import Filter
+from wakeline.project import open_project
+from wakeline_app.desktop.work.editing import rename
+
+CRASH = """
+import os, sys
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from wakeline.plugin.registry import installed
+from wakeline.project import file
+from wakeline_app.desktop.window import Window
+from wakeline_app.desktop.work.editing import rename
+
+home, project = map(Path, sys.argv[1:])
+app = QApplication([])
+window = Window(installed(), None, home)
+
+def hang(*_):
+    print("saving", flush=True)
+    sys.stdin.read()
+
+def save_once_copied():
+    if not window.keeping.copying.busy and any(home.glob("recovery/*/work.wakeline")):
+        file._pack_fleet = hang
+        window.projects.save()
+
+window.state.document_changed.connect(lambda: rename(window.state, 2, "Ferry"))
+window.keeping.copying.changed.connect(save_once_copied)
+window.projects.open([project], {})
+app.exec()
+"""
+
+
+def test_a_project_comes_back_with_its_runs_names_and_view(start, user, tmp_path):
+    rename(user.state, 2, "Ferry")
+    user.state.keep.set(Filter(vessels=["v1", "v2"]))
+    user.state.restyle(colour_by="speed", visible={"lanes": False})
+    user.map.zoom_by(3)
+    user.settle()
+    assert user.window.isWindowModified()
+    user.save(tmp_path / "harbour")
+    assert (user.window.isWindowModified(), user.window.windowTitle()) == (
+        False,
+        "harbour.wakeline[*] – Wakeline",
+    )
+    again = start()
+    again.click(again.window.welcome.recent_buttons[0])
+    assert again.result.trips.equals(user.result.trips)
+    assert "Ferry" in again.result.clusters["name"]
+    assert again.state.sight.trips.equals(user.state.sight.trips)
+    assert [(x.name, x.visible) for x in again.state.layers()] == [
+        (x.name, x.visible) for x in user.state.layers()
+    ]
+    assert vars(again.map.view()) == pytest.approx(vars(user.map.view()))
+
+
+@pytest.mark.parametrize(
+    ("answer", "closes"), [("Cancel", False), ("Discard", True), ("Save", True)]
+)
+def test_closing_with_unsaved_work_asks(qtbot, user, tmp_path, answer, closes):
+    user.will_choose(path := tmp_path / "kept.wakeline")
+    user.window.close()
+    user.answer(answer)
+    qtbot.waitUntil(lambda: user.window.isVisible() != closes)
+    assert path.exists() == (answer == "Save")
+    assert not (closes and any((tmp_path / "home").glob("recovery/*")))
+
+
+def test_opening_other_data_asks_and_a_failed_save_keeps_the_work(user, save, tmp_path):
+    user.open(save("time,sog\n2024-03-14 08:00,1\n"))
+    (tmp_path / "file").touch()
+    user.will_choose(tmp_path / "file" / "a.wakeline")
+    user.answer("Save")
+    assert "cannot write there" in user.message().text()
+    assert (user.window.isWindowModified(), user.result.metrics["routes"]) == (True, 3)
+
+
+def test_a_process_killed_during_a_save_loses_nothing(start, user, tmp_path):
+    user.save(path := tmp_path / "harbour.wakeline")
+    before, pipe = path.read_bytes(), subprocess.PIPE
+    command = [sys.executable, "-c", CRASH, tmp_path / "home", path]
+    offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=offscreen) as process:
+        assert process.stdout.readline().strip() == b"saving"
+        assert user.window.keeping.abandoned() is None  # it is still that window's
+        process.kill()
+    assert path.read_bytes() == before
+    again = start()
+    again.window.projects.offer_recovery()
+    again.answer("Recover it")
+    assert again.window.isWindowModified()
+    again.save(path)
+    assert open_project(path).runs[0].names == {"2": "Ferry"}
+    assert again.window.keeping.abandoned() is None
+
+
+def test_docks_come_back_to_their_places(start, user, harbour_file):
+    user.window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, user.space.docks["Runs"])
+    user.space.docks["Vessel"].close()
+    user.leave()
+    again = start(harbour_file)
+    assert again.window.dockWidgetArea(again.space.docks["Runs"]).name == "RightDockWidgetArea"
+    assert not again.space.docks["Vessel"].isVisible()
