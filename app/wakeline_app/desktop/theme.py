@@ -25,6 +25,8 @@ _COLOURS = {
     _Role.Link: ("#0b4f8a", "#84b9ee"),
 }
 _DISABLED = ("#9aa2ab", "#5d6873")
+# Every icon paints with these two objects, so changing them changes all.
+_ink, _faint = QColor(), QColor()
 
 _SHEET = """
 QLabel#title { font-size: 26pt; font-weight: 600; }
@@ -43,6 +45,12 @@ QPushButton#primary:hover { background: #1565ab; }
 QPushButton#primary:disabled { background: palette(mid); }
 QPushButton#link { color: palette(link); border: none; padding: 3px; }
 """
+# Fusion outlines an empty box in a darker shade of the window, which cannot be seen.
+_AT_NIGHT = """
+QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {
+    border: 1px solid #66737f; background: palette(base); width: 12px; height: 12px;
+}
+"""
 
 
 def apply_theme(scheme: Scheme) -> None:
@@ -54,12 +62,14 @@ def apply_theme(scheme: Scheme) -> None:
         palette.setColor(role, QColor(colour))
     for role in texts:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[scheme.night]))
+    _ink.setRgb(QColor(scheme.ink).rgb())
+    _faint.setRgb(QColor(_DISABLED[scheme.night]).rgb())
     app: Any = QApplication.instance()
     if app.palette() != palette or not app.styleSheet():
         schemes = Qt.ColorScheme
         app.styleHints().setColorScheme(schemes.Dark if scheme.night else schemes.Light)
         app.setPalette(palette)
-        app.setStyleSheet(_SHEET)
+        app.setStyleSheet(_SHEET + _AT_NIGHT * scheme.night)
     pg.setConfigOptions(background=scheme.paper, foreground=scheme.ink)
 
 
@@ -73,7 +83,7 @@ def restyle_plot(plot: Any, scheme: Scheme) -> None:
 
 def icon(name: str) -> QIcon:
     """It takes the text's colour, in either scheme."""
-    made: QIcon = qtawesome.icon(f"mdi6.{name}")
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=_ink, color_disabled=_faint)
     return made
 
 

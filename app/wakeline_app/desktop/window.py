@@ -74,6 +74,8 @@ class Window(QMainWindow):
                 self.restoreGeometry(geometry)
             elif self.screen().availableSize().height() < _SMALL_SCREEN_PX:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._pages.addWidget(self.workspace.centre)
+        self._queues = self.findChildren(JobQueue)
         self._connect()
 
     def _connect(self) -> None:
@@ -90,13 +92,13 @@ class Window(QMainWindow):
             speaker.connect(lambda text: self.status.showMessage(text, 8000))
         for source in (self.state, self.workflow, self.keeping, workspace.centre.map.rendering):
             source.failed.connect(self.show_error)
-        for queue in self.findChildren(JobQueue):
+        for queue in self._queues:
             queue.changed.connect(self._jobs_changed)
         self._jobs_changed()
 
     @property
     def busy(self) -> bool:
-        return any(queue.busy for queue in self.findChildren(JobQueue))
+        return any(queue.busy for queue in self._queues)
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
@@ -136,7 +138,7 @@ class Window(QMainWindow):
             )
         self._show_title()
         if not self.workspace.is_shown:
-            self._pages.setCurrentIndex(self._pages.addWidget(self.workspace.centre))
+            self._pages.setCurrentWidget(self.workspace.centre)
             self._pages.removeWidget(self.welcome)
             self.workspace.show(self._settings)
 
@@ -178,7 +180,7 @@ class Window(QMainWindow):
             self.workspace.centre.hide()
             self.keeping.end()
             QTimer.singleShot(_PATIENCE_MS, self, self.stuck.emit)
-        for queue in self.findChildren(JobQueue):
+        for queue in self._queues:
             if queue.busy:
                 queue.cancel()
                 event.ignore()

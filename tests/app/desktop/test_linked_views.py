@@ -109,7 +109,7 @@ def test_the_series_reads_off_values_and_moves_a_marker(qtbot, user):
     spans = user.state.selection.value.spans
     ((lon, _),) = markers_at(user.state.document, spans, user.state.cursor.value)
     assert lon == pytest.approx(fixes["lon"][7], abs=3e-4)
-    assert plot.reading.toPlainText() == f"Speed (kn)  {fixes['sog'][7]:.3g}"
+    assert plot.reading.toPlainText() == f"Speed\n{fixes['sog'][7]:.3g} kn"
 
 
 def test_times_follow_the_chosen_zone_across_a_change_of_clocks(user):

@@ -38,8 +38,8 @@ def on_timeline(user, minutes):
 @pytest.fixture
 def two_ships(start, save):
     """A tug at 5 kn along the south, and later a tanker at 20 kn along the north."""
-    tug = track(along([(0, 0), (9260, 0)], 61), vessel="tug", ship_type="tug")
-    fast = along([(0, 4000), (9260, 4000)], 16)
+    tug = track(along([(0, 0), (9300, 0)], 61), vessel="tug", ship_type="tug")
+    fast = along([(0, 4000), (9300, 4000)], 16)
     later = START + timedelta(minutes=120)
     return start(save(tug, track(fast, vessel="tanker", start=later, ship_type="tanker")))
 
@@ -65,10 +65,10 @@ def test_tracks_take_the_colours_of_the_key(two_ships, by):
     key = dict(two_ships.map.picture.scene.key[0].entries)
     south, north = {
         "Ship type": ("Tug", "Tanker"),
-        "Speed": ("0 to 5", "15 to 20"),
+        "Speed": ("5 to 10", "20 to 25"),
         "Time": ("2024-03-14 08:00", "2024-03-14 09:52"),
     }[by]
-    for label, place_m in ((south, (1500, 0)), (north, (1500, 4000))):
+    for label, place_m in ((south, (2900, 0)), (north, (2900, 4000))):
         near = two_ships.colours_near(*place_m, reach=3) - palette.rgb(palette.WATER)
         inked = near[np.abs(near).sum(axis=1).argmax()]
         tints = np.array([palette.rgb(colour) for colour in key.values()]) - palette.rgb(
@@ -117,10 +117,12 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
     user.commands.overlay.trigger()
     user.settle()
     assert user.shows(palette.LIMIT, 4000, 4000, within=90)
-    user.will_choose(write_mbtiles(tmp_path / "chart.mbtiles", [(2, 1, 1)], name="Chart"))
+    user.will_choose(
+        write_mbtiles(tmp_path / "chart.mbtiles", [(8, 106, 92), (8, 106, 91)], name="Chart")
+    )
     user.commands.chart.trigger()
     user.settle()
-    assert user.shows("#020101", 2500, 4000, within=1)
+    assert user.shows("#086a5c", 2500, 4000, within=1)
     layers = user.space.layers
     layers.list.setCurrentItem(row(layers.list, "Chart"))
     while layers.up.isEnabled():
@@ -128,7 +130,7 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
     assert not user.shows(palette.LIMIT, 4000, 4000, within=90)
     layers.opacity.setValue(50)
     user.settle()
-    assert user.shows("#767a7d", 2500, 4000, within=6)
+    assert user.shows("#79afab", 2500, 4000, within=6)
     user.click(layers.remove_button)
     assert user.shows(palette.WATER, 2500, 4000, within=1)
 

@@ -31,6 +31,7 @@ from wakeline_app.desktop.work.charts import Charts
 from wakeline_app.desktop.work.editing import remove_overlay
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_MOST_ROWS = 9
 
 
 class LayerPanel(QSplitter):
@@ -39,6 +40,7 @@ class LayerPanel(QSplitter):
         self._state, self._charts = state, charts
         self._layers: list[Layer] = []
         """As listed: from the top down."""
+        self._fitted = 0
         self.colour_by, self.measure = QComboBox(), QComboBox()
         self.colour_by.addItems([choice.capitalize() for choice in get_args(ColourBy)])
         self.measure.addItems([choice.capitalize() for choice in get_args(Measure)])
@@ -70,7 +72,7 @@ class LayerPanel(QSplitter):
             row.addWidget(widget)
         self.addWidget(top)
         self.addWidget(self.legend)
-        self.setSizes([1000, 800])
+        self.setStretchFactor(1, 1)
 
         self.colour_by.activated.connect(lambda n: state.restyle(colour_by=get_args(ColourBy)[n]))
         self.measure.activated.connect(lambda n: state.restyle(measure=get_args(Measure)[n]))
@@ -107,6 +109,11 @@ class LayerPanel(QSplitter):
                 if current and layer.name == current.name:
                     self.list.setCurrentRow(row)
         self._enable()
+        rows = min(len(self._layers), _MOST_ROWS) * self.list.sizeHintForRow(0) + 6
+        if rows != self._fitted and (top := self.widget(0)):  # the clusters get the rest
+            self._fitted = rows
+            height = top.sizeHint().height() - self.list.sizeHint().height() + rows
+            self.setSizes([height, max(self.height() - height, 1)])
 
     def _icon(self, layer: Layer) -> QIcon:
         scheme, drawing = self._state.scheme.value, layer.drawing

@@ -122,7 +122,9 @@ class SeriesView(QWidget):
         """Stack the plots that are switched on, with the times under the last."""
         for name, switch in self.switches.items():
             switch.setVisible(bool(self.plots[name].curves))
-        names = [n for n, plot in self.plots.items() if plot.curves and self.switches[n].isChecked()]
+        names = [
+            n for n, plot in self.plots.items() if plot.curves and self.switches[n].isChecked()
+        ]
         plots = [self.plots[name] for name in names]
         if list(self.sheet.ci.items) != plots:
             for plot in list(self.sheet.ci.items):

@@ -8,11 +8,11 @@ import pyqtgraph as pg
 from wakeline.arrays import Flags, Floats
 from wakeline.chart.palette import Scheme
 from wakeline.wording import cell
-from wakeline_app.desktop.map.screen import tint
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import restyle_plot
 from wakeline_app.desktop.views.time_axis import TimeAxis
 
+_MARGIN_PX = 92
 _DOTTED_FIXES = 120
 _SMOOTH_FIXES = 2000
 _THINNED_FIXES = 10_000
@@ -25,16 +25,14 @@ class SeriesPlot(pg.PlotItem):  # type: ignore[misc]
         self.curves: list[Any] = []
         self.shading: list[Any] = []
         self.getAxis("left").enableAutoSIPrefix(False)
-        self.getAxis("left").setWidth(44)
+        self.getAxis("left").setWidth(_MARGIN_PX)
         self.setMouseEnabled(y=False)
         self.disableAutoRange()
         self.hideButtons()
         self._cursor = pg.InfiniteLine()
         self.vb.addItem(self._cursor, ignoreBounds=True)
         self.reading = pg.TextItem()
-        self.reading.setParentItem(self.vb)
-        self.reading.setPos(2, -3)
-        self.reading.setZValue(10)
+        self.reading.setParentItem(self)
         self._scheme: Scheme | None = None
 
     def empty(self, scheme: Scheme) -> None:
@@ -46,7 +44,6 @@ class SeriesPlot(pg.PlotItem):  # type: ignore[misc]
             restyle_plot(self, scheme)
             self._cursor.setPen(scheme.ink)
             self.reading.setColor(scheme.ink)
-            self.reading.fill = pg.mkBrush(tint(scheme.paper, 170))
 
     def add(self, seconds: Floats, values: Floats, joined: Flags, colour: str) -> None:
         if not np.isfinite(values).any():
@@ -80,22 +77,22 @@ class SeriesPlot(pg.PlotItem):  # type: ignore[misc]
         if self._unit == "°":
             low, high = 0, 360
         high = high if high > low else 1
-        self.setYRange(low - 0.12 * (high - low), high + 0.22 * (high - low), padding=0)
+        self.setYRange(low - 0.2 * (high - low), high + 0.2 * (high - low), padding=0)
         self.setXRange(seconds.min(), max(seconds.max(), seconds.min() + 1), padding=0.02)
         self.getAxis("left").setTicks([[(x, cell(float(x), 2)) for x in _ticks(low, high)]])
         self.point_at(None)
 
     def point_at(self, seconds: float | None) -> None:
         self._cursor.setVisible(seconds is not None)
-        read = []
+        read = self._unit
         if seconds is not None:
             self._cursor.setValue(seconds)
-            for times, values in (curve.getOriginalDataset() for curve in self.curves[:3]):
-                value = values[np.abs(times - seconds).argmin()]
-                if times[0] <= seconds <= times[-1] and np.isfinite(value):
-                    read.append(cell(float(value), 3))
-        unit = f" ({self._unit})" * bool(self._unit)
-        self.reading.setText(f"{self._name}{unit}  {', '.join(read)}".strip())
+        if seconds is not None and len(self.curves) == 1:
+            times, values = self.curves[0].getOriginalDataset()
+            value = float(values[np.abs(times - seconds).argmin()])
+            if times[0] <= seconds <= times[-1] and np.isfinite(value):
+                read = f"{cell(round(value, 3) + 0, 3)} {read}"
+        self.reading.setText(f"{self._name}\n{read}")
 
 
 def _ticks(low: float, high: float) -> list[float]:
