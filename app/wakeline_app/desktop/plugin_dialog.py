@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from wakeline import WakelineError
 from wakeline.plugin.registry import Plugin, Registry
-from wakeline_app.desktop.dialogs import tell
+from wakeline_app.desktop.dialogs import ask
 from wakeline_app.desktop.plugin_choices import OFF, PATHS, remember, restore_plugins
 from wakeline_app.desktop.plugin_words import WARNING, details_of, origin_of, state_of
 from wakeline_app.desktop.theme import plain_label
@@ -81,9 +81,10 @@ class PluginDialog(QDialog):
 
     def offer_to_load(self, path: Path) -> QMessageBox:
         """Nothing of it runs before the user has agreed."""
-        box = tell(self, "Load this plugin?", f"{path}\n\n{WARNING}", QMessageBox.Icon.Warning)
-        box.setStandardButtons(QMessageBox.StandardButton.Cancel)
-        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        cancel = QMessageBox.StandardButton.Cancel
+        text = f"Load this plugin?\n{path}\n\n{WARNING}"
+        box = ask(self, text, {}, QMessageBox.Icon.Warning, cancel)
+        box.setDefaultButton(cancel)
         agree = box.addButton("Load", QMessageBox.ButtonRole.AcceptRole)
         self._offered = path.resolve()
         agree.clicked.connect(self._load)
@@ -126,7 +127,7 @@ class PluginDialog(QDialog):
         try:
             touched = action()
         except WakelineError as error:
-            tell(self, "Plugins", str(error), QMessageBox.Icon.Warning)
+            ask(self, str(error), {}, QMessageBox.Icon.Warning)
             return []
         finally:
             QApplication.restoreOverrideCursor()
