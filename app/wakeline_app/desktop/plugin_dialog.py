@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from wakeline import WakelineError
 from wakeline.plugin.registry import Plugin, Registry
-from wakeline_app.desktop.dialogs import ask, show_error
+from wakeline_app.desktop.dialogs import ask
 from wakeline_app.desktop.plugin_choices import OFF, PATHS, remember, restore_plugins
 from wakeline_app.desktop.plugin_words import WARNING, details_of, origin_of, state_of
 from wakeline_app.desktop.theme import plain_label
@@ -81,10 +81,13 @@ class PluginDialog(QDialog):
 
     def offer_to_load(self, path: Path) -> QMessageBox:
         """Nothing of it runs before the user has agreed."""
-        self._offered = path.resolve()
-        cancel, warning = QMessageBox.StandardButton.Cancel, QMessageBox.Icon.Warning
-        box = ask(self, f"{path}\n\n{WARNING}", {"Load": self._load}, warning, cancel)
+        cancel = QMessageBox.StandardButton.Cancel
+        text = f"Load this plugin?\n{path}\n\n{WARNING}"
+        box = ask(self, text, {}, QMessageBox.Icon.Warning, cancel)
         box.setDefaultButton(cancel)
+        agree = box.addButton("Load", QMessageBox.ButtonRole.AcceptRole)
+        self._offered = path.resolve()
+        agree.clicked.connect(self._load)
         return box
 
     def _choose_file(self) -> None:
@@ -124,7 +127,7 @@ class PluginDialog(QDialog):
         try:
             touched = action()
         except WakelineError as error:
-            show_error(self, error)
+            ask(self, str(error), {}, QMessageBox.Icon.Warning)
             return []
         finally:
             QApplication.restoreOverrideCursor()
