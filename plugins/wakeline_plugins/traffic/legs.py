@@ -152,10 +152,16 @@ class Legs:
         still = (self.leg_kn < _STILL_KN) | (np.maximum(self.sog[:-1], self.sog[1:]) < _STILL_KN)
         return self.stayed | (self.sailed & slow & ((self.trip < 0) | still))
 
-    def rests_through(self, first: Ints, last: Ints) -> Flags:
-        """Whether all the legs from `first` to `last` are of one stop."""
+    def rests_between(self, since: Floats, until: Floats) -> Flags:
+        """Whether one stop lasts from each place to the other, counted in fixes and their parts.
+
+        The last few metres of the arrival, and the first of the departure, belong to the stop.
+        """
+        first, last = (np.minimum(at.astype(int), len(self.leg_s) - 1) for at in (since, until))
+        first += ~self.resting[first] & ((first + 1 - since) * self.leg_m[first] < _NOISE_M)
+        last -= ~self.resting[last] & ((until - last) * self.leg_m[last] < _NOISE_M)
         moves = offsets_of(~self.resting)
-        return np.asarray(moves[last + 1] == moves[first])
+        return np.asarray((first <= last) & (moves[last + 1] == moves[first]))
 
     def thinned(self, step_s: float) -> tuple[Ints, Flags]:
         """About one fix a step, with both ends of each path, and which of their legs are sailed."""

@@ -15,6 +15,7 @@ SWINGING_M = 15.0
 """A vessel that is made fast keeps nearer than this to its usual spot, half of the time."""
 
 _LEAST_S = 30.0
+_ADRIFT_M = 150.0
 _FAST_H = 6.0  # no vessel at anchor or adrift lies dead still through a turn of the tide
 _BERTH_M, _BERTH_OCCASIONS, _OCCASION_S = 100.0, 5, 6 * 3600
 _ANCHORAGE_M, _ANCHORAGE_VESSELS, _ANCHORED_H = 2000.0, 4, 1.0
@@ -80,6 +81,7 @@ def judge_stops(stops: pl.DataFrame) -> pl.DataFrame:
     swings = lasting & (pl.col("swing_m") >= SWINGING_M)
     made_fast = ~swings & (frequented | pl.col("moored") | (HOURS >= _FAST_H))
     by_a_quay = Shore(stops).within(QUAY_M) & ~(pl.col("anchored") & swings)
+    by_a_quay &= pl.col("swing_m") < _ADRIFT_M
     stops = stops.with_columns(at_berth=made_fast | by_a_quay)
     lying = stops.filter(lasting & ~pl.col("at_berth"))
     shared = shared_by(stops, lying, "track", _ANCHORAGE_M, _ANCHORAGE_VESSELS)

@@ -34,8 +34,8 @@ class Moves(NamedTuple):
         return velocity
 
     def at(self, leg: Ints, time: Floats) -> Floats:
-        run: Floats = self.velocity(leg) * (time - self.times[leg, 0])[:, None]
-        return self.ends[leg, 0] + run
+        run = self.velocity(leg) * (time - self.times[leg, 0])[:, None]
+        return np.asarray(self.ends[leg, 0] + run)
 
     def margin_m(self, leg: Ints) -> Floats:
         """How far from the straight leg a vessel is that turns and slows evenly between its

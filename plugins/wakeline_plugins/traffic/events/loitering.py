@@ -15,8 +15,8 @@ from wakeline_plugins.traffic.stops import HOURS, XYZ, shared_by, spans_of, with
 
 _STEPS = 20  # fixes in the shortest loitering
 _SWING_M = 300.0  # more than a ship at anchor lies from the middle of its swing
-_LYING_KN, _SETTLED_H = 0.5, 6.0
-_GROUND_M, _GROUND_VESSELS = 3000.0, 5
+_LYING_KN, _ANCHORING_KN, _SETTLED_H = 0.5, 1.0, 6.0
+_GROUND_M, _GROUND_VESSELS = 3000.0, 6
 _MADE_GOOD = 0.5  # of the distance sailed
 _REPEAT_M = 5000.0
 _PASSAGE, _PASSAGE_KN = 1.5, 1.5  # times and above its speed there: it is arriving or leaving
@@ -26,35 +26,34 @@ def loitering(
     survey: Survey, stops: pl.DataFrame, met: pl.DataFrame, params: EventParameters
 ) -> pl.DataFrame:
     cases = with_vessels(with_places(pl.concat(survey.map(_spells, params=params))), survey.fleet)
-    cases = cases.with_columns(duration_min=(pl.col("end") - pl.col("start")) / 60)
     berths, shore, speed = stops.filter("at_berth"), Shore(cases), pl.col("speed_kn")
-    at_berth = shore.within(QUAY_M) | causes.during(cases, berths)
+    tethered, confined = pl.col("distance_m") < _SWING_M, shore.confined()
+    at_berth = tethered & shore.within(QUAY_M) | causes.during(cases, berths)
     # To lie still is an event only for a vessel that stops for a while, well out.
-    lies = (pl.col("distance_m") < _SWING_M) & (speed < _LYING_KN)
-    confined = shore.confined()
     inshore = confined | shared_by(cases, berths, "track", INSHORE_M, 1)
     settled = ~pl.col("entry_seen") & ~pl.col("exit_seen") | (HOURS >= _SETTLED_H)
-    at_anchor = lies & (inshore | settled) | causes.during(cases, stops.filter("in_anchorage"))
-    grounds = shared_by(cases, cases.filter(~at_berth), "track", _GROUND_M, _GROUND_VESSELS)
+    at_anchor = tethered & (speed < _LYING_KN) & (inshore | settled)
+    at_anchor |= (speed < _ANCHORING_KN) & causes.during(cases, stops.filter("in_anchorage"))
+    meeting = causes.during(cases, of_either(met.filter(pl.col("routine").is_null())))
     cases = cases.with_columns(
         causes.first_cause(
             (at_berth, causes.AT_BERTH),
             (at_anchor, causes.AT_ANCHOR),
             (causes.is_working(), causes.AT_WORK),
             (confined & (pl.col("made_good") > _MADE_GOOD), causes.SLOW_PASSAGE),
-            (
-                causes.during(cases, of_either(met.filter(pl.col("routine").is_null()))),
-                causes.MEETING,
-            ),
-            (grounds, causes.USUAL_HERE),
+            (meeting, causes.MEETING),
         ),
         explanation=pl.format(
             "{} stayed within {} m of one spot for {}, at {} kn on average.",
-            *(WHO, whole("distance_m"), lasting(pl.col("duration_min")), speed.round(1)),
+            *(WHO, whole("distance_m"), lasting(60 * HOURS), speed.round(1)),
         ),
+        duration_min=60 * HOURS,
         time="start",
     )
-    return causes.without_repeats(cases, _REPEAT_M)
+    unexplained = cases.filter(pl.col("routine").is_null())
+    grounds = shared_by(cases, unexplained, "track", _GROUND_M, _GROUND_VESSELS)
+    usual = pl.coalesce("routine", causes.first_cause((grounds, causes.USUAL_HERE)))
+    return causes.without_repeats(cases.with_columns(usual), _REPEAT_M)
 
 
 def _spells(legs: Legs, params: EventParameters) -> pl.DataFrame:

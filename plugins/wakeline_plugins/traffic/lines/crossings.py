@@ -28,12 +28,11 @@ def directions_of(line: Any) -> tuple[str, str]:
 def crossings_of(legs: Legs, edges: Edges, steady: bool) -> pl.DataFrame:
     cuts = cuts_of(legs, edges)
     # A vessel that is first or last seen on the line is not seen to cross it.
-    at = cuts["leg"].to_numpy() + cuts["part"].to_numpy()
-    path = cuts["path"].to_numpy()
-    cuts = cuts.filter((at > legs.paths[path]) & (at < legs.paths[path + 1] - 1))
+    at, path = cuts["leg"].to_numpy() + cuts["part"].to_numpy(), cuts["path"].to_numpy()
+    seen = (at > legs.paths[path]) & (at < legs.paths[path + 1] - 1)
+    cuts, at = cuts.filter(seen), at[seen]
     if steady and cuts.height > 1:
-        leg = cuts["leg"].to_numpy()
-        cuts = netted(cuts, follows(cuts) & legs.rests_through(leg[:-1], leg[1:]))
+        cuts = netted(cuts, follows(cuts) & legs.rests_between(at[:-1], at[1:]))
 
     leg, part, path = (cuts[name].to_numpy() for name in ("leg", "part", "path"))
     time, (lon, lat) = legs.between(legs.seconds, leg, part), legs.place(leg, part)

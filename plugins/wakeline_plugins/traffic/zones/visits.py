@@ -70,7 +70,7 @@ def _without_swinging(visits: pl.DataFrame, legs: Legs) -> pl.DataFrame:
     shape, path, first, last = (visits[c].to_numpy() for c in ("shape", "path", "first", "last"))
     pair = np.flatnonzero((np.diff(shape) == 0) & (np.diff(path) == 0))
     joined = np.zeros(visits.height - 1, bool)
-    joined[pair] = legs.rests_through(last[pair].astype(int), first[pair + 1].astype(int))
+    joined[pair] = legs.rests_between(last[pair], first[pair + 1])
     return (
         visits.group_by(visit=pl.Series(offsets_of(~joined)), maintain_order=True)
         .agg(pl.col("shape", "path", "first").first(), pl.col("last").last())
