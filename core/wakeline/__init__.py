@@ -5,12 +5,9 @@ result = wakeline.run("gbwtc", fleet, k=12)
 result.export("routes")
 """
 
-import os
 from typing import TYPE_CHECKING
 
-# Polars' allocator would hold freed memory a second longer, which adds a fifth to a large import.
-os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
-
+from wakeline import allocator  # noqa: F401  (before anything imports Polars)
 from wakeline.errors import Cancelled, WakelineError
 from wakeline.lazy import on_demand
 from wakeline.read.files import read  # not on demand, or the subpackage would take its name
