@@ -16,6 +16,7 @@ INK = "#1c2733"
 TRACK = "#2f5f8f"
 MUTED = "#7d8792"
 ALERT = "#e0101c"
+LIMIT = "#b0209e"  # the magenta of a paper chart's limits
 HIGHLIGHT = "#ffe000"
 DENSITY = ("#dae8f4", "#d0e1f0", "#c5d9ec", "#b9d0e7", "#acc6e1")
 
@@ -29,7 +30,14 @@ CLUSTERS = (
 )
 _KINDS = "passenger tug cargo tanker pleasure fishing high-speed pilot sailing other"
 SHIP_TYPES = {**dict(zip(_KINDS.split(), CLUSTERS, strict=False)), UNKNOWN: MUTED}
-RAMP = ("#1b0c8c", "#7301a8", "#bd3786", "#e8684a", "#f8a41c", "#c9cf00")  # each lighter than the last
+RAMP = (
+    "#1b0c8c",
+    "#7301a8",
+    "#bd3786",
+    "#e8684a",
+    "#f8a41c",
+    "#c9cf00",
+)  # each lighter than the last
 TRAFFIC = ("#fdeea6", "#fcc65b", "#f78f3a", "#dd4f3f", "#a0246b", "#4b0c6b")
 STATES = ("#b5e3c8", "#fbd0a5", "#dcebf8", "#dfe1e4", "#ebd0ee", "#f5eeb0")  # pale, behind a curve
 

@@ -32,12 +32,23 @@ def pick(drawings: Sequence[Drawing], x: float, y: float, reach: float) -> Hit |
         bonus = {"main": reach / 2, STOPS: -reach / 4}.get(drawing.role, 0)
         pieces = np.flatnonzero(drawing.in_view(View(x, y, x, y), reach))
         distance, piece, point = _nearest(
-            drawing.xy, drawing.offsets, pieces, x, y, min(best + bonus, reach), reach * _NEAR_ENOUGH
+            drawing.xy,
+            drawing.offsets,
+            pieces,
+            x,
+            y,
+            min(best + bonus, reach),
+            reach * _NEAR_ENOUGH,
         )
         if piece >= 0:
             fix = None if drawing.fix is None else int(drawing.fix[point])
             best, found = distance - bonus, Hit(drawing, int(drawing.feature[piece]), fix)
     return found
+
+
+def warm_up() -> None:
+    """Load the kernel, so that the first hover need not wait for it."""
+    _nearest(np.zeros((1, 2)), np.arange(2), np.arange(0), 0.0, 0.0, 0.0, 0.0)
 
 
 def lassoed(drawing: Drawing, outline: Floats) -> Ints:
