@@ -57,7 +57,8 @@ def _tally(
         first, word = offsets[path], words[path]
         x0, y0 = (xy[first, 0] - left) * across, (xy[first, 1] - top) * down
         was_in = 0 <= x0 < width and 0 <= y0 < height
-        if was_in and flat[at := int(y0) * width + int(x0)] < _FULL:
+        at = int(y0) * width + int(x0) if was_in else 0
+        if was_in and flat[at] < _FULL:
             flat[at] += ramp[shades[first]] if len(shades) else word
         for n in range(first + 1, offsets[path + 1]):
             x1, y1 = (xy[n, 0] - left) * across, (xy[n, 1] - top) * down

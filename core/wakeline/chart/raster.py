@@ -73,7 +73,8 @@ def _pixel(xy: Floats, n: int, to_pixels: Floats) -> tuple[float, float]:
 def _cover(pixels: Ints, image: Ints, opacity: float) -> None:
     for row in range(pixels.shape[0]):
         for column in range(pixels.shape[1]):
-            if alpha := image[row, column, 3]:
+            alpha = image[row, column, 3]
+            if alpha:
                 _blend(pixels, row, column, image[row, column], alpha / 255 * opacity)
 
 
