@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 from tests.simulated import place
 from wakeline.chart.mercator import to_y
+from wakeline_app.desktop.desk import Desk
 from wakeline_app.desktop.export_dialog import ExportDialog
 from wakeline_app.desktop.launch import collect_garbage_here
 from wakeline_app.desktop.window import Window
@@ -20,11 +21,12 @@ class User:
     def __init__(self, qtbot, monkeypatch, home, registry):
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
         settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat)
-        self.window = window = Window(registry, settings, home)
-        collect_garbage_here(window)
+        self.window = window = Window(settings)
+        self.desk = desk = Desk(window, registry, home)
+        collect_garbage_here(desk)
         window.showNormal()
         window.resize(1366, 768)
-        self.state, self.space, self.commands = window.state, window.workspace, window.commands
+        self.state, self.space, self.commands = desk.state, desk.workspace, desk.commands
         self.map, self.timeline = self.space.centre.map, self.space.centre.timeline
 
     @property
@@ -36,15 +38,15 @@ class User:
         return self.state.document.result
 
     def leave(self):
-        self.window.keeping.modified.set(False)
+        self.desk.keeping.modified.set(False)
         self.window.close()
         self.qtbot.waitUntil(lambda: not self.window.isVisible(), timeout=30_000)
-        assert not self.window.busy
+        assert not self.desk.busy
 
     def settle(self):
         for _ in range(2):  # one job's end may start a timer for the next
             self.qtbot.wait(1)
-            self.qtbot.waitUntil(lambda: not (self.window.busy or self.map.busy), timeout=120_000)
+            self.qtbot.waitUntil(lambda: not (self.desk.busy or self.map.busy), timeout=120_000)
 
     def will_choose(self, path):
         """Answer the next of the system's file dialogs."""

@@ -7,7 +7,7 @@ from pathlib import Path
 SECTIONS = (
     *("accuracy", "speed", "scale", "interfaces", "reading", "tug_profile", "export"),
     *("types_accuracy", "types_identify", "types_speed", "types_ablations", "types_paper"),
-    *("traffic", "traffic_planted"),
+    *("traffic", "traffic_planted", "desktop"),
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

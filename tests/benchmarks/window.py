@@ -1,57 +1,162 @@
-"""Launches the real window on a file, and prints when things appeared and the longest stalls."""
+"""Drives the real window, and prints each step's seconds and longest stall as JSON.
+
+Arguments: the time of launch, a file, the steps with commas between, and for `run` an algorithm and
+its settings as JSON.
+"""
 
 import json
+import os
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication
+home = tempfile.TemporaryDirectory()
+os.environ.update(XDG_CONFIG_HOME=home.name, XDG_DATA_HOME=home.name)  # not the user's own
 
-import wakeline_app.cli.main  # noqa: F401  (the command imports it, so it counts)
-from wakeline_app.desktop.launch import start
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer  # noqa: E402
+from PySide6.QtWidgets import QApplication  # noqa: E402
 
-launched, file = float(sys.argv[1]), Path(sys.argv[2])
+import wakeline_app.cli.main  # noqa: E402, F401  (the command imports it, so it counts)
+from wakeline.plugin.registry import installed  # noqa: E402
+from wakeline_app.desktop.launch import furnish, show_window  # noqa: E402
+
+launched, file, steps = float(sys.argv[1]), Path(sys.argv[2]), sys.argv[3].split(",")
+algorithm, settings = (sys.argv[4:] or ["gbwtc"])[0], json.loads((sys.argv[5:] or ["{}"])[0])
 app = QApplication([])
-window = start(app, [file], {}, (sys.argv[3:] or ["gbwtc"])[0])
-seconds, stalls_ms = {}, {}
-last = time.time()
-folder = tempfile.TemporaryDirectory()
+window = show_window(app)
+figures = {"window": {"seconds": round(time.time() - launched, 2)}}
+desk = furnish(window, installed())
+app.processEvents()
+figures["ready"] = {"seconds": round(time.time() - launched, 2)}
+state, chart = desk.state, desk.workspace.centre.map
+failures = []
+desk.workflow.failed.connect(failures.append)
 
 
-def tick():
-    global last
-    now = time.time()
-    seconds.setdefault("window", now - launched)
-    stage = "export" if "result" in seconds else "run" if window.map.shown else "open"
-    stalls_ms[stage] = max(stalls_ms.get(stage, 0), round(1000 * (now - last)))
-    last = now
+def until(done):
+    """Returns the longest time for which the window did not answer."""
+    loop, ticks = QEventLoop(), [time.perf_counter()]
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if done():
+            loop.quit()
+
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return max(b - a for a, b in pairwise(ticks))
 
 
-def drawn():
-    shown = window.map.shown if window.map.isVisible() else window.state.document
-    if shown and shown.result and "result" not in seconds:
-        window.repaint()
-        tick()
-        seconds["result"] = time.time() - launched
-        window.workflow.export(Path(folder.name))
+def idle():
+    return not (desk.busy or chart.busy)
 
 
-def finish(_):
-    seconds["exported"] = time.time() - launched
-    app.closeAllWindows()
+def timed(name, act, done=idle):
+    began = time.perf_counter()
+    act()
+    stall = max(time.perf_counter() - began, until(done))
+    figures[name] = {
+        "seconds": round(time.perf_counter() - began, 3),
+        "stall_ms": round(stall * 1e3),
+    }
+    if failures:
+        raise failures[0]
 
 
-timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer, timeout=tick)
-timer.start()
-window.map.drawn.connect(drawn)
-window.state.document_changed.connect(drawn)
-window.workflow.exported.connect(finish)
-window.workflow.failed.connect(finish)
-app.exec()
-print(
-    json.dumps(
-        {"seconds": {k: round(v, 2) for k, v in seconds.items()}, "longest stall (ms)": stalls_ms}
+def frames(name, move):
+    """Frames a second, for three seconds, with the map sharpening meanwhile."""
+    began, count = time.perf_counter(), 0
+    while time.perf_counter() - began < 3:
+        move(time.perf_counter() - began)
+        app.processEvents()
+        chart.viewport().repaint()
+        count += 1
+    figures[name] = {"frames_a_second": round(count / (time.perf_counter() - began))}
+    until(idle)
+
+
+def answers(name, act, done):
+    import numpy as np
+
+    rng, seconds = np.random.default_rng(0), []
+    lines = max(chart.picture.scene.drawings, key=lambda drawing: len(drawing.xy)).xy
+    for n in range(40):  # half on a track, and half anywhere
+        spot = chart.mapFromScene(chart.box.mapViewToScene(QPointF(*rng.choice(lines))))
+        spot = spot if n % 2 else QPoint(*rng.integers((chart.width(), chart.height())).tolist())
+        began = time.perf_counter()
+        act(spot)
+        until(done)
+        seconds.append(time.perf_counter() - began)
+        until(idle)
+    figures[name] = {
+        f"{k}_ms": round(1e3 * f(seconds)) for k, f in (("median", np.median), ("most", max))
+    }
+
+
+def explore():
+    from dataclasses import replace
+    from datetime import UTC, datetime
+
+    from PySide6.QtTest import QTest
+
+    chart.zoom_to_all()
+    view = chart.view()
+    frames(
+        "pan",
+        lambda s: chart.zoom_to(
+            replace(
+                view, left=view.left + s * view.width / 9, right=view.right + s * view.width / 9
+            )
+        ),
     )
-)
+    frames("zoom", lambda s: chart.zoom_to(view.resized(view.width / 3**s, view.height / 3**s)))
+    timed("redraw", chart.zoom_to_all)
+    answers("hover", lambda spot: QTest.mouseMove(chart.viewport(), spot), lambda: True)
+    left, plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    answers("click", lambda spot: QTest.mouseClick(chart.viewport(), left, plain, spot), idle)
+    desk.workspace.selection_menu.escape()
+    timed("colour by speed", lambda: state.restyle(colour_by="speed"))
+    timed("density", lambda: state.restyle(colour_by="cluster", visible={"traffic density": True}))
+    edges = state.document.traffic[0]
+    middle = datetime.fromtimestamp(edges[len(edges) // 2], UTC)
+    timed("filter", lambda: (state.restyle(visible={}), state.narrow(start=middle)))
+    state.narrow(start=None)
+    frames("playback", lambda s: state.moment.set(middle.timestamp() + 300 * s))
+    state.moment.set(None)
+    until(idle)
+
+
+def export():
+    from wakeline_app.desktop.export_dialog import ExportDialog
+
+    timed("export dialog", desk.export)
+    dialog = window.findChild(ExportDialog)
+    dialog.folder.setText(str(Path(home.name, "export")))
+    timed("export", dialog.export.click)
+
+
+project = Path(home.name, "saved.wakeline")
+STEPS = {
+    "open": lambda: timed("open", lambda: desk.projects.open([file], {})),
+    "explore": explore,
+    "run": lambda: timed("run", lambda: desk.workflow.run(algorithm, settings, worth_saving=False)),
+    "save": lambda: timed("save", lambda: desk.keeping.save(project)),
+    "reopen": lambda: timed("reopen", lambda: desk.projects.open([project], {})),
+    "export": export,
+}
+for step in filter(None, steps):
+    STEPS[step]()
+    if sys.platform == "linux":
+        peak = next(
+            line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line
+        )
+        figures[f"after {step}"] = {
+            "peak_gb": round(int(peak.split()[1]) / 1e6, 2),
+            "since_launch": round(time.time() - launched, 2),
+        }
+print(json.dumps(figures))
+window.close()

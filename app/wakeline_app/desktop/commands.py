@@ -15,13 +15,13 @@ from wakeline.chart.palette import DAY, NIGHT
 from wakeline.chart.tiles import ONLINE
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.icons import icon
 from wakeline_app.desktop.model.state import Tool
-from wakeline_app.desktop.theme import icon
 from wakeline_app.desktop.work.editing import add_overlay
 from wakeline_resources import SAMPLE_CREDIT
 
 if TYPE_CHECKING:
-    from wakeline_app.desktop.window import Window
+    from wakeline_app.desktop.desk import Desk
 
 _Key = QKeySequence.StandardKey
 
@@ -34,12 +34,12 @@ _TOOLS: dict[Tool, tuple[str, str, str]] = {
 
 
 class Commands(QObject):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._window = window
+    def __init__(self, desk: "Desk") -> None:
+        super().__init__(desk)
+        self._desk = desk
         self._when_idle: list[QAction] = []
         self._with_data: list[QAction] = []
-        bar = window.menuBar()
+        bar = desk.window.menuBar()
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
         self._view_menu(bar.addMenu("&View"))
@@ -49,15 +49,15 @@ class Commands(QObject):
         self._tool_bar()
 
     def enable(self) -> None:
-        window = self._window
-        idle, has_data = not window.workflow.jobs.busy, window.state.sight is not None
+        desk = self._desk
+        idle, has_data = not desk.workflow.jobs.busy, desk.state.sight is not None
         for action in self._when_idle:
             action.setEnabled(idle)
         for action in self._with_data:
             action.setEnabled(has_data)
-        window.workspace.search.setEnabled(has_data)
-        self.import_settings.setEnabled(idle and window.workflow.opened is not None)
-        self.recent.setEnabled(idle and bool(window.projects.recent.value))
+        desk.workspace.search.setEnabled(has_data)
+        self.import_settings.setEnabled(idle and desk.workflow.opened is not None)
+        self.recent.setEnabled(idle and bool(desk.projects.recent.value))
 
     def _add(
         self,
@@ -80,9 +80,12 @@ class Commands(QObject):
         return action
 
     def _file_menu(self, menu: QMenu) -> None:
-        window, projects = self._window, self._window.projects
-        files = partial(dialogs.choose_files, window, window.registry)
-        folder, asking = partial(dialogs.choose_folder, window), window.opening.open_with_settings
+        desk, projects = self._desk, self._desk.projects
+        files = partial(dialogs.choose_files, desk.window, desk.registry)
+        folder, asking = (
+            partial(dialogs.choose_folder, desk.window),
+            desk.opening.open_with_settings,
+        )
         opener = partial(self._add, menu, into=self._when_idle)
         self.open = opener(
             "&Open…", lambda: projects.open(files(), {}), _Key.Open, "folder-open-outline"
@@ -103,31 +106,31 @@ class Commands(QObject):
         add = partial(self._add, menu, into=self._with_data)
         self.save = add("&Save project", projects.save, _Key.Save, "content-save-outline")
         add("Save project &as…", projects.save_as, "Ctrl+Shift+S")
-        self.export = add("E&xport…", window.export, "Ctrl+E", "tray-arrow-up")
+        self.export = add("E&xport…", desk.export, "Ctrl+E", "tray-arrow-up")
         menu.addSeparator()
-        self.report = add("&Import report", window.opening.show_report)
-        self.import_settings = self._add(menu, "Import s&ettings…", window.opening.reconfigure)
+        self.report = add("&Import report", desk.opening.show_report)
+        self.import_settings = self._add(menu, "Import s&ettings…", desk.opening.reconfigure)
         menu.addSeparator()
-        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+        self._add(menu, "&Quit", desk.window.close, "Ctrl+Q")
 
     def _list_recent(self) -> None:
         self.recent.clear()
-        for path in self._window.projects.recent.value:
-            opener = partial(self._window.projects.open, [path], {})
+        for path in self._desk.projects.recent.value:
+            opener = partial(self._desk.projects.open, [path], {})
             self._add(self.recent, str(path).replace("&", "&&"), opener)
 
     def _edit_menu(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu, into=self._with_data)
-        add("&Find a vessel", window.workspace.search.setFocus, _Key.Find)
-        add("&Clear selection", window.workspace.selection_menu.escape, "Esc")
+        desk, add = self._desk, partial(self._add, menu, into=self._with_data)
+        add("&Find a vessel", desk.workspace.search.setFocus, _Key.Find)
+        add("&Clear selection", desk.workspace.selection_menu.escape, "Esc")
         menu.addSeparator()
-        menu.addActions(window.workspace.selection_menu.actions())
+        menu.addActions(desk.workspace.selection_menu.actions())
         menu.addSeparator()
-        self._add(menu, "&Settings…", window.show_preferences, "Ctrl+,")
+        self._add(menu, "&Settings…", desk.show_preferences, "Ctrl+,")
 
     def _view_menu(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu, into=self._with_data)
-        state, centre = window.state, window.workspace.centre
+        desk, add = self._desk, partial(self._add, menu, into=self._with_data)
+        state, centre = desk.state, desk.workspace.centre
         self.zooms = [
             add("Zoom &in", lambda: centre.map.zoom_by(2), _Key.ZoomIn, "magnify-plus-outline"),
             add(
@@ -164,36 +167,36 @@ class Commands(QObject):
         follow()
         menu.addSeparator()
         self._with_data += (
-            switches := [d.toggleViewAction() for d in window.workspace.docks.values()]
+            switches := [d.toggleViewAction() for d in desk.workspace.docks.values()]
         )
         menu.addActions(switches)
         movable = add("&Move the panels", lambda: None)
         movable.setCheckable(True)
-        movable.toggled.connect(window.workspace.set_movable)
-        add("&Reset the panels", window.workspace.reset)
+        movable.toggled.connect(desk.workspace.set_movable)
+        add("&Reset the panels", desk.workspace.reset)
 
     def _layer_menu(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu, into=self._with_data)
+        desk, add = self._desk, partial(self._add, menu, into=self._with_data)
 
         def choose(title: str, kinds: str, take: Callable[[Path], None]) -> None:
-            if name := QFileDialog.getOpenFileName(window, title, filter=kinds)[0]:
+            if name := QFileDialog.getOpenFileName(desk.window, title, filter=kinds)[0]:
                 take(Path(name))
 
-        overlay = partial(add_overlay, window.state, window.workflow.jobs)
+        overlay = partial(add_overlay, desk.state, desk.workflow.jobs)
         self.overlay = add(
             "Add an &overlay…", partial(choose, "Overlay", dialogs.SHAPE_FILES, overlay)
         )
-        kinds, chart = "Charts (*.mbtiles);;All files (*)", window.charts.add_file
+        kinds, chart = "Charts (*.mbtiles);;All files (*)", desk.charts.add_file
         self.chart = add("Add an MBTiles &chart…", partial(choose, "Chart", kinds, chart))
         for service in ONLINE:
             add(
                 f"Add {service[0]} (uses the internet)",
-                partial(window.charts.add_service, *service),
+                partial(desk.charts.add_service, *service),
             )
-        window.workspace.layers.add_menu.addActions(menu.actions())
+        desk.workspace.layers.add_menu.addActions(menu.actions())
 
     def _tools_menu(self, menu: QMenu) -> None:
-        state, group = self._window.state, QActionGroup(self)
+        state, group = self._desk.state, QActionGroup(self)
         self.tools = {
             tool: self._add(
                 menu, text, partial(state.tool.set, tool), key, picture, self._with_data
@@ -208,17 +211,17 @@ class Commands(QObject):
             lambda: self.tools.get(state.tool.value, self.tools["pan"]).setChecked(True)
         )
         menu.addSeparator()
-        self.plugins = self._add(menu, "Plu&gins…", self._window.show_plugins)
+        self.plugins = self._add(menu, "Plu&gins…", self._desk.show_plugins)
 
     def _help_menu(self, menu: QMenu) -> None:
-        window = self._window
-        self._add(menu, "&Keys and mouse", lambda: dialogs.ask(window, _KEYS, {}), "F1")
-        if log := window.log:
+        desk = self._desk
+        self._add(menu, "&Keys and mouse", lambda: dialogs.ask(desk.window, _KEYS, {}), "F1")
+        if log := desk.log:
             self._add(menu, "Open the &log", partial(dialogs.reveal, log))
-        self._add(menu, "&About Wakeline", lambda: dialogs.ask(window, _about(), {}))
+        self._add(menu, "&About Wakeline", lambda: dialogs.ask(desk.window, _about(), {}))
 
     def _tool_bar(self) -> None:
-        self.toolbar = bar = self._window.addToolBar("Tools")
+        self.toolbar = bar = self._desk.window.addToolBar("Tools")
         bar.setObjectName("tools")
         bar.setMovable(False)
         bar.toggleViewAction().setVisible(False)
@@ -231,7 +234,7 @@ class Commands(QObject):
                 button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         (gap := QWidget()).setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar.addWidget(gap)
-        bar.addWidget(self._window.workspace.search)
+        bar.addWidget(self._desk.workspace.search)
 
 
 _KEYS = """On the map: drag to pan, scroll to zoom, and rest on a track for its vessel.

@@ -13,12 +13,11 @@ from wakeline.project import SUFFIX, Run, is_project
 from wakeline_app.desktop import dialogs
 from wakeline_app.desktop.command_line import command_line
 from wakeline_app.desktop.model.state import Watched, WindowState
-from wakeline_app.desktop.settings import keep_list, recalled
+from wakeline_app.desktop.settings import RECENT, keep_list, recalled
 from wakeline_app.desktop.work.keeping import Keeping
 from wakeline_app.desktop.work.workflow import Request, Workflow
 from wakeline_resources import SAMPLE
 
-_RECENT = "recent"
 _MOST_RECENT = 8
 _CANCEL = QMessageBox.StandardButton.Cancel
 
@@ -37,7 +36,7 @@ class Projects(QObject):
         super().__init__(window)
         self._window, self._state, self._settings = window, state, settings
         self._workflow, self._keeping = workflow, keeping
-        self.recent = Watched(self, [Path(name) for name in recalled(settings, _RECENT)])
+        self.recent = Watched(self, [Path(name) for name in recalled(settings, RECENT)])
         workflow.imported.connect(self._imported)
         keeping.path.changed.connect(lambda: self._note(keeping.path.value))
         keeping.saved.connect(lambda: self.said.emit(f"Saved {keeping.path.value}"))
@@ -126,4 +125,4 @@ class Projects(QObject):
             self.recent.set(
                 list(dict.fromkeys([path.absolute(), *self.recent.value]))[:_MOST_RECENT]
             )
-            keep_list(self._settings, _RECENT, map(str, self.recent.value))
+            keep_list(self._settings, RECENT, map(str, self.recent.value))

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QSettings
 
+RECENT = "recent"
+
 
 def recalled(settings: QSettings | None, name: str) -> list[str]:
     try:

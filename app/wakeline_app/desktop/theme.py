@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import pyqtgraph as pg
-import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QLabel, QToolButton
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication, QLabel
 
 from wakeline.chart.palette import Scheme
 
@@ -26,7 +24,7 @@ _COLOURS = {
 }
 _DISABLED = ("#9aa2ab", "#5d6873")
 # Every icon paints with these two objects, so changing them changes all.
-_ink, _faint = QColor(), QColor()
+INK, FAINT = QColor(), QColor()
 
 _SHEET = """
 QLabel#title { font-size: 26pt; font-weight: 600; }
@@ -62,15 +60,14 @@ def apply_theme(scheme: Scheme) -> None:
         palette.setColor(role, QColor(colour))
     for role in texts:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[scheme.night]))
-    _ink.setRgb(QColor(scheme.ink).rgb())
-    _faint.setRgb(QColor(_DISABLED[scheme.night]).rgb())
+    INK.setRgb(QColor(scheme.ink).rgb())
+    FAINT.setRgb(QColor(_DISABLED[scheme.night]).rgb())
     app: Any = QApplication.instance()
     if app.palette() != palette or not app.styleSheet():
         schemes = Qt.ColorScheme
         app.styleHints().setColorScheme(schemes.Dark if scheme.night else schemes.Light)
         app.setPalette(palette)
         app.setStyleSheet(_SHEET + _AT_NIGHT * scheme.night)
-    pg.setConfigOptions(background=scheme.paper, foreground=scheme.ink)
 
 
 def restyle_plot(plot: Any, scheme: Scheme) -> None:
@@ -79,20 +76,6 @@ def restyle_plot(plot: Any, scheme: Scheme) -> None:
         axis = plot.getAxis(side)
         axis.setPen(scheme.ink)
         axis.setTextPen(scheme.ink)
-
-
-def icon(name: str) -> QIcon:
-    """It takes the text's colour, in either scheme."""
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=_ink, color_disabled=_faint)
-    return made
-
-
-def icon_button(name: str, tip: str) -> QToolButton:
-    button = QToolButton(autoRaise=True)
-    button.setIcon(icon(name))
-    button.setToolTip(tip)
-    button.setAccessibleName(tip)
-    return button
 
 
 def plain_label(text: str = "", name: str = "") -> QLabel:

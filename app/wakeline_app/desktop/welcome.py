@@ -1,31 +1,30 @@
 """The page that shows until a file is open."""
 
+from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
 
-from wakeline_app.desktop.commands import Commands
-from wakeline_app.desktop.projects import Projects
 from wakeline_resources import ICON, SAMPLE_CREDIT
 
 _MOST_RECENT = 5
 
 
 class Welcome(QWidget):
-    def __init__(self, commands: Commands, projects: Projects) -> None:
+    recent_chosen = Signal(object)
+
+    def __init__(self, recent_files: Sequence[Path]) -> None:
         super().__init__()
         logo, title = QLabel(), QLabel("Wakeline")
         logo.setPixmap(QIcon(str(ICON)).pixmap(88, 88))
         title.setObjectName("title")
         self.sample_button = QPushButton("Find the routes in New York Harbor")
         self.sample_button.setObjectName("primary")
-        self.sample_button.clicked.connect(commands.sample.trigger)
         self.tugs_button = QPushButton("Profile a simulated tug fleet")
-        self.tugs_button.clicked.connect(commands.tugs.trigger)
         self.open_button = QPushButton("Open your own tracks…")
-        self.open_button.clicked.connect(commands.open.trigger)
         note = QLabel(
             f"Or drop files here: CSV, Excel, NMEA, GPX, GIS points, zips, folders or a project.\n"
             f"New York: {SAMPLE_CREDIT}."
@@ -45,12 +44,12 @@ class Welcome(QWidget):
         recent = QVBoxLayout()
         recent.setSpacing(0)
         self.recent_buttons = []
-        for path in projects.recent.value[:_MOST_RECENT]:
+        for path in recent_files[:_MOST_RECENT]:
             button = QPushButton(path.name.replace("&", "&&"))
             button.setObjectName("link")
             button.setToolTip(f"<p>{escape(str(path))}</p>")
             button.setCursor(Qt.CursorShape.PointingHandCursor)
-            button.clicked.connect(lambda _=False, path=path: projects.open([path], {}))
+            button.clicked.connect(lambda _=False, path=path: self.recent_chosen.emit(path))
             self.recent_buttons.append(button)
         for entry in (QLabel("Recent"), *self.recent_buttons) if self.recent_buttons else ():
             recent.addWidget(entry, alignment=Qt.AlignmentFlag.AlignHCenter)

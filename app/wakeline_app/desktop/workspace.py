@@ -76,8 +76,8 @@ class Workspace(QObject):
             self._window.restoreState(places)
         self.set_movable(False)
 
-    def remember(self, settings: QSettings) -> None:
-        if self.is_shown:
+    def remember(self, settings: QSettings | None) -> None:
+        if settings and self.is_shown:
             settings.setValue(_PLACES, self._window.saveState())
 
     def reset(self) -> None:

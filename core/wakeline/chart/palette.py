@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.ship_types import UNKNOWN
-from wakeline.tracks.trips import midpoints_of
 
 WATER = "#eaf3f9"
 LAND = "#f1ebd9"
@@ -79,28 +77,6 @@ NIGHT = Scheme(True, "#0a121b", "#25261f", "#55543f", "#d3dae2", "#161c23")
 
 def _spelt(colour: Floats) -> str:
     return "#" + bytes(colour.astype(np.uint8)).hex()
-
-
-def cluster_colours(clusters: pl.DataFrame, members: pl.DataFrame) -> dict[int, str]:
-    """A colour for each `group` of clusters. Where colours must repeat, they repeat far apart."""
-    ends = ("start_lon", "start_lat", "end_lon", "end_lat")
-    places = members.group_by("cluster").agg(
-        pl.col(end).first() if end in members.columns else pl.lit(0.0).alias(end) for end in ends
-    )
-    places = clusters.join(places, on="cluster", how="left").fill_null(0)
-    groups = places.sort("cluster").unique("group", keep="first", maintain_order=True)
-    middles = midpoints_of(groups)
-    nearest = np.full((groups.height, len(CLUSTERS)), np.inf)
-    colours = {}
-    for n, group in enumerate(groups["group"]):
-        pick = int(nearest[n].argmax())
-        colours[group] = CLUSTERS[pick]
-        nearest[:, pick] = np.minimum(
-            nearest[:, pick], np.linalg.norm(middles - middles[n], axis=1)
-        )
-    return {
-        cluster: colours[group] for cluster, group in clusters.select("cluster", "group").rows()
-    }
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

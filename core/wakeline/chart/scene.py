@@ -9,6 +9,7 @@ import polars as pl
 
 from wakeline.arrays import Flags, Floats, covered
 from wakeline.chart import palette
+from wakeline.chart.cluster_colours import cluster_colours
 from wakeline.chart.drawing import STOPS, TRIPS, Drawing, drawing_of, project
 from wakeline.chart.features import Pieces, as_vector, pieces_of
 from wakeline.chart.mercator import View, middle_of
@@ -120,7 +121,7 @@ def legend_of(result: Result | None) -> pl.DataFrame:
     clusters = result.named_clusters()
     if "group" not in clusters.columns:
         clusters = clusters.with_columns(group="cluster")
-    colours = palette.cluster_colours(clusters, members)
+    colours = cluster_colours(clusters, members)
     legend = clusters.select("cluster", "name", "group").join(sizes, on="cluster").sort("cluster")
     return legend.with_columns(
         colour=pl.col("cluster").replace_strict(colours, return_dtype=pl.String)

@@ -15,7 +15,7 @@ FLEET = pl.concat(voyage(257000001 + n, (5, 60 + n), ship_type=70 + 10 * (n % 2)
 
 
 def read(user, *files, **options):
-    user.window.projects.open(files, options)
+    user.desk.projects.open(files, options)
     return asked(user)
 
 
@@ -48,7 +48,7 @@ def test_an_answer_is_remembered_for_that_header_alone(start, save):
     other = save("Date time,lat,lon\n2024-06-01 09:00,50,1\n", name="other.csv")
     assert read(user, save(DOUBTFUL.replace("/04", "/05")), other) is None
     assert [f"{time:%d %b %H}" for time in user.fleet.report.period] == ["05 Mar 08", "01 Jun 09"]
-    assert "Europe/Oslo" in user.window.status.currentMessage()
+    assert "Europe/Oslo" in user.desk.status.currentMessage()
     assert read(user, save(DOUBTFUL), date_order="dmy") is None
     assert user.fleet.report.period[0].month == 4
     assert "does not fit" in read(user, save(DOUBTFUL.replace("03/", "13/"))).notice.text()

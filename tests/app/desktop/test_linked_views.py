@@ -94,7 +94,7 @@ def test_a_search_shows_a_vessel_with_its_trips_and_results(user):
     assert page[:3] == ["v3", "Id", "v3"]
     assert f"Route 2 N {own.filter(cluster=2).height}" in " ".join(page)
     user.type(user.space.search, "nobody")
-    assert "nobody" in user.window.status.currentMessage()
+    assert "nobody" in user.desk.status.currentMessage()
 
 
 def test_the_series_reads_off_values_and_moves_a_marker(qtbot, user):

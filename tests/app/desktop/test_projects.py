@@ -17,25 +17,26 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 from wakeline.plugin.registry import installed
 from wakeline.project import file
+from wakeline_app.desktop.desk import Desk
 from wakeline_app.desktop.window import Window
 from wakeline_app.desktop.work.editing import rename
 
 home, project = map(Path, sys.argv[1:])
 app = QApplication([])
-window = Window(installed(), None, home)
+desk = Desk(window := Window(), installed(), home)
 
 def hang(*_):
     print("saving", flush=True)
     sys.stdin.read()
 
 def save_once_copied():
-    if not window.keeping.copying.busy and any(home.glob("recovery/*/work.wakeline")):
+    if not desk.keeping.copying.busy and any(home.glob("recovery/*/work.wakeline")):
         file._pack_fleet = hang
-        window.projects.save()
+        desk.projects.save()
 
-window.state.document_changed.connect(lambda: rename(window.state, 2, "Ferry"))
-window.keeping.copying.changed.connect(save_once_copied)
-window.projects.open([project], {})
+desk.state.document_changed.connect(lambda: rename(desk.state, 2, "Ferry"))
+desk.keeping.copying.changed.connect(save_once_copied)
+desk.projects.open([project], {})
 app.exec()
 """
 
@@ -91,16 +92,16 @@ def test_a_process_killed_during_a_save_loses_nothing(start, user, tmp_path):
     offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=offscreen) as process:
         assert process.stdout.readline().strip() == b"saving"
-        assert user.window.keeping.abandoned() is None  # it is still that window's
+        assert user.desk.keeping.abandoned() is None  # it is still that window's
         process.kill()
     assert path.read_bytes() == before
     again = start()
-    again.window.projects.offer_recovery()
+    again.desk.projects.offer_recovery()
     again.answer("Recover it")
     assert again.window.isWindowModified()
     again.save(path)
     assert open_project(path).runs[0].names == {"2": "Ferry"}
-    assert again.window.keeping.abandoned() is None
+    assert again.desk.keeping.abandoned() is None
 
 
 def test_docks_come_back_to_their_places(start, user, harbour_file):

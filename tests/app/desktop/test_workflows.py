@@ -134,11 +134,11 @@ def test_runs_queue_in_the_background_and_each_can_be_cancelled(qtbot, sink, mon
         sink.set(act=act, limit_kn=limit)
         sink.click(sink.space.analysis.run_button, settle=False)
     charts, runs = sink.space.centre.charts, sink.space.runs
-    qtbot.waitUntil(lambda: sink.window.status.bar.value() == 500 and bool(charts.plots))
+    qtbot.waitUntil(lambda: sink.desk.status.bar.value() == 500 and bool(charts.plots))
     sink.state.keep.set(Filter(vessels=["v1"]))  # too late for those in the queue
     runs.queue.setCurrentRow(1)
     sink.click(runs.cancel_button, settle=False)
-    sink.click(sink.window.status.cancel_button)
+    sink.click(sink.desk.status.cancel_button)
     assert [run.settings for run in sink.state.project.value.runs] == [{"limit_kn": 7}]
     assert (threads, sink.result.trips.height) == ([False, False], 58)
 
@@ -147,7 +147,7 @@ def test_a_result_that_comes_after_cancel_never_lands(sink, monkeypatch):
     release, original = threading.Event(), kitchen_sink.run
     monkeypatch.setattr(kitchen_sink, "run", lambda *a: (original(*a), release.wait())[0])
     sink.click(sink.space.analysis.run_button, settle=False)
-    sink.click(sink.window.status.cancel_button, settle=False)
+    sink.click(sink.desk.status.cancel_button, settle=False)
     release.set()
     sink.settle()
     assert sink.result is None
@@ -158,7 +158,7 @@ def test_closing_during_a_run_stops_it(qtbot, sink):
     sink.click(sink.space.analysis.run_button, settle=False)
     sink.window.close()
     qtbot.waitUntil(lambda: not sink.window.isVisible())
-    assert not sink.window.busy
+    assert not sink.desk.busy
 
 
 @pytest.mark.parametrize("act", ["raise", "exit", "nonsense"])

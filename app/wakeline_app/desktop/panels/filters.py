@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
 from wakeline import Filter, WakelineError
 from wakeline.tracks.filters import parse_list, parse_speeds
 from wakeline.tracks.ship_types import KINDS
+from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.theme import icon_button, plain_label
+from wakeline_app.desktop.theme import plain_label
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _KIND = Qt.ItemDataRole.UserRole

@@ -22,11 +22,11 @@ from PySide6.QtWidgets import (
 from wakeline.chart import palette
 from wakeline.chart.colouring import ColourBy
 from wakeline.chart.drawing import OVERLAY
+from wakeline_app.desktop.icons import icon, icon_button
 from wakeline_app.desktop.model.look import DENSITY, Layer, Measure
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.legend import Legend
 from wakeline_app.desktop.panels.swatch import SWATCH, swatch
-from wakeline_app.desktop.theme import icon, icon_button
 from wakeline_app.desktop.work.charts import Charts
 from wakeline_app.desktop.work.editing import remove_overlay
 

@@ -6,8 +6,8 @@ import polars as pl
 from PySide6.QtCore import QModelIndex, QStringListModel, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
+from wakeline_app.desktop.icons import icon
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.theme import icon
 
 _MOST_OFFERED = 30
 

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline_app.desktop.dialogs import SHAPE_FILES
+from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.theme import icon_button
 
 _SHAPE = Qt.ItemDataRole.UserRole
 

@@ -14,10 +14,10 @@ from wakeline.arrays import Flags, Floats, runs_of
 from wakeline.chart import palette
 from wakeline.chart.curves import Curves
 from wakeline.wording import heading
+from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.theme import icon_button
 from wakeline_app.desktop.views.series_plot import SeriesPlot
 
 _HINT = "Click a line, a point or a row to see its speed, course and acceleration."

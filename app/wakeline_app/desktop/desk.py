@@ -1,0 +1,170 @@
+"""All that works in the window. It joins state, views and commands, and stops them in order."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from wakeline.plugin.registry import Registry
+from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.commands import Commands
+from wakeline_app.desktop.importing.opening import Opening
+from wakeline_app.desktop.importing.remembered import Remembered
+from wakeline_app.desktop.log import LOG
+from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.preferences import Preferences, restore_preferences
+from wakeline_app.desktop.projects import Projects
+from wakeline_app.desktop.status_bar import JobStatusBar
+from wakeline_app.desktop.window import Window
+from wakeline_app.desktop.work.charts import Charts
+from wakeline_app.desktop.work.jobs import JobQueue
+from wakeline_app.desktop.work.keeping import Keeping
+from wakeline_app.desktop.work.workflow import Workflow
+from wakeline_app.desktop.workspace import Workspace
+from wakeline_resources import SAMPLE, SAMPLE_CREDIT
+
+if TYPE_CHECKING:
+    from wakeline.export.subject import Subject
+
+_PATIENCE_MS = 5000
+_MESSAGE_MS = 8000
+
+
+class Desk(QObject):
+    stuck = Signal()
+    """The user has closed the window, all is saved, and yet a plugin will not stop."""
+
+    def __init__(self, window: Window, registry: Registry, home: Path | None = None) -> None:
+        """`home` is for the log, the tiles and the copies of unsaved work."""
+        super().__init__(window)
+        self.window, self.registry, settings = window, registry, window.settings
+        self.log = home / LOG if home else None
+        self._closing = False
+        self._preparing = JobQueue(self)
+        self.state = state = WindowState(self)
+        state.scheme.set(window.scheme)
+        state.scheme.changed.connect(self._restyle)
+        self._restyle()
+        self.workflow = Workflow(state, registry, Remembered(settings), self)
+        self.keeping = Keeping(state, self.workflow, home / "recovery" if home else None, self)
+        self.projects = Projects(window, state, self.workflow, self.keeping, settings)
+        self.charts = Charts(state, settings, home, self)
+        self.opening = Opening(window, state, self.workflow, self.projects)
+        self.workspace = Workspace(window, state, self.workflow, registry, self.charts)
+        self.commands = Commands(self)
+        self.status = JobStatusBar([self.keeping.saving, self.workflow.jobs])
+        window.setStatusBar(self.status)
+        window.pages.addWidget(self.workspace.centre)
+        window.may_close = self._may_close
+        if settings:
+            restore_preferences(settings, state, self.workflow)
+        self._queues = window.findChildren(JobQueue)
+        self._connect()
+
+    def _connect(self) -> None:
+        workspace, welcome, projects = self.workspace, self.window.welcome, self.projects
+        welcome.sample_button.clicked.connect(self.commands.sample.trigger)
+        welcome.tugs_button.clicked.connect(self.commands.tugs.trigger)
+        welcome.open_button.clicked.connect(self.commands.open.trigger)
+        welcome.recent_chosen.connect(lambda path: projects.open([path], {}))
+        self.state.document_changed.connect(self._show_document)
+        self.workflow.exported.connect(lambda files: dialogs.show_exported(self.window, files))
+        workspace.runs.command_wanted.connect(lambda run: projects.copy_command(run, self.registry))
+        workspace.series.zone_button.clicked.connect(self.show_preferences)
+        for watched in (self.keeping.path, self.keeping.modified):
+            watched.changed.connect(self._show_title)
+        for speaker in (projects.said, workspace.search.missed):
+            speaker.connect(lambda text: self.status.showMessage(text, _MESSAGE_MS))
+        for source in (self.state, self.workflow, self.keeping, workspace.centre.map.rendering):
+            source.failed.connect(self.show_error)
+        for queue in self._queues:
+            queue.changed.connect(self._jobs_changed)
+        self._jobs_changed()
+
+    @property
+    def busy(self) -> bool:
+        return any(queue.busy for queue in self._queues)
+
+    def show_error(self, error: BaseException) -> None:
+        dialogs.show_error(self.window, error)
+
+    def show_preferences(self) -> None:
+        Preferences(self.window, self.window.settings, self.state, self.workflow).open()
+
+    def show_plugins(self) -> None:
+        from wakeline_app.desktop.plugin_dialog import PluginDialog
+
+        dialog = PluginDialog(self.window, self.registry, self.window.settings)
+        dialog.changed.connect(self.workspace.analysis.list_algorithms)
+        dialog.open()
+
+    def export(self) -> None:
+        from wakeline_app.desktop.exporting import prepare_export
+
+        prepare_export(self.state, self.workspace.centre.map.picture, self._preparing, self._offer)
+
+    def _offer(self, subject: "Subject") -> None:
+        from wakeline_app.desktop.export_dialog import ExportDialog
+
+        folder = self.projects.folder() / f"{self.projects.name()} export"
+        dialog = ExportDialog(self.window, subject, self.registry, folder)
+        dialog.chosen.connect(self.workflow.export)
+        dialog.open()
+
+    def _restyle(self) -> None:
+        self.window.set_scheme(scheme := self.state.scheme.value)
+        pg.setConfigOptions(background=scheme.paper, foreground=scheme.ink)
+
+    def _show_document(self) -> None:
+        if document := self.state.document:
+            report = document.fleet.report
+            notes = [report.notes()]
+            if document.tracks.fixes.height < report.rows_kept:
+                notes.insert(0, "The map shows a thinned copy, and runs use every fix")
+            if any(source.path.name == SAMPLE.name for source in report.sources):
+                notes.insert(0, f"Sample: {SAMPLE_CREDIT}")
+            self.status.showMessage(". ".join(filter(None, notes)))
+        self._show_title()
+        if not self.workspace.is_shown:
+            self.window.pages.setCurrentWidget(self.workspace.centre)
+            self.window.pages.removeWidget(self.window.welcome)  # it is larger than the map need be
+            self.workspace.show(self.window.settings)
+
+    def _show_title(self) -> None:
+        if project := self.state.project.value:
+            more = len({source.path for source in project.fleet.report.sources}) - 1
+            name = self.projects.source().name
+            name += f" and {more:,} more" * (more > 0 and not self.keeping.path.value)
+            self.window.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Wakeline")
+            self.window.setWindowModified(self.keeping.modified.value)
+
+    def _jobs_changed(self) -> None:
+        self.commands.enable()
+        self.window.welcome.setEnabled(not self.workflow.jobs.busy)
+        if self._closing:
+            QTimer.singleShot(0, self, self.window.close)
+
+    def _let_go(self) -> None:
+        self.keeping.modified.set(False)
+        self.window.close()
+
+    def _may_close(self) -> bool:
+        """Qt aborts if a thread outlives its window, so it closes once the jobs have stopped."""
+        if self.keeping.saving.busy:
+            QTimer.singleShot(100, self, self.window.close)
+            return False
+        if not self._closing:
+            if self.keeping.modified.value:
+                self.projects.guard(self._let_go)
+                return False
+            self._closing = True
+            self.workspace.remember(self.window.settings)
+            self.window.remember()
+            self.workspace.centre.hide()
+            self.keeping.end()
+            QTimer.singleShot(_PATIENCE_MS, self, self.stuck.emit)
+        for queue in self._queues:
+            if not all(job.cancelled.is_set() for job in queue.jobs):
+                queue.cancel()
+        return not self.busy
