@@ -38,6 +38,8 @@ class Subject:
     paper: str = "A4"
     charts: Collection[str] | None = None
     """The names of the charts that get files of their own, if not all."""
+    thinned: Sequence[str] = ()
+    """What the `scene` leaves out of the data, for its maps to say."""
     _made: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _making: RLock = field(default_factory=RLock, init=False, repr=False)
 
@@ -99,7 +101,7 @@ class Subject:
         from wakeline.export.sampling import bounded_scene
 
         if self.scene:
-            return self.scene, []
+            return self.scene, list(self.thinned)
         with self._making:
             return self.once("scene", lambda: bounded_scene(self.fleet, self.result, progress))
 

@@ -56,7 +56,8 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
     """With a `share` of a layer's usual room. What is thinned is added to `notes`."""
     look = look | {name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed")}
     most = math.ceil(_MOST_FEATURES * share)
-    if (drawing.role, drawing.kind) == ("density", "areas") and len(drawing.feature) > most:
+    is_grid = drawing.role in ("density", "traffic") and drawing.kind == "areas"
+    if is_grid and len(drawing.feature) > most:
         notes.append(f"{drawing.title}: its {len(drawing.feature):,} cells are drawn as a picture.")
         return json.dumps(look | _picture(drawing, round(_PICTURE_PX * share**0.5)))
     drawing = _sampled(drawing, most, notes)

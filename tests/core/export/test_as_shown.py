@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,6 +14,8 @@ from tests.tiles import write_mbtiles
 from wakeline.chart.colouring import coloured
 from wakeline.chart.scene import compose
 from wakeline.chart.tiles import MbTiles
+from wakeline.chart.traffic import density_of
+from wakeline.export import webmap_data
 from wakeline.export.folder import export_formats
 from wakeline.export.subject import Subject
 
@@ -50,3 +53,15 @@ def test_a_chart_lies_beneath_the_printed_map_with_its_credit(harbour, tmp_path)
     with Image.open(png) as image:
         assert (np.asarray(image) == (2, 1, 1)).all(axis=2).mean() > 0.4
     assert "Simulated survey" in words_of(svg)
+
+
+def test_the_windows_density_keeps_its_key_and_every_cell(harbour, tmp_path, monkeypatch):
+    scene = compose(harbour.load())
+    cells, key = density_of(scene.drawings[:1], harbour.load(), scene.view, 800, "transits")
+    scene = replace(scene, drawings=[cells], key=[key])
+    monkeypatch.setattr(webmap_data, "_MOST_FEATURES", 100)
+    subject = Subject(harbour, scene=scene, thinned=["One fix in nine."])
+    page, svg = export_formats(subject, tmp_path, ["map", "svg"])
+    assert f"{len(cells.feature):,} cells are drawn as a picture" in page.read_text("utf-8")
+    for text in (page.read_text("utf-8"), words_of(svg)):
+        assert all(words in text for words in (key.title, key.entries[-1][0], "One fix in nine."))
