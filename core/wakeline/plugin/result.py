@@ -117,11 +117,13 @@ class Result:
             raise WakelineError("This result has no fleet. Get results from wakeline.run.")
         return self.fleet
 
-    def export(self, folder: str | Path, progress: Progress = silent) -> list[Path]:
-        """Write the map, the tables and the report into `folder`, and list the files."""
+    def export(
+        self, folder: str | Path, progress: Progress = silent, formats: Sequence[str] = ()
+    ) -> list[Path]:
+        """Write the usual files, or those of some `formats`, into `folder`, and list them."""
         from wakeline.export.folder import export  # the exporters stand above the result
 
-        return export(self, Path(folder), progress)
+        return export(self, Path(folder), progress, formats=formats)
 
     def __repr__(self) -> str:
         return f"<Result of {self.record.algorithm or 'no run'}: {self.summary}>"

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from wakeline.errors import NoTracksError
+from wakeline.errors import NoTracksError, WakelineError
 from wakeline.plugin.contract import Batch, Reader, Sheet, resolve
 from wakeline.plugin.registry import Registry
+from wakeline.read.archives import DAMAGE
 from wakeline.read.inputs import Input
 from wakeline.read.options import Answers, ReadOptions, checked
 from wakeline.tracks.filters import Filter
@@ -57,9 +58,8 @@ def parts_of(
     if not (start := file.start()):
         raise NoTracksError("the file is empty.")
     reader = registry.reader_for(file.name, start)
-    read = reader.function if isinstance(reader, _Carried) else resolve(reader.read)
     with nullcontext(file) if reader.streams else file.on_disk() as path:
-        items = iter(read(path, options, keep))
+        items = _read(reader, path, options, keep)
         if (first := next(items, None)) is None:
             raise NoTracksError("it has no rows.")
         if isinstance(first, Batch):
@@ -69,5 +69,20 @@ def parts_of(
             key = "\t".join(name.strip().casefold() for name in sheet.header)
             own = checked(dict(options) | dict(answers.get(key, {})))
             if own.encoding != options.encoding:
-                sheet = next(s for s in read(path, own, keep) if s.name == sheet.name)
+                sheet = next(s for s in _read(reader, path, own, keep) if s.name == sheet.name)
             yield Part(file, sheet, own, key)
+
+
+def _read(reader: Reader, *arguments: object) -> Iterator[Any]:
+    """Whatever goes wrong in a plugin's reader comes back as a `WakelineError`."""
+    try:
+        read = reader.function if isinstance(reader, _Carried) else resolve(reader.read)
+        for item in read(*arguments):
+            if not isinstance(item, Batch | Sheet):
+                raise TypeError(f"it gave {type(item).__name__} in place of a Batch or a Sheet")
+            yield item
+    except (WakelineError, OSError, MemoryError, *DAMAGE):
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise WakelineError(f"the reader '{reader.id}' failed: {cause}") from error

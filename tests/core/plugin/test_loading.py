@@ -206,3 +206,10 @@ def test_an_exporter_that_fails_leaves_nothing(act, command, write, harbour_file
     flags = ("--plugin", write({"unruly.py": UNRULY.format(act)}), "--format", "odd,tables")
     status, _, err = command("run", "gbwtc", harbour_file, "-o", tmp_path / "out", *flags)
     assert (status, "'odd' failed" in err, list(tmp_path.glob("out/*"))) == (2, True, [])
+
+
+@pytest.mark.parametrize("act", ["sys.exit(0)", "1 / 0", "return [5]"])
+def test_a_reader_that_fails_gives_one_message(act, command, write):
+    plugin, data = write({"unruly.py": UNRULY.format(act)}), write({"a.odd": "fixes"})
+    status, _, err = command("info", data, "--plugin", plugin)
+    assert (status, err.count("\n"), "a.odd" in err) == (2, 1, True)
