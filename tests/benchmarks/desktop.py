@@ -10,11 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyqtgraph as pg
 
 import wakeline
 from tests.benchmarks.scale_data import daily_traffic
 from tests.benchmarks.speed import best_of_three, peer
-from wakeline.arrays import owners_of
+from wakeline.arrays import owners_of, runs_of
+from wakeline.chart.mercator import to_y
 from wakeline.chart.picture import paint
 from wakeline.chart.scene import compose
 
@@ -64,23 +66,27 @@ def start_up():
 
 
 def redraw(file):
-    import pyqtgraph as pg
-
-    scene = compose(wakeline.read(file).load())
-    lines, side = scene.drawings[0], max(scene.view.width / SIZE[0], scene.view.height / SIZE[1])
+    """We draw the trips, the stops and the coast. The peers draw one line through each track."""
+    scene = compose(tracks := wakeline.read(file).load())
+    xy = np.column_stack((tracks.column("lon"), to_y(tracks.column("lat"))))
+    offsets = runs_of(tracks.fixes["track"].to_numpy())
+    side = max(scene.view.width / SIZE[0], scene.view.height / SIZE[1])
     view = scene.view.resized(side * SIZE[0], side * SIZE[1])
-    ours = best_of_three(lambda: paint([lines], view, SIZE))
-    given = {"xy": lines.xy, "offsets": lines.offsets, "view": astuple(view), "size": SIZE}
+    ours = best_of_three(lambda: paint(scene.drawings, view, SIZE))
+    given = {"xy": xy, "offsets": offsets, "view": astuple(view), "size": SIZE}
     shader = peer("draw", "desktop_peers", **given)["seconds"]
     pg.mkQApp()
     plot = pg.PlotWidget()
     plot.resize(*SIZE)
-    joined = np.diff(owners_of(lines.offsets), append=-1) == 0
-    plot.addItem(pg.PlotCurveItem(*lines.xy.T, connect=joined))
+    joined = np.diff(owners_of(offsets), append=-1) == 0
+    plot.addItem(pg.PlotCurveItem(*xy.T, connect=joined))
     plot.setRange(xRange=(view.left, view.right), yRange=(view.bottom, view.top))
+    plot.show()
+    pg.mkQApp().processEvents()
     curve = best_of_three(plot.grab)
+    plot.close()
     print(
-        f"{file.stem}: {len(lines.xy):,} points and the coast in {ours:.3f} s;",
+        f"{file.stem}: {len(xy):,} fixes in {ours:.3f} s;",
         f"datashader {shader:.2f} s = {shader / ours:.1f} times;",
         f"pyqtgraph {curve:.2f} s = {curve / ours:.1f} times",
     )

@@ -93,14 +93,14 @@ class Desk(QObject):
         Preferences(self.window, self.window.settings, self.state, self.workflow).open()
 
     def show_plugins(self) -> None:
-        from wakeline_app.desktop.plugin_dialog import PluginDialog
+        from wakeline_app.desktop.plugins.dialog import PluginDialog
 
         dialog = PluginDialog(self.window, self.registry, self.window.settings)
         dialog.changed.connect(self.workspace.analysis.list_algorithms)
         dialog.open()
 
     def export(self) -> None:
-        from wakeline_app.desktop.exporting import prepare_export
+        from wakeline_app.desktop.work.exporting import prepare_export
 
         prepare_export(self.state, self.workspace.centre.map.picture, self._preparing, self._offer)
 
@@ -119,9 +119,7 @@ class Desk(QObject):
     def _show_document(self) -> None:
         if document := self.state.document:
             report = document.fleet.report
-            notes = [report.notes()]
-            if document.tracks.fixes.height < report.rows_kept:
-                notes.insert(0, "The map shows a thinned copy, and runs use every fix")
+            notes = [*(text.rstrip(".") for text in document.thinning), report.notes()]
             if any(source.path.name == SAMPLE.name for source in report.sources):
                 notes.insert(0, f"Sample: {SAMPLE_CREDIT}")
             self.status.showMessage(". ".join(filter(None, notes)))

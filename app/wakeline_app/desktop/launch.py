@@ -60,7 +60,7 @@ def show_window(app: QApplication) -> Window:
 def furnish(window: Window, registry: Registry) -> "Desk":
     gc.disable()  # the imports make many objects and no garbage
     from wakeline_app.desktop.desk import Desk
-    from wakeline_app.desktop.plugin_choices import restore_plugins
+    from wakeline_app.desktop.plugins.choices import restore_plugins
 
     # A repaint calls into Python hundreds of times, and each call waits for a busy worker to yield.
     sys.setswitchinterval(_SWITCH_S)

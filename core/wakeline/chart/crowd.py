@@ -1,42 +1,45 @@
 """Millions of legs as hairlines. Where so many overlap, smoothing each would show nothing.
 
 Each thread counts the lines through every pixel and sums their colours, in one 64-bit word. The
-pixel then takes their mean colour, as strongly as that many translucent lines would give it.
+pixel then takes their mean colour, the more strongly the more there are.
 """
 
 import numpy as np
 from numba import njit
 
 from wakeline.arrays import Floats, Ints
-from wakeline.chart.raster import Canvas, Shading
+from wakeline.chart.raster import Canvas
 from wakeline.threads import on_threads
 
 _FULL = np.uint64(255 << 48)  # the count; above it the colours' 16 bits would overflow
 _SHARES = 2
+_BLOCK = 32
+_SHORT_PX = 12
 
 
-def hairlines(canvas: Canvas, xy: Floats, offsets: Ints, styles: Floats, shading: Shading) -> None:
-    """As `Canvas.stroke`, but one pixel wide, and with one opacity: the styles' highest."""
-    paths = np.flatnonzero(styles[:, 3])
-    opacity = float(styles[:, 3].max())
-    # A fainter path, as around a focused cluster, is drawn so much less often.
-    paths = paths[np.arange(len(paths)) * 0.618034 % 1 < styles[paths, 3] / opacity]
-    words, ramp = _words(styles[:, :3]), _words(shading[1])
-    points = np.cumsum(np.diff(offsets)[paths])
-    shares = np.split(paths, np.searchsorted(points, points[-1] * np.arange(1, _SHARES) / _SHARES))
+def hairlines(
+    canvas: Canvas,
+    xy: Floats,
+    offsets: Ints,
+    paths: Ints,
+    colours: Floats,
+    colour_of: Ints,
+    opacity: float,
+) -> None:
+    """Draw some of the paths. `colour_of` holds a row of `colours` for each path, or each point."""
+    words = (colours.astype(np.int64) @ [1, 1 << 16, 1 << 32] + (1 << 48)).view(np.uint64)
+    # In blocks, shuffled, so that a pixel that fills up has seen all the vessels alike.
+    blocks = np.random.default_rng(0).permutation(np.arange(0, len(paths), _BLOCK))
     tallies = np.zeros((_SHARES, *canvas.pixels.shape[:2]), np.uint64)
-    to_pixels = canvas.transform()
-    on_threads(
-        lambda n: _tally(tallies[n], to_pixels, xy, offsets, shares[n], words, shading[0], ramp),
-        range(_SHARES),
-    )
-    width = float(styles[paths, 4].mean())
-    _lay(canvas.pixels, tallies, 1 - (1 - opacity) ** (np.arange(256 * _SHARES) * max(width, 1)))
+    to_pixels, by_point = canvas.transform(), len(colour_of) == len(xy)
 
+    def share(n: int) -> None:
+        own = blocks[n::_SHARES].copy()
+        _tally(tallies[n], to_pixels, xy, offsets, paths, own, words, colour_of, by_point)
 
-def _words(colours: Floats) -> Ints:
-    words: Ints = (colours.astype(np.int64) @ [1, 1 << 16, 1 << 32] + (1 << 48)).view(np.uint64)
-    return words
+    on_threads(share, range(_SHARES))
+    # It grows more slowly than translucent lines would make it, so that busy water keeps its shape.
+    _lay(canvas.pixels, tallies, 1 - (1 - opacity) ** (2 * np.arange(256 * _SHARES) ** 0.55))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -46,47 +49,67 @@ def _tally(
     xy: Floats,
     offsets: Ints,
     paths: Ints,
+    blocks: Ints,
     words: Ints,
-    shades: Ints,
-    ramp: Ints,
+    colour_of: Ints,
+    by_point: bool,
 ) -> None:
     height, width = tally.shape
     flat = tally.reshape(-1)
     left, across, top, down = to_pixels[0], to_pixels[1], to_pixels[2], to_pixels[3]
-    for path in paths:
-        first, word = offsets[path], words[path]
-        x0, y0 = (xy[first, 0] - left) * across, (xy[first, 1] - top) * down
-        was_in = 0 <= x0 < width and 0 <= y0 < height
-        at = int(y0) * width + int(x0) if was_in else 0
-        if was_in and flat[at] < _FULL:
-            flat[at] += ramp[shades[first]] if len(shades) else word
-        for n in range(first + 1, offsets[path + 1]):
+    for turn in range(len(blocks) * _BLOCK):
+        place = blocks[turn // _BLOCK] + turn % _BLOCK
+        if place >= len(paths):
+            continue
+        first, stop = offsets[paths[place]], offsets[paths[place] + 1]
+        word = words[colour_of[first if by_point else paths[place]]]
+        x0, y0, before = 0.0, 0.0, -1
+        for n in range(first, stop):
             x1, y1 = (xy[n, 0] - left) * across, (xy[n, 1] - top) * down
             is_in = (x1 >= 0) & (x1 < width) & (y1 >= 0) & (y1 < height)
-            x, y, dx, dy = x0, y0, x1 - x0, y1 - y0
-            whole, x0, y0, was_in = was_in & is_in, x1, y1, is_in
-            if not whole:
-                if max(x, x1) < 0 or min(x, x1) >= width or max(y, y1) < 0 or min(y, y1) >= height:
-                    continue
-                enter, leave = _within(x, dx, width, 0.0, 1.0)
-                enter, leave = _within(y, dy, height, enter, leave)
-                if enter >= leave:
-                    continue
-                x, y = x + dx * enter, y + dy * enter
-                dx, dy = dx * (leave - enter), dy * (leave - enter)
-            steps = max(abs(int(x + dx) - int(x)), abs(int(y + dy) - int(y)))
-            if len(shades):
-                word = ramp[shades[n]]
-            step = 1 / max(steps, 1)
-            # In fixed point, with 24 bits of fraction.
-            column, row = int(x * 2**24), int(y * 2**24)
-            columns, rows = int(dx * step * 2**24), int(dy * step * 2**24)
-            for _ in range(steps):
-                column, row = column + columns, row + rows
-                place = min(
-                    np.uint64((row >> 24) * width + (column >> 24)), np.uint64(flat.size - 1)
-                )
-                flat[place] += word * np.uint64(flat[place] < _FULL)
+            at = int(y1) * width + int(x1) if is_in else -1
+            if by_point:
+                word = words[colour_of[n]]
+            if n == first:
+                if is_in and flat[at] < _FULL:
+                    flat[at] += word
+            elif at < 0 or before < 0:
+                _clipped_leg(flat, width, height, x0, y0, x1 - x0, y1 - y0, word)
+            elif at != before:
+                # A short leg between two full pixels would add to none.
+                full = (flat[np.uint64(at)] >= _FULL) & (flat[np.uint64(before)] >= _FULL)
+                if not (full & (abs(x1 - x0) + abs(y1 - y0) < _SHORT_PX)):
+                    _leg(flat, width, x0, y0, x1 - x0, y1 - y0, word)
+            x0, y0, before = x1, y1, at
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _leg(flat: Ints, width: int, x: float, y: float, dx: float, dy: float, word: int) -> None:
+    steps = max(abs(int(x + dx) - int(x)), abs(int(y + dy) - int(y)))
+    step = 2**24 / max(steps, 1)  # in fixed point, with 24 bits of fraction
+    column, row, columns, rows = int(x * 2**24), int(y * 2**24), int(dx * step), int(dy * step)
+    for _ in range(steps):
+        column, row = column + columns, row + rows
+        at = min(np.uint64((row >> 24) * width + (column >> 24)), np.uint64(flat.size - 1))
+        flat[at] += word * np.uint64(flat[at] < _FULL)
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _clipped_leg(
+    flat: Ints, width: int, height: int, x: float, y: float, dx: float, dy: float, word: int
+) -> None:
+    if (
+        max(x, x + dx) < 0
+        or min(x, x + dx) >= width
+        or max(y, y + dy) < 0
+        or min(y, y + dy) >= height
+    ):
+        return
+    enter, leave = _within(x, dx, width, 0.0, 1.0)
+    enter, leave = _within(y, dy, height, enter, leave)
+    if enter < leave:
+        part = leave - enter
+        _leg(flat, width, x + dx * enter, y + dy * enter, dx * part, dy * part, word)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")

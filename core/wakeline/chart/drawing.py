@@ -17,6 +17,7 @@ from wakeline.threads import on_threads
 TRIPS = "trips"
 STOPS = "stops"
 OVERLAY = "overlay"
+TRAFFIC = "traffic"
 NO_CLUSTER = -2
 """As a picture's focus, it fades every line."""
 
@@ -60,14 +61,14 @@ class Drawing:
         return self.role == "alert"
 
     @cached_property
-    def rgb(self) -> Ints:
-        """Each feature's colour."""
+    def colour_codes(self) -> tuple[Ints, Ints]:
+        """Its few colours, as red, green and blue, and each piece's row among them."""
         colours = self.rows["colour"].unique().to_list()
-        place = self.rows["colour"].replace_strict(
-            colours, range(len(colours)), return_dtype=pl.Int64
+        code = self.rows["colour"].replace_strict(
+            colours, range(len(colours)), return_dtype=pl.UInt8
         )
-        table = np.array([palette.rgb(colour) for colour in colours], np.uint8).reshape(-1, 3)
-        return table.take(place.to_numpy(), axis=0)
+        table = np.array([palette.rgb(colour) for colour in colours]).reshape(-1, 3)
+        return table, code.to_numpy()[self.feature]
 
     @cached_property
     def bounds(self) -> list[Floats]:
@@ -87,7 +88,7 @@ class Drawing:
     def shown_at(self, opacity: float) -> "Drawing":
         """The same, switched on. What has been worked out of it is shared."""
         shown = replace(self, opacity=opacity, visible=True)
-        vars(shown).update(rgb=self.rgb, bounds=self.bounds)
+        vars(shown).update(colour_codes=self.colour_codes, bounds=self.bounds)
         return shown
 
     def in_view(self, view: View, margin: float = 0) -> Flags:

@@ -31,10 +31,10 @@ SHIP_TYPES = {**dict(zip(_KINDS.split(), CLUSTERS, strict=False)), UNKNOWN: MUTE
 RAMP = (
     "#1b0c8c",
     "#7301a8",
-    "#bd3786",
-    "#e8684a",
-    "#f8a41c",
-    "#c9cf00",
+    "#b52f8c",
+    "#dd5a4e",
+    "#ee9420",
+    "#d8d51c",
 )  # each lighter than the last
 TRAFFIC = ("#fdeea6", "#fcc65b", "#f78f3a", "#dd4f3f", "#a0246b", "#4b0c6b")
 STATES = ("#b5e3c8", "#fbd0a5", "#dcebf8", "#dfe1e4", "#ebd0ee", "#f5eeb0")  # pale, behind a curve

@@ -8,10 +8,10 @@ import numpy as np
 from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.chart import palette
 from wakeline.chart.coastline import land
-from wakeline.chart.drawing import OVERLAY, STOPS, Drawing
+from wakeline.chart.drawing import OVERLAY, STOPS, TRAFFIC, Drawing
 from wakeline.chart.mercator import View
 from wakeline.chart.palette import DAY, Scheme
-from wakeline.chart.raster import UNSHADED, Canvas, Shading
+from wakeline.chart.raster import Canvas
 
 _FADED = 0.12
 _FOCUSED = 0.25
@@ -19,6 +19,7 @@ _CASING = 1.5
 _CROWD_POINTS = 400_000
 _OVERLAY_TINT = 0.15
 _TILES_AT_NIGHT = 0.35
+_RAMP = np.array([palette.rgb(colour) for colour in palette.RAMP])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,27 +49,51 @@ def paint(
         if isinstance(layer, Tiles):
             canvas.cover(layer.image, layer.opacity * (_TILES_AT_NIGHT if scheme.night else 1))
             continue
-        _draw(canvas, layer, _styles(layer, canvas, scale, focus, scheme), scheme)
+        if not _drawn_as_crowd(canvas, layer, focus, scheme):
+            _draw(canvas, layer, _styles(layer, canvas, scale, focus, scheme), scheme)
         if layer.role == "density":  # its cells overlap the shore, which must still show
             canvas.stroke(xy, offsets, shore)
     return canvas
 
 
-def lines(
-    canvas: Canvas,
-    xy: Floats,
-    offsets: Ints,
-    styles: Floats,
-    dashed: bool = False,
-    shading: Shading = UNSHADED,
-) -> None:
-    """Smooth lines or, where there are too many to tell apart, hairlines."""
-    if np.diff(offsets)[styles[:, 3] > 0].sum() <= _CROWD_POINTS:
-        canvas.stroke(xy, offsets, styles, dashed, shading)
+def lines(canvas: Canvas, xy: Floats, offsets: Ints, styles: Floats) -> None:
+    """Smooth lines or, where there are too many to tell apart, hairlines in the first's colour."""
+    if len(xy) <= _CROWD_POINTS:
+        canvas.stroke(xy, offsets, styles)
     else:
         from wakeline.chart.crowd import hairlines  # small files need not compile it
 
-        hairlines(canvas, xy, offsets, styles, shading)
+        paths, first = np.arange(len(styles)), np.zeros(len(styles), np.uint8)
+        hairlines(canvas, xy, offsets, paths, styles[:1, :3], first, float(styles[0, 3]))
+
+
+def _drawn_as_crowd(canvas: Canvas, drawing: Drawing, focus: int | None, scheme: Scheme) -> bool:
+    if len(drawing.xy) <= _CROWD_POINTS or drawing.kind == "areas" or drawing.role == "main":
+        return False
+    shown = drawing.in_view(canvas.view)
+    if np.diff(drawing.offsets) @ shown <= _CROWD_POINTS:
+        return False
+    from wakeline.chart.crowd import hairlines
+
+    colours, colour_of = drawing.colour_codes
+    if drawing.shades is not None:
+        colours, colour_of = _RAMP, drawing.shades
+    adapted = _adapted(drawing, colours, scheme)
+    layers = [(shown, drawing.opacity)]
+    if focus is not None and drawing.role != OVERLAY:
+        own = (drawing.rows["cluster"].to_numpy() == focus)[drawing.feature]
+        faded = [(shown & ~own, drawing.opacity * _FADED)] * (drawing.kind == "lines")
+        layers = [*faded, (shown & own, max(drawing.opacity, _FOCUSED))]
+    for chosen, opacity in layers:
+        paths = np.flatnonzero(chosen)
+        hairlines(canvas, drawing.xy, drawing.offsets, paths, adapted, colour_of, opacity)
+    return True
+
+
+def _adapted(drawing: Drawing, colours: Ints, scheme: Scheme) -> Floats:
+    if drawing.role == STOPS:
+        return np.full(colours.shape, palette.rgb(scheme.ink), float)
+    return (scheme.washes if drawing.role in ("density", TRAFFIC) else scheme.lines)(colours)
 
 
 def _styles(
@@ -76,17 +101,14 @@ def _styles(
 ) -> Floats:
     """A row for each piece."""
     opacity = np.full(drawing.rows.height, drawing.opacity)
-    if focus is not None and drawing.role not in ("density", "traffic", OVERLAY):
+    if focus is not None and drawing.role not in ("density", TRAFFIC, OVERLAY):
         faded = opacity * (_FADED if drawing.kind == "lines" else 0)
         own = drawing.rows["cluster"].to_numpy() == focus
         opacity = np.where(own, np.maximum(opacity, _FOCUSED), faded)
-    colours = (scheme.washes if drawing.role in ("density", "traffic") else scheme.lines)(
-        drawing.rgb
-    )
-    if drawing.role == STOPS:
-        colours[:] = palette.rgb(scheme.ink)
-    styles = np.column_stack((colours, opacity, drawing.rows["width"].to_numpy() * scale))
-    each: Floats = styles.take(drawing.feature, axis=0)
+    colours, colour_of = drawing.colour_codes
+    width = drawing.rows["width"].to_numpy() * scale
+    own_styles = np.column_stack((opacity, width)).take(drawing.feature, axis=0)
+    each: Floats = np.hstack((_adapted(drawing, colours, scheme)[colour_of], own_styles))
     if drawing.kind != "areas":
         each[:, 3] *= drawing.in_view(canvas.view, canvas.view.width / 100)
     return each
@@ -114,7 +136,6 @@ def _draw(canvas: Canvas, drawing: Drawing, each: Floats, scheme: Scheme) -> Non
             canvas.stroke(xy, offsets[n : n + 2], np.array([casing]))
             canvas.stroke(xy, offsets[n : n + 2], each[n : n + 1])
     elif drawing.shades is None:
-        lines(canvas, xy, offsets, each, drawing.dashed)
+        canvas.stroke(xy, offsets, each, drawing.dashed)
     else:
-        ramp = scheme.lines(np.array([palette.rgb(colour) for colour in palette.RAMP]))
-        lines(canvas, xy, offsets, each, shading=(drawing.shades, ramp))
+        canvas.stroke(xy, offsets, each, shading=(drawing.shades, scheme.lines(_RAMP)))

@@ -7,7 +7,7 @@ import polars as pl
 
 from wakeline.arrays import Floats
 from wakeline.chart import palette
-from wakeline.chart.drawing import Drawing
+from wakeline.chart.drawing import TRAFFIC, Drawing
 from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.scene import Key
 from wakeline.tracks.density import transits, vessel_hours
@@ -50,7 +50,7 @@ def density_of(
     offsets = np.arange(len(order) + 1) * len(_SQUARE)
     title = f"{measure.capitalize()} in {cell_m:,g} m squares"
     drawing = Drawing(
-        "traffic", title, "traffic", "areas", rows, xy.reshape(-1, 2), offsets, shade[order], 1
+        TRAFFIC, title, TRAFFIC, "areas", rows, xy.reshape(-1, 2), offsets, shade[order], 1
     )
     labels = [f"under {edges[0]:,g}", *(f"{edge:,g} or more" for edge in edges)]
     return drawing, Key(title, list(zip(labels, colours, strict=True)), filled=True)

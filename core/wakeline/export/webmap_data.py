@@ -127,7 +127,8 @@ def _picture(drawing: Drawing, longer_px: int) -> dict[str, Any]:
     size = math.ceil(view.width / pixel), math.ceil(view.height / pixel)
     canvas = Canvas.blank(view, *size, (0, 0, 0))
     styles = np.ones((len(drawing.feature), 5))
-    styles[:, :3] = drawing.rgb[drawing.feature]
+    colours, colour_of = drawing.colour_codes
+    styles[:, :3] = colours[colour_of]
     shapes = runs_of(drawing.feature)
     canvas.fill(drawing.xy, drawing.offsets, shapes, styles[shapes[:-1]])
     pixels = canvas.pixels

@@ -54,7 +54,7 @@ def test_vessel_types_from_a_file_to_the_export(start, save, tmp_path):
     user.export(tmp_path / "out", {"tables", "pdf"})
     trips = pl.read_csv(tmp_path / "out" / "trips.csv")
     assert sorted(trips.group_by("label", "cluster").len()["len"]) == [12, 12]
-    assert (tmp_path / "out" / "map.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "out" / "map_A4.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_a_tug_profile_from_a_file_to_the_export(start, save, tmp_path):
@@ -173,7 +173,7 @@ def test_a_failing_plugin_leaves_the_data(sink, act):
 
 def test_a_plugin_loaded_in_the_manager_can_be_run_at_once(start, harbour_file, request):
     from wakeline.plugin.registry import discover
-    from wakeline_app.desktop.plugin_dialog import PluginDialog
+    from wakeline_app.desktop.plugins.dialog import PluginDialog
 
     user = start(harbour_file, discover())
     before = user.space.analysis.chooser.count()

@@ -6,13 +6,17 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 import wakeline
 from tests.simulated import START, along, passages, place, track
+from wakeline.arrays import offsets_of
 from wakeline.chart import palette
+from wakeline.chart.crowd import hairlines
+from wakeline.chart.drawing import Drawing
 from wakeline.chart.features import span_pieces
-from wakeline.chart.mercator import View, degrees_text, to_y
-from wakeline.chart.picking import pick
+from wakeline.chart.mercator import View, degrees_text, position_text, to_y
+from wakeline.chart.picking import lassoed, pick
 from wakeline.chart.picture import paint
 from wakeline.chart.raster import Canvas
 from wakeline.chart.scene import compose
@@ -83,9 +87,75 @@ def test_a_span_is_cut_between_fixes(read):
 def test_picking_finds_the_line_under_the_pointer(routes):
     scene = compose(routes.fleet.load(), routes)
     (lon,), (lat,) = place([(3000, -4000)])
-    drawing, row = pick(scene, lon, float(to_y(lat)), 0.004, hidden={"stretches"})
-    assert (drawing.name, drawing.rows["trip"][row]) == ("off_lane", 1001)
-    assert pick(scene, lon, float(to_y(lat)), 0.004, hidden={"stretches", "off_lane"}) is None
+
+    def without(*names):
+        return [drawing for drawing in scene.drawings if drawing.name not in names]
+
+    hit = pick(without("stretches"), lon, float(to_y(lat)), 0.004)
+    assert (hit.drawing.name, hit.drawing.rows["trip"][hit.row]) == ("off_lane", 1001)
+    assert routes.fleet.load().fixes["lat"][hit.fix] == pytest.approx(lat, abs=0.004)
+    assert pick(without("stretches", "off_lane"), lon, float(to_y(lat)), 0.004) is None
+
+
+def drawing_of(paths):
+    rows = pl.DataFrame({"about": ["a line"] * len(paths)})
+    xy, offsets = np.vstack(paths).astype(float), offsets_of(list(map(len, paths)))
+    return Drawing("a", "A", "trips", "lines", rows, xy, offsets, np.arange(len(paths)), 1)
+
+
+paths = st.lists(st.lists(corners, min_size=2, max_size=5), min_size=1, max_size=6)
+
+
+@given(paths, corners)
+def test_picking_agrees_with_shapely(paths, point):
+    distances = shapely.distance(list(map(shapely.LineString, paths)), shapely.Point(point))
+    hit = pick([drawing_of(paths)], *point, 9.0)
+    if hit:
+        assert distances[hit.row] <= max(distances.min() + 1e-6, 0.9)
+    else:
+        assert distances.min() >= 9 - 1e-6
+
+
+@given(paths, st.lists(corners, min_size=3, max_size=6))
+def test_a_lasso_agrees_with_shapely(paths, points):
+    area = shapely.MultiPoint(points).convex_hull.buffer(1)
+    lines = list(map(shapely.LineString, paths))
+    found = set(lassoed(drawing_of(paths), shapely.get_coordinates(area)))
+    surely, possibly = (
+        np.flatnonzero(shapely.dwithin(lines, area.buffer(d), 0)) for d in (-0.3, 0.3)
+    )
+    assert set(surely) <= found <= set(possibly)
+
+
+@given(paths.filter(lambda paths: all(path[0] != path[1] for path in paths)))
+def test_hairlines_follow_their_paths(paths):
+    canvas, drawing, each = blank(), drawing_of(paths), np.arange(len(paths))
+    white = np.array([[255, 255, 255]])
+    hairlines(canvas, drawing.xy, drawing.offsets, each, white, (0 * each).astype(np.uint8), 0.9)
+    lines, inked = shapely.MultiLineString(paths), CENTRES[canvas.pixels[..., 0] > 0]
+    assert (shapely.distance(inked, lines) < 0.75).all()
+    within = shapely.segmentize(lines, 0.5).intersection(shapely.box(2, 2, SIZE - 2, SIZE - 2))
+    along_them = shapely.points(shapely.get_coordinates(within))
+    assert (shapely.distance(along_them, shapely.multipoints(inked)) < 2).all()
+
+
+def test_any_two_cluster_colours_differ_for_the_colour_blind():
+    """Machado's simulation of the three dichromacies, measured in Oklab."""
+    eyes = [
+        np.eye(3),
+        [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+        [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+        [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+    ]
+    cones = np.array([[0.412, 0.536, 0.051], [0.212, 0.681, 0.107], [0.088, 0.282, 0.630]])
+    lab = np.array([[0.210, 0.794, -0.004], [1.978, -2.429, 0.451], [0.026, 0.783, -0.809]])
+    for colours in (palette.CLUSTERS, palette.RAMP, palette.TRAFFIC):
+        light = (np.array([palette.rgb(colour) for colour in colours]) / 255) ** 2.2
+        for eye in eyes:
+            assert (
+                pdist(np.cbrt((light @ np.transpose(eye)).clip(0, 1) @ cones.T) @ lab.T).min()
+                > 0.06
+            )
 
 
 def test_the_two_directions_share_a_colour_and_a_legend_row(routes):
@@ -102,3 +172,4 @@ def test_labels_and_scale():
     ]
     length, text = View(0, float(to_y(60)) - 1, 2, float(to_y(60)) + 1).scale_bar()
     assert (length, text) == (pytest.approx(1 / 3, rel=0.01), "10 nm")
+    assert position_text(185.99999999, -5.5) == "05°30.000′S 174°00.000′W"

@@ -55,6 +55,12 @@ class Document:
             return self.fleet.trips
         return self.result.source().trips if self.result.trips is None else self.result.trips
 
+    @property
+    def thinning(self) -> list[str]:
+        """A sentence, if the data is too large for the window to hold whole."""
+        shown, count = self.tracks.fixes.height, self.fleet.report.rows_kept
+        return [f"The map shows {shown:,} of the {count:,} fixes."] * (shown < count)
+
     def values_at(self, fixes: pl.DataFrame) -> pl.DataFrame:
         """The result's values for these fixes of one track, a row each."""
         if self.result is None or self.result.fix_values is None or fixes.is_empty():

@@ -1,6 +1,5 @@
 """Which plugins the user loaded or switched off, from one start to the next."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,22 +9,9 @@ from PySide6.QtCore import QSettings
 from wakeline import WakelineError
 from wakeline.plugin.registry import Registry
 from wakeline.plugin.sources import Source
+from wakeline_app.desktop.settings import recalled, remember
 
 PATHS, OFF, _STARTING = "plugins/paths", "plugins/off", "plugins/starting"
-
-
-def recalled(settings: QSettings | None, name: str) -> list[str]:
-    try:
-        return list(map(str, json.loads(str(settings.value(name))))) if settings else []
-    except (ValueError, TypeError):
-        return []
-
-
-def remember(settings: QSettings | None, name: str, item: object, listed: bool) -> None:
-    if settings:
-        others = [other for other in recalled(settings, name) if other != str(item)]
-        settings.setValue(name, json.dumps(others + [str(item)] * listed))
-        settings.sync()
 
 
 def restore_plugins(registry: Registry, settings: QSettings | None) -> None:

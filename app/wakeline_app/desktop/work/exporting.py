@@ -26,6 +26,6 @@ def prepare_export(
         result, run = sight.document.result, sight.document.run
         same = result and run and run.keep == sight.keep
         fleet = result.source() if result and same else project.narrowed(sight.keep)
-        return Subject(fleet, result, scene, view, underlay)
+        return Subject(fleet, result, scene, view, underlay, thinned=sight.document.thinning)
 
     jobs.submit(Job(work, then, state.failed.emit))
