@@ -43,7 +43,7 @@ def peer(task, fleet, by_trips=False):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "fixes.npz")
         np.savez(file, offsets=offsets, seconds=seconds_of(fixes), boxes=BOXES, **places)
-        command = [peer_python("reading_peers"), HERE / "traffic_peers.py", task, file]
+        command = [peer_python("reading_peers"), "-Wignore", HERE / "traffic_peers.py", task, file]
         return json.loads(subprocess.check_output(command))
 
 

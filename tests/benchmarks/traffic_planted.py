@@ -19,15 +19,54 @@ def measure(data):
     for name in ("ny-week", "us-coastal-day"):
         tracks = wakeline.read(data / f"{name}.csv.gz").load()
         fixes = tracks.fixes.join(tracks.tracks, on="track", maintain_order="left")
+        rows = fixes["vessel", "time", "lon", "lat", "ship_type"]
+        print(f"{name}, gaps cut from real tracks:", cut_from_real_tracks(tracks, rows))
         under_way = fixes.filter(pl.col("sog") > 6).sample(20_000, seed=0)
         open_water = under_way.filter(~Shore(under_way).confined())
         for where, places in (("anywhere under way", under_way), ("in open water", open_water)):
             found, rng = Counter(), np.random.default_rng(0)
             for _ in range(ROUNDS):
-                found.update(
-                    one_round(fixes["vessel", "time", "lon", "lat", "ship_type"], places, rng)
-                )
+                found.update(one_round(rows, places, rng))
             print(f"{name}, {where}, of {ROUNDS * EACH} each:", dict(sorted(found.items())))
+
+
+def cut_from_real_tracks(tracks, fixes):
+    """An hour taken out of a few vessels' tracks, where they are under way before and after."""
+    fates = Counter()
+    later = pl.col("time") + pl.duration(hours=1)
+    moving = tracks.fixes.filter(pl.col("sog") > 6).join(tracks.tracks, on="track")
+    moving = moving.select("vessel", "time", until=later).sort("time")
+    back = moving.select("vessel", back="time")
+    cuts = moving.join_asof(
+        back,
+        left_on="until",
+        right_on="back",
+        by="vessel",
+        strategy="forward",
+        tolerance="2m",
+        check_sortedness=False,
+    ).drop_nulls("back")
+    for seed in range(ROUNDS):
+        chosen = (
+            cuts.sample(fraction=1, shuffle=True, seed=seed)
+            .unique("vessel", keep="first", maintain_order=True)
+            .head(EACH)
+        )
+        cut = fixes.join(chosen.select("vessel", "back", lost="time"), on="vessel", how="left")
+        gone = pl.col("time").is_between("lost", "back", "none").fill_null(False)
+        events = events_of(cut.filter(~gone)[fixes.columns])
+        found = chosen.join(events.filter(event="gap"), on=["vessel", "time"], how="left")
+        fates.update(
+            cause or ("listed" if event else "not found")
+            for event, cause in found["event", "routine"].rows()
+        )
+    return dict(fates)
+
+
+def events_of(fixes):
+    with tempfile.TemporaryDirectory() as folder:
+        fixes.write_parquet(file := Path(folder, "fixes.parquet"))
+        return wakeline.run("events", wakeline.read(file), routine=True).table("events")
 
 
 def one_round(fixes, places, rng):
@@ -41,11 +80,7 @@ def one_round(fixes, places, rng):
             rest = {"origin": (spot["lon"], spot["lat"]), "start": start, "noise_m": 3}
             added += scene(vessel, rng, rest)
             planted.append((kind, vessel))
-    with tempfile.TemporaryDirectory() as folder:
-        pl.concat([fixes, *added], how="diagonal_relaxed").write_parquet(
-            file := Path(folder, "a.parquet")
-        )
-        events = wakeline.run("events", wakeline.read(file), routine=True).table("events")
+    events = events_of(pl.concat([fixes, *added], how="diagonal_relaxed"))
     for kind, vessel in planted:
         other = pl.col("other_vessel").is_null() | (pl.col("other_vessel") == f"{vessel} too")
         causes = events.filter(other, event=kind, vessel=vessel)["routine"]

@@ -30,7 +30,8 @@ class Moves(NamedTuple):
         return Moves(legs.track[first], legs.seconds[rows], points.take(rows, axis=0))
 
     def velocity(self, leg: Ints) -> Floats:
-        velocity: Floats = (self.ends[leg, 1] - self.ends[leg, 0]) / np.diff(self.times[leg])
+        ends, times = self.ends.take(leg, axis=0), self.times.take(leg, axis=0)
+        velocity: Floats = (ends[:, 1] - ends[:, 0]) / np.diff(times)
         return velocity
 
     def at(self, leg: Ints, time: Floats) -> Floats:
@@ -74,6 +75,7 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
     one, other = spells[:, :2].T.astype(np.int64)
     start, end, time, distance_m = spells[:, 2:].T
     place = (moves.at(one, time) + moves.at(other, time)) / 2
+    velocity, other_velocity = moves.velocity(one), moves.velocity(other)
     cases = pl.DataFrame(
         {
             "track": moves.track[one],
@@ -84,9 +86,9 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
             "distance_m": distance_m,
             "margin_m": np.hypot(moves.margin_m(one), moves.margin_m(other)),
             **dict(zip(XYZ, place.T, strict=True)),
-            "speed_kn": _length(moves.velocity(one)) / KNOT_MS,
-            "other_speed_kn": _length(moves.velocity(other)) / KNOT_MS,
-            "relative_kn": _length(moves.velocity(one) - moves.velocity(other)) / KNOT_MS,
+            "speed_kn": _length(velocity) / KNOT_MS,
+            "other_speed_kn": _length(other_velocity) / KNOT_MS,
+            "relative_kn": _length(velocity - other_velocity) / KNOT_MS,
         }
     )
     return with_vessels(with_vessels(with_places(cases), survey.fleet), survey.fleet, "other_")
