@@ -3,22 +3,26 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-import wakeline
 from wakeline import WakelineError
-from wakeline.export.fixes import check_target, write_dropped, write_fixes
-from wakeline.plugin.registry import installed
-from wakeline.tracks.report import ImportReport
+from wakeline.plugin.registry import discover, installed, using
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
-from wakeline_app.cli.options import files_argument, reading_options, take_reading_options
-from wakeline_app.cli.run import AlgorithmCommands, run_to_folder, say_losses
-from wakeline_app.cli.terminal import progress_bar, say
+from wakeline_app.cli.options import (
+    files_argument,
+    reading_options,
+    scale_options,
+    take_reading_options,
+)
+from wakeline_app.cli.run import AlgorithmCommands
+from wakeline_app.cli.terminal import say
 
 DEMO_FOLDER = Path("wakeline-demo")
 BAD_INPUT = 2
@@ -27,11 +31,30 @@ _GARBAGE_OBJECTS = 200_000
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="wakeline")
-def cli() -> None:
+@click.option(
+    "--plugin",
+    "paths",
+    multiple=True,
+    type=Path,
+    metavar="PATH",
+    help="Load a plugin from a .py file or a folder. It runs with your rights.",
+)
+@click.option("--no-plugins", is_flag=True, help="Load no installed plugins but Wakeline's own.")
+@click.pass_context
+def cli(context: click.Context, paths: Sequence[Path], no_plugins: bool) -> None:
     """Wakeline: a desktop GIS for vessel tracks.
 
     `wakeline` alone, or followed by files or folders, opens the desktop.
     """
+    # The desktop runs the other plugins itself, since it knows which the user switched off.
+    registry = discover(others=not no_plugins and context.invoked_subcommand != "open")
+    registry.own_only = no_plugins
+    for path in paths:
+        context.call_on_close(partial(registry.remove, path))
+        for plugin in registry.load(path):
+            if plugin.error and context.invoked_subcommand != "plugins":
+                raise WakelineError(f"{path}: the plugin failed to load. {plugin.error}")
+    context.with_resource(using(registry))
 
 
 cli.add_command(
@@ -63,6 +86,8 @@ def demo(output: Path | None, tugs: bool) -> None:
     if output is None and _has_display():
         _desktop([file], {}, algorithm)
     else:
+        from wakeline_app.cli.work import run_to_folder
+
         run_to_folder(algorithm, [file], output or DEMO_FOLDER, {})
 
 
@@ -71,51 +96,35 @@ _dropped_option = click.option(
 )
 
 
-@cli.command(params=[files_argument(), *reading_options()])
+@cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @_dropped_option
 def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
     """Say what files hold, and what cleaning did to them."""
-    say(str(_read_and_write(files, None, dropped, values)))
+    from wakeline_app.cli.work import read_and_write
+
+    say(str(read_and_write(files, None, dropped, values)))
 
 
-@cli.command(params=[files_argument(), *reading_options()])
+@cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @click.option(
     "-o", "--output", required=True, type=Path, help="A .csv, .parquet, .gpkg or .geojson file."
 )
 @_dropped_option
 def convert(files: Sequence[str], output: Path, dropped: Path | None, **values: Any) -> None:
     """Write the cleaned fixes, with their trips."""
-    report = _read_and_write(files, output, dropped, values)
+    from wakeline_app.cli.work import read_and_write, say_losses
+
+    report = read_and_write(files, output, dropped, values)
     say_losses(report, "`wakeline info` says why")
     say(f"Wrote {report.rows_kept:,} of {report.rows_read:,} rows to {output}.")
-
-
-def _read_and_write(
-    files: Sequence[str], output: Path | None, dropped: Path | None, values: dict[str, Any]
-) -> ImportReport:
-    inputs = [Path(file) for file in files]
-    if output:
-        check_target(output, inputs)
-    if dropped:
-        check_target(dropped, inputs, (".csv",))
-        if output and output.resolve() == dropped.resolve():
-            raise WakelineError(f"{output}: give the dropped rows a file of their own.")
-    with progress_bar() as progress:
-        fleet = wakeline.read(files, progress=progress, **take_reading_options(values))
-        if output:
-            check_target(output, fleet.report.files)  # a folder's files are known only now
-        if dropped:
-            write_dropped(fleet.report, dropped)
-        if output:
-            write_fixes(fleet, output)
-    return fleet.report
 
 
 @cli.command()
 def plugins() -> None:
     """List the plugins, and the errors of any that are broken."""
     for plugin in installed().plugins:
-        say(f"{plugin.name} ({plugin.origin})")
+        place = f", from {plugin.source.path}" if plugin.source.path else ""
+        say(f"{plugin.name} ({plugin.origin}{place}){'' if plugin.on else ': off'}")
         if plugin.error:
             say(f"  broken: {plugin.error}")
         for offer in plugin.offers:
@@ -134,18 +143,21 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
         raise WakelineError(
             f"The desktop cannot start ({error}). Run `python start.py` to set up Qt."
         ) from error
-    launch(files, reading, algorithm)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Qt's loop would not hear Python's handler
+    launch(files, reading, algorithm, registry=installed())
 
 
 def command() -> None:
     """`main`, in a process of its own, where garbage collection can be spared."""
     gc.set_threshold(_GARBAGE_OBJECTS)  # imports and figures make millions of lasting objects
     atexit.register(gc.freeze)
+    # As Ctrl-C does, so that scratch files and workers do not outlive the command.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     main()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    given = list(sys.argv[1:] if arguments is None else arguments)
+    plugin_flags, given = _plugin_flags_apart(sys.argv[1:] if arguments is None else arguments)
     if not given or given[0] not in (*cli.commands, "-h", "--help", "--version"):
         if given and given[0].isalpha() and not Path(given[0]).exists():
             _refuse(
@@ -153,7 +165,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             )
         given.insert(0, "open")
     try:
-        cli.main(given, "wakeline", standalone_mode=False)
+        cli.main([*plugin_flags, *given], "wakeline", standalone_mode=False)
     except WakelineError as error:
         _refuse(str(error))
     except click.ClickException as error:
@@ -162,6 +174,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse("There is not enough memory for this. Take a part with --area, --start or --end.")
     except click.Abort:
         sys.exit(130)
+
+
+def _plugin_flags_apart(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """They may stand anywhere, but must be read first: plugins add commands and flags."""
+    flags: list[str] = []
+    rest: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word == "--plugin":
+            if (path := next(words, None)) is None:
+                _refuse("--plugin needs a .py file or a folder.")
+            flags.append(f"--plugin={path}")
+        else:
+            (flags if word == "--no-plugins" or word.startswith("--plugin=") else rest).append(word)
+    return flags, rest
 
 
 def _refuse(message: str) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from wakeline.scale.scratch import Scratch
+from wakeline.tracks.dropped import SetAside
 from wakeline.tracks.model import ROW_SCHEMA
 
 FILTERED = "outside the filter"
@@ -19,6 +21,7 @@ _LISTED = pl.Schema(
     | {name: ROW_SCHEMA[name] for name in ("vessel", "time", "lon", "lat", "sog", "cog")}
     | {"text": pl.String()}
 )
+_DROPPED_AT_ONCE = 5_000_000
 _NAMED = 5  # files in one line of the report
 
 
@@ -37,6 +40,7 @@ class Source:
     speed_unit_known: bool = True
     stand_in: str | None = None
     """The name given to its vessel, where no column that names one was found."""
+    gives_trips: bool = False
 
     @property
     def name(self) -> str:
@@ -64,6 +68,9 @@ class ImportReport:
     fleet_list: tuple[Path, int] | None = None
     """The list, and how many of the vessels are on it."""
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
+    _set_aside: SetAside = field(default_factory=SetAside, repr=False, compare=False)
+    listed_bytes: float = field(default=0, repr=False, compare=False)
+    """The memory that the dropped rows take, unless they are set aside."""
 
     @property
     def files(self) -> list[Path]:
@@ -78,13 +85,49 @@ class ImportReport:
                 [pl.DataFrame(schema=_LISTED), rows.select(_present(rows))], how="diagonal"
             )
             self._listed.append(full)
+            self.listed_bytes += full.estimated_size()
+
+    def set_aside(self, scratch: Scratch) -> None:
+        """Move the dropped rows to disk."""
+        if self._listed:
+            self._set_aside = self._set_aside.with_rows(pl.concat(self._listed), scratch)
+            self._listed, self.listed_bytes = [], 0
+
+    def take_over(self, other: "ImportReport") -> None:
+        """Add the report of further files or, where it names none, of some of the same rows."""
+        first = len(self.sources) if other.sources else 0
+        self._listed += [rows.with_columns(pl.col("source") + first) for rows in other._listed]
+        self._set_aside = self._set_aside.with_others(other._set_aside, first)
+        self.listed_bytes += other.listed_bytes
+        self.sources += other.sources
+        self.rows_read += other.rows_read
+        self.rows_kept += other.rows_kept
+        self.dropped.update(other.dropped)
+        self.repaired.update(other.repaired)
+        self.derived.update(other.derived)
+        if times := [*(self.period or ()), *(other.period or ())]:
+            self.period = min(times), max(times)
+
+    def dropped_pieces(self) -> Iterator[pl.DataFrame]:
+        """The dropped rows in no order, with their `source`."""
+        yield pl.concat([pl.DataFrame(schema=_LISTED), *self._listed])
+        yield from self._set_aside.values()
+
+    def dropped_by_file(self) -> Iterator[pl.DataFrame]:
+        """`dropped_rows` some files at a time, for when they are more than memory holds."""
+        names = pl.Series([source.name for source in self.sources], dtype=pl.String)
+        count = self.dropped.total() - self.dropped[FILTERED]
+        step = max(len(names) * _DROPPED_AT_ONCE // max(count, 1), 1)
+        for first in range(0, max(len(names), 1), step):
+            wanted = pl.col("source").cast(pl.Int64).is_between(first, first + step, closed="left")
+            rows = pl.concat(piece.filter(wanted) for piece in self.dropped_pieces())
+            rows = rows.sort("source", "row")
+            yield rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
 
     @property
     def dropped_rows(self) -> pl.DataFrame:
         """Every dropped row but those outside the filter, which may be more than memory holds."""
-        rows = pl.concat([pl.DataFrame(schema=_LISTED), *self._listed]).sort("source", "row")
-        names = pl.Series([source.name for source in self.sources], dtype=pl.String)
-        return rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
+        return pl.concat(self.dropped_by_file())
 
     def facts(self) -> list[tuple[str, str]]:
         """The report as pairs of a heading and a value, for any front end to lay out."""
@@ -98,7 +141,8 @@ class ImportReport:
         facts += [("Rows read", f"{self.rows_read:,}"), ("Rows kept", f"{self.rows_kept:,}")]
         counts = {"Dropped": self.dropped, "Repaired": self.repaired, "Derived": self.derived}
         for heading, reasons in counts.items():
-            facts += [(heading, f"{n:,}: {why}") for why, n in reasons.most_common() if n]
+            commonest = sorted(reasons.items(), key=lambda reason: (-reason[1], reason[0]))
+            facts += [(heading, f"{n:,}: {why}") for why, n in commonest if n]
         return facts
 
     def notes(self) -> str:
