@@ -25,7 +25,7 @@ from wakeline_plugins.traffic.stops import XYZ, cube, points_of, shared_by, with
 
 _MISSED_REPORTS = 5
 _BERTH_M = 500.0
-_HOME_M = 2000.0
+_SAME_BERTH_M, _HOME_M, _LAY_UP_S = 300.0, 2000.0, 3 * 3600.0
 _FADE_SHARE, _FADES = 0.2, 2
 _ABOUT_DEG, _LITTLE_WAY, _AHEAD_M = 120.0, 0.25, 3000.0
 _SETTLING_S = 600.0
@@ -56,6 +56,7 @@ def gaps_and_outages(
     lasts_s, apart_m = pl.col("end") - pl.col("start"), pl.col("distance_m")
     made_good = apart_m / lasts_s / KNOT_MS / pl.col("speed_kn")
     came_back = (pl.col("turn_deg") > _ABOUT_DEG) & (made_good < _LITTLE_WAY)
+    laid_up = (apart_m < _SAME_BERTH_M) | (apart_m < _HOME_M) & (lasts_s > _LAY_UP_S)
     berthing = Shore(cases).within(QUAY_M) | shared_by(
         cases, stops.filter("at_berth"), "track", _BERTH_M, 1
     )
@@ -63,7 +64,7 @@ def gaps_and_outages(
         causes.first_cause(
             (pl.col("in_outage"), causes.OUTAGE),
             (lasts_s < _MISSED_REPORTS * pl.col("usual_s"), causes.SPARSE),
-            (berthing & (apart_m < _HOME_M), causes.AT_BERTH),
+            (berthing & laid_up, causes.AT_BERTH),
             (at_edge | came_back & _unheard_ahead(cases, passages), causes.NO_COVERAGE),
         ),
         explanation=pl.format(
