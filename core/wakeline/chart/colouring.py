@@ -9,8 +9,8 @@ import polars as pl
 
 from wakeline.arrays import Floats, Ints
 from wakeline.chart import palette
-from wakeline.chart.drawing import TRIPS, Drawing, crowd_opacity, lists_clusters
-from wakeline.chart.scene import Key, Scene
+from wakeline.chart.drawing import TRIPS, Drawing, Key, crowd_opacity, lists_clusters
+from wakeline.chart.scene import Scene
 from wakeline.tracks.model import Tracks
 
 ColourBy = Literal["cluster", "ship type", "speed", "time"]
@@ -33,10 +33,10 @@ def coloured(scene: Scene, tracks: Tracks, by: ColourBy) -> Scene:
         edges, key = (_speed_classes if by == "speed" else _time_classes)(own)
         new = [replace(d, shades=_shades(v, edges)) for d, v in zip(lines, own, strict=True)]
     opacity = max(crowd_opacity(sum(len(drawing.feature) for drawing in lines)), 0.3)
-    changed = {d.name: replace(d, role=TRIPS, opacity=opacity) for d in new}
+    changed = {d.name: replace(d, role=TRIPS, opacity=opacity, key=key) for d in new}
     # The clusters' own lines would cover the tracks, in colours that now mean something else.
     drawings = [changed.get(d.name, d) for d in scene.drawings if not lists_clusters(d.rows)]
-    return replace(scene, drawings=drawings, key=(key, *scene.key))
+    return replace(scene, drawings=drawings)
 
 
 def type_key(crafts: pl.DataFrame) -> Key:

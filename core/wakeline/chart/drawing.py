@@ -1,5 +1,6 @@
 """One layer with its look decided: coordinates, colours and widths."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -36,6 +37,15 @@ _POINT_PX = 7.0
 _BATCH = 200_000
 
 
+@dataclass(frozen=True)
+class Key:
+    """What some colours mean: a label and a colour for each class."""
+
+    title: str
+    entries: Sequence[tuple[str, str]]
+    filled: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Drawing:
     """One layer, ready to draw. `rows` has `cluster`, `colour`, `width` and `about`."""
@@ -54,6 +64,7 @@ class Drawing:
     """Each point's row in the fixes, where it has one."""
     shades: Ints | None = None
     """Each point's place in `palette.RAMP`, where the colour changes along a line."""
+    key: Key | None = None
 
     @property
     def dashed(self) -> bool:
@@ -81,6 +92,8 @@ class Drawing:
     @property
     def swatch(self) -> str:
         """The layer's colour in a legend."""
+        if self.role == TRAFFIC:
+            return palette.TRAFFIC[2]
         if self.role == "density":
             return palette.DENSITY[3]
         return palette.TRACK if (self.rows["cluster"] >= 0).any() else _LOOKS[self.role][0]

@@ -122,11 +122,12 @@ def _draw(canvas: Canvas, drawing: Drawing, each: Floats, scheme: Scheme) -> Non
             each[:, 3] *= _OVERLAY_TINT
         shapes = runs_of(drawing.feature)
         canvas.fill(xy, offsets, shapes, each[shapes[:-1]])
-        if drawing.role == "density":  # a cell smaller than a pixel must still show
-            pixel = canvas.view.width / canvas.pixels.shape[1]
-            if np.ptp(drawing.piece(0)[:, 0]) < 2 * pixel:
-                each[:, :3], each[:, 4] = palette.rgb(palette.DENSITY_AFAR), 1.5
-                canvas.stroke(xy, offsets, each)
+        pixel = canvas.view.width / canvas.pixels.shape[1]
+        if drawing.role in ("density", TRAFFIC) and np.ptp(drawing.piece(0)[:, 1]) < 1.5 * pixel:
+            each[:, 4] = 1.2  # a cell of about a pixel must still show
+            if drawing.role == "density":
+                each[:, :3] = palette.rgb(palette.DENSITY_AFAR)
+            canvas.stroke(xy, offsets, each)
     elif drawing.role == "main":
         # The heaviest go on top, each on a casing that parts it from those below.
         paper = palette.rgb(scheme.paper)

@@ -1,7 +1,6 @@
 """What a map shows, and how it looks: one description for the window, the page and the figure."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,25 +9,17 @@ import polars as pl
 from wakeline.arrays import Flags, Floats, covered
 from wakeline.chart import palette
 from wakeline.chart.cluster_colours import cluster_colours
-from wakeline.chart.drawing import STOPS, TRIPS, Drawing, drawing_of, project
-from wakeline.chart.features import Pieces, as_vector, pieces_of
+from wakeline.chart.drawing import STOPS, TRIPS, Drawing, Key, drawing_of, project
+from wakeline.chart.features import Pieces, pieces_of
+from wakeline.chart.grids import raster_drawing
 from wakeline.chart.mercator import View, middle_of
-from wakeline.plugin.outputs import VectorLayer
+from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.tracks.model import Tracks
 
 _BUSY_TAIL = 0.06
 _BUSY_SHARE = 0.2
 _HARBOUR_DEG = 3.0
-
-
-@dataclass(frozen=True)
-class Key:
-    """What some colours mean: a label and a colour for each class."""
-
-    title: str
-    entries: Sequence[tuple[str, str]]
-    filled: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +32,12 @@ class Scene:
     middle: float
     members: str
     """What the clusters hold, such as "trips". The legend's `trips` counts these."""
-    key: Sequence[Key] = ()
-    """For the colours that are no cluster's."""
+
+    @property
+    def key(self) -> list[Key]:
+        """For the colours in sight that are no cluster's."""
+        keys = (drawing.key for drawing in self.drawings if drawing.visible)
+        return list({key.title: key for key in keys if key}.values())
 
     @cached_property
     def busy_view(self) -> View:
@@ -77,7 +72,9 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
     middle = middle_of(tracks.column("lon"))
     legend = legend_of(result)
     colours = dict(legend.select("cluster", "colour").rows())
-    layers = [as_vector(layer) for layer in result.layers] if result else []
+    given = result.layers if result else ()
+    layers = [layer for layer in given if isinstance(layer, VectorLayer)]
+    grids = [raster_drawing(layer, middle) for layer in given if isinstance(layer, RasterLayer)]
 
     own = (result.members if result else None) or _trips(tracks, result, layers)
     drawings = [
@@ -86,9 +83,11 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
         if layer is not own
     ]
     base = [drawing_of(own, TRIPS, pieces_of(own.features, tracks), middle, colours)]
+    if grids and not layers and legend.is_empty():  # the grid is the finding
+        base = [replace(base[0], visible=False)]
     if not result:
         base.append(stops_of(tracks, middle))
-    under = [d for d in drawings if d.role in ("density", "area", "muted")]
+    under = [*filter(None, grids), *(d for d in drawings if d.role in ("density", "area", "muted"))]
     drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
     corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in drawings]
     view = View.around(np.vstack([np.empty((0, 2)), *corners]), 0.03)

@@ -199,6 +199,8 @@ def test_playback_moves_a_symbol_along_the_track(qtbot, two_ships):
     user.click(user.timeline.plot.viewport(), on_timeline(user, 30))
     assert user.shows(palette.SHIP_TYPES["tug"], 4630, 0)
     assert not user.shows(palette.SHIP_TYPES["tug"], 8000, 0)
+    user.click(user.map.viewport(), user.at(4650, 0))
+    assert user.state.selected_vessels() == ["tug"]
     before = user.state.moment.value
     user.click(user.timeline.play_button, settle=False)
     qtbot.waitUntil(lambda: user.state.moment.value > before + 20)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
+from wakeline.chart.drawing import Key
 from wakeline.chart.marks import Mark
-from wakeline.chart.scene import Key
 from wakeline_app.desktop.map.screen import Screen, tint
 
 _ARROW = QPolygonF([QPointF(6, 0), QPointF(-6, 5), QPointF(-3, 0), QPointF(-6, -5)])
@@ -56,6 +56,7 @@ def draw_margin(screen: Screen, credits: str) -> None:
     painter, rect = screen.painter, screen.rect
     length, text = screen.view.scale_bar()
     bar = QRectF(12, rect.bottom() - 34, length * screen.scale, 16)
+    painter.fillRect(bar.adjusted(-3, 1, 3, 3), tint(screen.scheme.paper, 150))
     painter.setPen(QPen(QColor(screen.scheme.ink), 2))
     painter.drawLine(bar.bottomLeft(), bar.bottomRight())
     painter.drawText(bar, _ALIGN.AlignCenter, text)

@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from wakeline.arrays import Ints
-from wakeline.chart.drawing import NO_CLUSTER, TRIPS, Drawing
+from wakeline.chart.drawing import NO_CLUSTER, TRAFFIC, TRIPS, Drawing
 from wakeline.chart.marks import Mark, arrows, marks
 from wakeline.chart.mercator import View
 from wakeline.chart.palette import Scheme
-from wakeline.chart.scene import Key, Scene
+from wakeline.chart.scene import Scene
 from wakeline.chart.tiles import mosaic
 from wakeline_app.desktop.map.highlight import Highlight
 from wakeline_app.desktop.model.document import Sight
@@ -153,7 +153,6 @@ def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
     sight, frame = order.sight, order.frame
     view, width = frame.view, round(frame.size[0] / frame.scale)
     layers: list[Drawing | Tiles] = []
-    keys: list[Key] = [*sight.scene.key]
     for layer in order.layers:
         if layer.drawing:
             layers.append(layer.drawing.shown_at(layer.opacity))
@@ -163,14 +162,13 @@ def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
         elif made := density_of(
             sight.tracks_drawn, sight.document.tracks, view, width, order.look.measure
         ):
-            layers.append(made[0].shown_at(layer.opacity))
-            keys.append(made[1])
+            layers.append(made.shown_at(layer.opacity))
     canvas = paint(layers, view, frame.size, frame.scale, order.focus, order.scheme)
     drawings = [layer for layer in layers if isinstance(layer, Drawing)]
-    scene = replace(sight.scene, drawings=drawings, key=keys)
+    scene = replace(sight.scene, drawings=drawings)
     others = [c for c in scene.legend["cluster"] if order.focus not in (None, c)]
     placed = marks(scene, view, width, others)
-    if not placed and order.focus is None and len(keys) == len(sight.scene.key):
+    if not placed and order.focus is None and all(d.role != TRAFFIC for d in drawings):
         for drawing in [d for d in drawings if d.role == TRIPS and d.kind == "lines"][-1:]:
             placed = arrows(drawing, view, width)
     warm_up()

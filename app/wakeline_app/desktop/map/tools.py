@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QGraphicsView
 
 from wakeline.arrays import Floats
 from wakeline.chart.drawing import STOPS
+from wakeline.chart.moment import moment_of
 from wakeline_app.desktop.map import sketching
 from wakeline_app.desktop.map.pointing import details_of, selection_within
 from wakeline_app.desktop.map.rendering import Rendering
 from wakeline_app.desktop.map.screen import Screen
+from wakeline_app.desktop.map.vessels import symbols_of
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
@@ -91,7 +93,11 @@ class Tools(QObject):
             return None
         from wakeline.chart.picking import pick  # the picture's thread has imported it
 
-        return pick(picture.scene.drawings, x, y, _REACH_PX * self._box.viewPixelSize()[0])
+        reach, sight = _REACH_PX * self._box.viewPixelSize()[0], picture.order.sight
+        if (seconds := self._state.moment.value) is not None:
+            moment = moment_of(sight.document.tracks, seconds, 0, sight.kept)
+            return pick([symbols_of(sight.document, moment)], x, y, 2 * reach)
+        return pick(picture.scene.drawings, x, y, reach)
 
     def _hover(self) -> None:
         hit, picture = self._under(*self.pointer) if self.pointer else None, self._rendering.picture

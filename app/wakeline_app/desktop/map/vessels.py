@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from wakeline.arrays import Floats, Ints, owners_of
 from wakeline.chart import palette
+from wakeline.chart.drawing import STOPS, Drawing
 from wakeline.chart.features import span_pieces
 from wakeline.chart.moment import Moment
 from wakeline.tracks.model import TIME
@@ -36,7 +37,9 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
     symbols = (at @ [1, 1j])[:, None] + np.where(moving[:, None], _HULL * turn, _DIAMOND)
     owners, kinds = owners_of(offsets), crafts["ship_type"].to_numpy()
     painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(seen.sum() <= _MOST_SMOOTH))
+    painter.setRenderHint(
+        QPainter.RenderHint.Antialiasing, is_sparse := bool(seen.sum() <= _MOST_SMOOTH)
+    )
     for kind in np.unique(kinds[seen]):
         colour = screen.scheme.line(palette.SHIP_TYPES.get(kind, palette.MUTED))
         own = seen & (kinds == kind)
@@ -46,13 +49,29 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
         hulls = _path(corners, np.arange(len(corners)) // len(_HULL))
         hulls.setFillRule(Qt.FillRule.WindingFill)
         painter.fillPath(hulls, QColor(colour))
-        painter.strokePath(hulls, QPen(QColor(screen.scheme.paper), 0.8))
+        if is_sparse:
+            painter.strokePath(hulls, QPen(QColor(screen.scheme.paper), 0.8))
     painter.restore()
     if (named := seen & moving).sum() <= _MOST_NAMED:
         painter.setPen(QColor(screen.scheme.ink))
         names = crafts.filter(named).select(pl.coalesce("name", "vessel")).to_series()
+        taken: list[QRectF] = []
         for (x, y), name in zip(at[named], names, strict=True):
-            painter.drawText(QPointF(x + 10, y + 4), name)
+            box = painter.boundingRect(
+                QRectF(x + 10, y - 7, 0, 0), Qt.TextFlag.TextSingleLine, name
+            )
+            if not any(map(box.intersects, taken)):
+                taken.append(box)
+                painter.drawText(box, Qt.TextFlag.TextSingleLine, name)
+
+
+def symbols_of(document: Document, moment: Moment) -> Drawing:
+    """The vessels as points, for the pointer to find."""
+    crafts = document.tracks.tracks[moment.crafts]
+    rows = crafts.with_columns(about=pl.coalesce("name", "vessel"), cluster=-1)
+    xy, each = document.scene.project(moment.trails), np.arange(rows.height + 1)
+    at = xy[moment.trails.offsets[1:] - 1]
+    return Drawing(STOPS, "", STOPS, "points", rows, at, each, each[:-1], 1, fix=moment.fix)
 
 
 def markers_at(document: Document, spans: pl.DataFrame, seconds: Sequence[float]) -> Floats:

@@ -25,7 +25,8 @@ class FrameModel(QAbstractTableModel):
     def show(self, rows: pl.DataFrame) -> None:
         self.beginResetModel()
         self.rows = rows
-        self.columns = for_people(rows, self.clusters_are_named).get_columns()
+        shown = for_people(rows, self.clusters_are_named)
+        self.columns = [column for column in shown if column.count() or shown.is_empty()]
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:

@@ -108,7 +108,7 @@ class Tables(QWidget):
 
     def _show_tab(self, tab: int) -> None:
         table, header = self._tables[tab], self.view.horizontalHeader()
-        before, same = self.model.rows.columns, table.name == self._shown
+        before, same = [column.name for column in self.model.columns], table.name == self._shown
         self._shown, top = table.name, self.view.verticalScrollBar().value()
         if not same:
             with QSignalBlocker(header):
@@ -118,7 +118,7 @@ class Tables(QWidget):
         note = table.note if table.rows.height else _EMPTY[bool(self._state.keep.value)]
         self._note.setText(note)
         self._note.setVisible(bool(note))
-        if not same or before != table.rows.columns:
+        if not same or before != [column.name for column in self.model.columns]:
             self._fit_columns()
         self.view.verticalScrollBar().setValue(top * same)
         self._mark_selection()
