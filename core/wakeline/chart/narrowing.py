@@ -9,7 +9,7 @@ from wakeline.arrays import Flags, offsets_of
 from wakeline.chart.drawing import STOPS, TRIPS, Drawing, crowd_opacity, lists_clusters
 from wakeline.chart.scene import Scene, stops_of
 from wakeline.plugin.outputs import has_spans
-from wakeline.tracks.model import Tracks
+from wakeline.tracks.model import SPAN, Tracks
 from wakeline.tracks.narrowing import spans_kept, stretches_of
 
 
@@ -20,12 +20,11 @@ def narrowed(scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFrame | 
     for drawing in scene.drawings:
         if drawing.role == STOPS:
             drawing = stops_of(tracks, scene.middle, kept)
-        elif lists_clusters(drawing.rows):
-            drawing = _of_rows(drawing, drawing.rows["cluster"].is_in(list(sizes)).to_numpy())
-        elif drawing.fix is not None:
-            drawing = of_points(drawing, kept[drawing.fix])
-        elif has_spans(drawing.rows):
-            drawing = _of_rows(drawing, spans_kept(drawing.rows, tracks, kept))
+        elif drawing.fix is not None and not lists_clusters(drawing.rows):
+            own = _of_rows(drawing, in_clusters(drawing.rows, members))
+            drawing = of_points(own, kept[own.fix])
+        else:
+            drawing = _of_rows(drawing, rows_kept(drawing.rows, tracks, kept, members))
         if drawing.role == TRIPS:
             opacity = crowd_opacity(len(drawing.feature), beneath=scene.legend.height > 0)
             drawing = replace(drawing, opacity=opacity)
@@ -33,6 +32,23 @@ def narrowed(scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFrame | 
     trips = pl.col("cluster").replace_strict(sizes, default=0, return_dtype=pl.Int64)
     legend = scene.legend.with_columns(trips=trips)
     return replace(scene, drawings=[d for d in drawings if len(d.xy)], legend=legend)
+
+
+def rows_kept(
+    rows: pl.DataFrame, tracks: Tracks, kept: Flags, members: pl.DataFrame | None
+) -> Flags:
+    """Which rows of a table or a layer are about something that is left."""
+    left = in_clusters(rows, members)
+    if has_spans(rows) and not lists_clusters(rows) and not any(rows[n].has_nulls() for n in SPAN):
+        return left & spans_kept(rows, tracks, kept)
+    return left
+
+
+def in_clusters(rows: pl.DataFrame, members: pl.DataFrame | None) -> Flags:
+    if members is None or "cluster" not in rows.columns:
+        return np.ones(rows.height, bool)
+    cluster = rows["cluster"].fill_null(-1).to_numpy()
+    return (cluster < 0) | np.isin(cluster, members["cluster"].unique().drop_nulls().to_numpy())
 
 
 def of_points(drawing: Drawing, kept: Flags) -> Drawing:
@@ -50,4 +66,6 @@ def of_points(drawing: Drawing, kept: Flags) -> Drawing:
 
 
 def _of_rows(drawing: Drawing, kept: Flags) -> Drawing:
+    if kept.all():
+        return drawing
     return of_points(drawing, np.repeat(kept[drawing.feature], np.diff(drawing.offsets)))

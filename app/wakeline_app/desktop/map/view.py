@@ -32,6 +32,8 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         super().__init__()
         self._state = state
         self._home: View | None = None
+        self._first: View | None = None
+        """The view that it chose itself. Until the user moves it, each result chooses anew."""
         self._fleet: Fleet | None = None
         self._revealed: object = None
         self.setMinimumSize(300, 180)
@@ -120,9 +122,9 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         if document := self._state.document:
             if self.picture and self.picture.order.sight.document.fleet is not document.fleet:
                 self.rendering.picture = None
-            untouched = self._home and self._home is not self._state.wanted_view.value
-            if document.fleet is not self._fleet or untouched:
-                self.zoom_to(document.scene.busy_view)
+            if document.fleet is not self._fleet or (self._home and self._home is self._first):
+                self.zoom_to(first := document.scene.busy_view)
+                self._first = first
             self._fleet = document.fleet
 
     def _redraw(self) -> None:

@@ -8,13 +8,12 @@ import polars as pl
 from wakeline import Filter, Fleet, Result, Tracks
 from wakeline.arrays import Flags, Floats
 from wakeline.chart.colouring import ColourBy, coloured
-from wakeline.chart.drawing import OVERLAY, TRIPS, Drawing, drawing_of, lists_clusters
+from wakeline.chart.drawing import OVERLAY, TRIPS, Drawing, drawing_of
 from wakeline.chart.features import pieces_of
 from wakeline.chart.moment import under_way
-from wakeline.chart.narrowing import narrowed, of_points
+from wakeline.chart.narrowing import narrowed, of_points, rows_kept
 from wakeline.chart.scene import Scene, compose
 from wakeline.plugin import Table, VectorLayer
-from wakeline.plugin.outputs import has_spans
 from wakeline.progress import Progress
 from wakeline.project import Project, Run
 from wakeline.tracks.narrowing import kept_fixes, spans_kept
@@ -96,14 +95,12 @@ class Sight:
             kept = passing = kept_fixes(tracks, keep, project.members(keep))
             members = result.clustered if result else None
             if members is not None:
+                if document.run and keep.run == document.run.number:  # members may overlap
+                    members = members.filter(pl.col("cluster").fill_null(-1).is_in(keep.clusters))
                 members = members.filter(spans_kept(members, tracks, passing))
 
             def within(rows: pl.DataFrame) -> pl.DataFrame:
-                if lists_clusters(rows) and members is not None:
-                    return rows.filter(pl.col("cluster").is_in(members["cluster"].implode()))
-                if not has_spans(rows) or rows["track"].has_nulls() or rows["start"].has_nulls():
-                    return rows
-                return rows.filter(spans_kept(rows, tracks, passing))
+                return rows.filter(rows_kept(rows, tracks, passing, members))
 
             scene, trips = narrowed(scene, tracks, passing, members), within(trips)
             tables = [replace(table, rows=within(table.rows)) for table in tables]

@@ -27,6 +27,13 @@ Pick = Callable[[pl.DataFrame], None]
 _MOST_TICKS = 15
 
 
+def new_sheet() -> Any:
+    sheet = pg.GraphicsLayoutWidget()
+    # Qt's index keeps a removed item whose bounds have changed, and crashes once it is freed.
+    sheet.scene().setItemIndexMethod(sheet.scene().ItemIndexMethod.NoIndex)
+    return sheet
+
+
 def new_plot(sheet: Any, row: int, column: int, box: Any = None) -> Any:
     plot = sheet.addPlot(row, column, enableMenu=False, viewBox=box)
     for side in ("bottom", "left"):  # or 0.6 nm would read as 600

@@ -22,7 +22,7 @@ from wakeline.tracks.model import SPAN
 from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.views.chart_plot import draw_chart, new_plot
+from wakeline_app.desktop.views.chart_plot import draw_chart, new_plot, new_sheet
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
 
 _MOST_NAMED = 14
@@ -43,7 +43,7 @@ class ChartView(QWidget):
         self.chooser.setMaxVisibleItems(20)
         self._key = QLabel(wordWrap=True, margin=4)
         self._key.setObjectName("key")
-        self._sheet = pg.GraphicsLayoutWidget()
+        self._sheet = new_sheet()
         bar = QHBoxLayout()
         bar.addWidget(self.chooser, 1)
         for text, step in (("Previous", -1), ("Next", 1)):

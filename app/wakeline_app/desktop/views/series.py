@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 import polars.selectors as cs
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
@@ -18,9 +17,11 @@ from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.views.chart_plot import new_sheet
 from wakeline_app.desktop.views.series_plot import SeriesPlot
 
 _HINT = "Click a line, a point or a row to see its speed, course and acceleration."
+_FOUR_PLOTS_PX = 330
 _MOST_CURVES = 8
 _MOST_FIXES = 2_000_000
 _PLOTS = {"Speed": "kn", "Course": "°", "Accel.": "m/s²", "Result": ""}
@@ -33,7 +34,7 @@ class SeriesView(QWidget):
         self._starts: list[float] = []
         self.title = QLabel(wordWrap=True, margin=3, textFormat=Qt.TextFormat.RichText)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.sheet = pg.GraphicsLayoutWidget()
+        self.sheet = new_sheet()
         self.sheet.ci.layout.setSpacing(0)
         self.sheet.ci.layout.setContentsMargins(0, 2, 10, 0)
         self.plots = {name: SeriesPlot(state, unit) for name, unit in _PLOTS.items()}
@@ -58,6 +59,7 @@ class SeriesView(QWidget):
         layout.addWidget(self.sheet, 1)
         for plot in list(self.plots.values())[1:]:
             plot.setXLink(self.plots["Speed"])
+        state.document_changed.connect(self._make_room)
         self.sheet.scene().sigMouseMoved.connect(self._pointed)
         for watched in (state.selection, state.scheme, state.zone):
             watched.changed.connect(self._show)
@@ -70,6 +72,12 @@ class SeriesView(QWidget):
 
     def showEvent(self, event: Any) -> None:
         self._show()
+
+    def _make_room(self) -> None:
+        """Where four plots would be too low, a result's own values matter more than the course."""
+        result = self._state.document.result if self._state.document else None
+        crowded = result and result.fix_values is not None and self.height() < _FOUR_PLOTS_PX
+        self.switches["Course"].setChecked(not crowded)
 
     def _pointed(self, position: QPointF) -> None:
         shown = [plot for plot in self.plots.values() if plot in self.sheet.ci.items]

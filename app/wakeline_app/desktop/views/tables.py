@@ -1,6 +1,7 @@
 """The trips and a result's tables, as tabs. A row selects, and follows the selection."""
 
 from io import BytesIO
+from textwrap import shorten
 
 import polars as pl
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt
@@ -25,6 +26,7 @@ from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.views.frame_model import FrameModel
 
 _WIDTH_ROWS = 12
+_CELL_LETTERS, _NOTE_LETTERS = 38, 400
 _TABS_IN_SIGHT = 4
 _EMPTY = ("There are none.", "None passes the filter.")
 
@@ -115,9 +117,6 @@ class Tables(QWidget):
                 header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.model.show(table.rows)
         self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        note = table.note if table.rows.height else _EMPTY[bool(self._state.keep.value)]
-        self._note.setText(note)
-        self._note.setVisible(bool(note))
         if not same or before != [column.name for column in self.model.columns]:
             self._fit_columns()
         self.view.verticalScrollBar().setValue(top * same)
@@ -152,6 +151,7 @@ class Tables(QWidget):
             rows = self.model.rows
             if len(chosen) == 1 or lists_clusters(rows):
                 self._state.select(Selection.of_row(rows, chosen[0], self))
+                self._show_note(chosen[0])
             else:
                 self._state.select(Selection.of_rows(rows[chosen], self))
 
@@ -175,6 +175,8 @@ class Tables(QWidget):
         self._mark_selection()
 
     def _mark_selection(self) -> None:
+        if not self._tables:
+            return
         self._following = True
         self.view.clearSelection()
         if (row := self._state.selection.value.row_in(self.model.rows)) is not None:
@@ -184,3 +186,13 @@ class Tables(QWidget):
             at = self.model.index(row, column)
             self.view.selectionModel().setCurrentIndex(at, flags.ClearAndSelect | flags.Rows)
         self._following = False
+        self._show_note(row)
+
+    def _show_note(self, row: int | None) -> None:
+        """The table's own note or, where a cell of the chosen row is a sentence, all of that."""
+        table = self._tables[self.tabs.currentIndex()]
+        note = table.note if table.rows.height else _EMPTY[bool(self._state.keep.value)]
+        cells = () if row is None else (column[row] for column in self.model.columns)
+        sentences = [text for text in cells if isinstance(text, str) and len(text) > _CELL_LETTERS]
+        self._note.setText(shorten(" ".join(sentences), _NOTE_LETTERS, placeholder="…") or note)
+        self._note.setVisible(bool(self._note.text()))
