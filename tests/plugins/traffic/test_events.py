@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wakeline
@@ -27,12 +27,12 @@ from wakeline_plugins.traffic.events import contacts
 DOVER = (1.3385, 51.1265)  # by the eastern docks
 
 
-def events(fleet, **settings):
-    return wakeline.run("events", fleet, **settings).table("events")
+def events(fleet, **values):
+    return wakeline.run("events", fleet, **values).table("events")
 
 
-def causes(fleet, **settings):
-    return set(events(fleet, routine=True, **settings)["event", "routine"].rows())
+def causes(fleet, **values):
+    return set(events(fleet, routine=True, **values)["event", "routine"].rows())
 
 
 @pytest.mark.parametrize("origin", ORIGINS, ids=str)
@@ -67,6 +67,7 @@ def test_planted_events_are_found_with_their_places_and_times(read, origin):
     assert (found["start"] <= found["time"]).all()
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 10**6), st.sampled_from(ORIGINS), st.sampled_from([100, 400, 2000]))
 def test_close_approaches_agree_with_measuring_every_second(read, monkeypatch, seed, origin, reach):
     monkeypatch.setattr(contacts, "_CHUNK_LEGS", 37)

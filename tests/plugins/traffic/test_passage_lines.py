@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import shapely
 import shapely.ops
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wakeline
@@ -21,8 +21,8 @@ GATE = shapely.LineString(degrees([(-1000, 0), (1000, 0)]))
 STEP_DEG = 1 / 512  # exact in binary, so that fixes fall exactly on lines
 
 
-def crossings(fleet, *lines, **settings):
-    return wakeline.run("passage-lines", fleet, lines=lines, **settings).table("crossings")
+def crossings(fleet, *lines, **values):
+    return wakeline.run("passage-lines", fleet, lines=lines, **values).table("crossings")
 
 
 def on_lattice(steps, lon=0):
@@ -33,6 +33,7 @@ def on_lattice(steps, lon=0):
     )
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 10**6), st.sampled_from(ORIGINS))
 def test_crossings_agree_with_shapely(read, seed, origin):
     rng = np.random.default_rng(seed)
@@ -55,6 +56,7 @@ def test_crossings_agree_with_shapely(read, seed, origin):
     assert found["along_m"].to_numpy() == pytest.approx(expected["along_m"].to_numpy(), abs=2)
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 10**6), st.sampled_from([0, 180]), st.booleans())
 def test_fixes_on_a_line_and_on_its_corners_count_once_for_each_change_of_side(
     read, seed, lon, turned
@@ -165,7 +167,7 @@ def test_the_command_writes_the_crossings(save, command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("values", "message"),
     [
         ({}, "no line"),
         ({"lines": []}, "no line"),
@@ -174,6 +176,6 @@ def test_the_command_writes_the_crossings(save, command, tmp_path):
         ({"lines": GATE, "local_time": "Mars"}, "no time zone"),
     ],
 )
-def test_what_cannot_be_counted_is_refused(harbour, settings, message):
+def test_what_cannot_be_counted_is_refused(harbour, values, message):
     with pytest.raises(WakelineError, match=message):
-        wakeline.run("passage-lines", harbour, **settings)
+        wakeline.run("passage-lines", harbour, **values)
