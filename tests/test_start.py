@@ -66,3 +66,13 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert all(line.startswith(str(site)) for line in said.splitlines() if line.endswith(".py"))
     assert (tmp_path / "out" / "report.html").exists()
     assert (site / "wakeline_resources" / "samples" / "README.md").exists()
+
+
+def test_the_help_and_the_list_of_plugins_need_no_tables():
+    script = (
+        "import sys; from wakeline_app.cli.main import main;"
+        "main(['--help']); main(['plugins']); print(*sys.modules)"
+    )
+    words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "gbwtc" in words
+    assert not {"polars", "numpy"} & set(words)

@@ -67,7 +67,7 @@ def local(folder):
     routes(folder, "--scheduler local", 20, "--scheduler", "local", cap_gb=6)
 
 
-def workers(folder, days=20):
+def workers(folder, days=8):
     one, two = (
         routes(folder, f"tables only, {n} workers", days, "--format", "tables", workers=n)
         for n in (1, 2)

@@ -15,7 +15,9 @@ from wakeline.project import Run
 from wakeline.tracks.filters import spell_clusters
 
 
-def command_line(run: Run, files: list[Path], reading: Mapping[str, Any], registry: Registry) -> str:
+def command_line(
+    run: Run, files: list[Path], reading: Mapping[str, Any], registry: Registry
+) -> str:
     """`files` are the project or, for a run with no filter, its sources, with their `reading`."""
     algorithm = run.result.record.algorithm
     offered = registry.algorithms.get(algorithm)

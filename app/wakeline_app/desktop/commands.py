@@ -83,7 +83,9 @@ class Commands(QObject):
         files = partial(dialogs.choose_files, window, window.registry)
         folder, asking = partial(dialogs.choose_folder, window), window.opening.open_with_settings
         opener = partial(self._add, menu, into=self._when_idle)
-        self.open = opener("&Open…", lambda: projects.open(files(), {}), _Key.Open, "folder-open-outline")
+        self.open = opener(
+            "&Open…", lambda: projects.open(files(), {}), _Key.Open, "folder-open-outline"
+        )
         opener("Open with se&ttings…", lambda: asking(files()), "Ctrl+Shift+O")
         opener("Open a &folder…", lambda: projects.open(folder(), {}))
         opener("Open a folder with settin&gs…", lambda: asking(folder()))
@@ -91,7 +93,10 @@ class Commands(QObject):
         self.recent.aboutToShow.connect(self._list_recent)
         self.sample, self.tugs = (
             opener(text, partial(projects.open, [demo.file], {}, demo.algorithm))
-            for text, demo in (("Open the sam&ple", ROUTES_DEMO), ("Open the simulated t&ugs", TUGS_DEMO))
+            for text, demo in (
+                ("Open the sam&ple", ROUTES_DEMO),
+                ("Open the simulated t&ugs", TUGS_DEMO),
+            )
         )
         menu.addSeparator()
         add = partial(self._add, menu, into=self._with_data)
@@ -124,7 +129,9 @@ class Commands(QObject):
         state, centre = window.state, window.workspace.centre
         self.zooms = [
             add("Zoom &in", lambda: centre.map.zoom_by(2), _Key.ZoomIn, "magnify-plus-outline"),
-            add("Zoom &out", lambda: centre.map.zoom_by(0.5), _Key.ZoomOut, "magnify-minus-outline"),
+            add(
+                "Zoom &out", lambda: centre.map.zoom_by(0.5), _Key.ZoomOut, "magnify-minus-outline"
+            ),
             add("Zoom to &all", centre.map.zoom_to_all, "Ctrl+0", "fit-to-screen-outline"),
         ]
         add("&Play or pause", centre.timeline.toggle, "Space")
@@ -141,7 +148,11 @@ class Commands(QObject):
 
         def follow() -> None:
             look, night = state.look.value, state.scheme.value.night
-            for switch, on in ((self.night, night), (graticule, look.graticule), (arrows, look.arrows)):
+            for switch, on in (
+                (self.night, night),
+                (graticule, look.graticule),
+                (arrows, look.arrows),
+            ):
                 switch.setCheckable(True)
                 switch.setChecked(on)
 
@@ -149,7 +160,9 @@ class Commands(QObject):
         state.scheme.changed.connect(follow)
         follow()
         menu.addSeparator()
-        self._with_data += (switches := [d.toggleViewAction() for d in window.workspace.docks.values()])
+        self._with_data += (
+            switches := [d.toggleViewAction() for d in window.workspace.docks.values()]
+        )
         menu.addActions(switches)
         add("&Reset the panels", window.workspace.reset)
 
@@ -161,17 +174,24 @@ class Commands(QObject):
                 take(Path(name))
 
         overlay = partial(add_overlay, window.state, window.workflow.jobs)
-        self.overlay = add("Add an &overlay…", partial(choose, "Overlay", dialogs.SHAPE_FILES, overlay))
+        self.overlay = add(
+            "Add an &overlay…", partial(choose, "Overlay", dialogs.SHAPE_FILES, overlay)
+        )
         kinds, chart = "Charts (*.mbtiles);;All files (*)", window.charts.add_file
         self.chart = add("Add an MBTiles &chart…", partial(choose, "Chart", kinds, chart))
         for service in ONLINE:
-            add(f"Add {service[0]} (uses the internet)", partial(window.charts.add_service, *service))
+            add(
+                f"Add {service[0]} (uses the internet)",
+                partial(window.charts.add_service, *service),
+            )
         window.workspace.layers.add_menu.addActions(menu.actions())
 
     def _tools_menu(self, menu: QMenu) -> None:
         state, group = self._window.state, QActionGroup(self)
         self.tools = {
-            tool: self._add(menu, text, partial(state.tool.set, tool), key, picture, self._with_data)
+            tool: self._add(
+                menu, text, partial(state.tool.set, tool), key, picture, self._with_data
+            )
             for tool, (text, key, picture) in _TOOLS.items()
         }
         for action in self.tools.values():

@@ -38,7 +38,9 @@ def ask(
     return box
 
 
-def ask_text(parent: QWidget, title: str, label: str, text: str, take: Callable[[str], None]) -> None:
+def ask_text(
+    parent: QWidget, title: str, label: str, text: str, take: Callable[[str], None]
+) -> None:
     dialog = QInputDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle(title)
@@ -54,7 +56,9 @@ def ask_text(parent: QWidget, title: str, label: str, text: str, take: Callable[
 def show_error(parent: QWidget, error: BaseException) -> None:
     _log.error("%s", error, exc_info=error)
     expected = isinstance(error, WakelineError)
-    text = str(error) if expected else f"Something went wrong, but your data is intact.\n\n{error!r}"
+    text = (
+        str(error) if expected else f"Something went wrong, but your data is intact.\n\n{error!r}"
+    )
     details = "".join(traceback.format_exception(error))
     copy = {"Copy the details": lambda: QGuiApplication.clipboard().setText(details)}
     ask(parent, text, copy, QMessageBox.Icon.Warning).setDefaultButton(_Button.Close)

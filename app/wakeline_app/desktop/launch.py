@@ -54,7 +54,9 @@ def start(
     app.setApplicationName("Wakeline")
     app.setStyle("Fusion")
     app.setWindowIcon(QIcon(str(ICON)))
-    home = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
+    home = Path(
+        QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
+    )
     with suppress(OSError):  # a home that cannot be written to is no reason not to start
         _keep_log(home / LOG)
     settings, registry = QSettings("Wakeline", "Wakeline"), registry or installed()
@@ -83,6 +85,8 @@ def _keep_log(path: Path) -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger().addHandler(handler)
     logging.getLogger("wakeline_app").setLevel(logging.INFO)
-    logging.getLogger(__name__).info("Started, on Python %s for %s", sys.version.split()[0], sys.platform)
+    logging.getLogger(__name__).info(
+        "Started, on Python %s for %s", sys.version.split()[0], sys.platform
+    )
     if handler.stream:
         faulthandler.enable(handler.stream)

@@ -59,7 +59,11 @@ class Preferences(QDialog):
         self.ok = buttons.button(kinds.Ok)
         form = QFormLayout(self)
         form.addRow("Time zone", self.zone)
-        form.addRow(plain_label("For the time series and the timeline. Tables and files are in UTC.", "quiet"))
+        form.addRow(
+            plain_label(
+                "For the time series and the timeline. Tables and files are in UTC.", "quiet"
+            )
+        )
         form.addRow("Scheduler", self.scheduler)
         form.addRow("Scratch folder", self.scratch)
         form.addRow(plain_label(_SCALE_HELP, "quiet"))
@@ -73,7 +77,9 @@ class Preferences(QDialog):
         scale = {"scheduler": self.scheduler.text().strip(), "scratch": self.scratch.text().strip()}
         self._state.zone.set(_zone(self.zone.currentText()) or UTC)
         self._workflow.scale = {name: value for name, value in scale.items() if value}
-        for name, value in ({**scale, "zone": self.zone.currentText()} if self._settings else {}).items():
+        for name, value in (
+            {**scale, "zone": self.zone.currentText()} if self._settings else {}
+        ).items():
             assert self._settings
             self._settings.setValue(name, value)
         self.accept()

@@ -84,7 +84,9 @@ class Projects(QObject):
         return self._keeping.path.value or (sources[0].path if sources else Path("Wakeline"))
 
     def name(self) -> str:
-        return self.source().stem if self._keeping.path.value else self.source().name.partition(".")[0]
+        return (
+            self.source().stem if self._keeping.path.value else self.source().name.partition(".")[0]
+        )
 
     def folder(self) -> Path:
         """Where the user's files for this data would go."""
@@ -121,5 +123,7 @@ class Projects(QObject):
 
     def _note(self, path: Path | None) -> None:
         if path:
-            self.recent.set(list(dict.fromkeys([path.absolute(), *self.recent.value]))[:_MOST_RECENT])
+            self.recent.set(
+                list(dict.fromkeys([path.absolute(), *self.recent.value]))[:_MOST_RECENT]
+            )
             keep_list(self._settings, _RECENT, map(str, self.recent.value))

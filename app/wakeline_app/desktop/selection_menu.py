@@ -73,7 +73,9 @@ class SelectionMenu(QMenu):
         )
 
     def _only_cluster(self) -> None:
-        self._state.narrow(clusters=[self._state.selection.value.cluster], run=self._state.run.value)
+        self._state.narrow(
+            clusters=[self._state.selection.value.cluster], run=self._state.run.value
+        )
 
     def _only_vessels(self) -> None:
         self._state.narrow(vessels=self._state.selected_vessels())

@@ -77,7 +77,9 @@ class Window(QMainWindow):
         workspace = self.workspace
         self.state.document_changed.connect(self._show_document)
         self.workflow.exported.connect(lambda files: dialogs.show_exported(self, files))
-        workspace.runs.command_wanted.connect(lambda r: self.projects.copy_command(r, self.registry))
+        workspace.runs.command_wanted.connect(
+            lambda r: self.projects.copy_command(r, self.registry)
+        )
         workspace.series.zone_button.clicked.connect(self.show_preferences)
         for watched in (self.keeping.path, self.keeping.modified):
             watched.changed.connect(self._show_title)
@@ -123,8 +125,12 @@ class Window(QMainWindow):
         if document := self.state.document:
             report = document.fleet.report
             is_sample = any(source.path.name == SAMPLE.name for source in report.sources)
-            thinned = "The map shows a thinned copy; runs use every fix. " * (not document.fleet.whole)
-            self.status.showMessage(f"Sample: {SAMPLE_CREDIT}" if is_sample else thinned + report.notes())
+            thinned = "The map shows a thinned copy; runs use every fix. " * (
+                not document.fleet.whole
+            )
+            self.status.showMessage(
+                f"Sample: {SAMPLE_CREDIT}" if is_sample else thinned + report.notes()
+            )
         self._show_title()
         if not self.workspace.is_shown:
             self._pages.setCurrentIndex(self._pages.addWidget(self.workspace.centre))

@@ -80,7 +80,9 @@ def _styles(
         faded = opacity * (_FADED if drawing.kind == "lines" else 0)
         own = drawing.rows["cluster"].to_numpy() == focus
         opacity = np.where(own, np.maximum(opacity, _FOCUSED), faded)
-    colours = (scheme.washes if drawing.role in ("density", "traffic") else scheme.lines)(drawing.rgb)
+    colours = (scheme.washes if drawing.role in ("density", "traffic") else scheme.lines)(
+        drawing.rgb
+    )
     if drawing.role == STOPS:
         colours[:] = palette.rgb(scheme.ink)
     styles = np.column_stack((colours, opacity, drawing.rows["width"].to_numpy() * scale))

@@ -49,7 +49,9 @@ def density_of(
     )
     offsets = np.arange(len(order) + 1) * len(_SQUARE)
     title = f"{measure.capitalize()} in {cell_m:,g} m squares"
-    drawing = Drawing("traffic", title, "traffic", "areas", rows, xy.reshape(-1, 2), offsets, shade[order], 1)
+    drawing = Drawing(
+        "traffic", title, "traffic", "areas", rows, xy.reshape(-1, 2), offsets, shade[order], 1
+    )
     labels = [f"under {edges[0]:,g}", *(f"{edge:,g} or more" for edge in edges)]
     return drawing, Key(title, list(zip(labels, colours, strict=True)), filled=True)
 

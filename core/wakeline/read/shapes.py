@@ -21,11 +21,15 @@ _WKT = r"(?i)\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z?M?\s*\(|EMPTY)"
 def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
     """Named shapes in WGS84, from a file's name, a GeoDataFrame, or geometries or WKT: one, a
     list or a mapping."""
-    if isinstance(value, str) and value.startswith('{"'):  # names and WKT, as the window copies them
+    if isinstance(value, str) and value.startswith(
+        '{"'
+    ):  # names and WKT, as the window copies them
         try:
             value = json.loads(value)
         except ValueError:
-            raise WakelineError("The shapes are cut short or misquoted. Give them as a file.") from None
+            raise WakelineError(
+                "The shapes are cut short or misquoted. Give them as a file."
+            ) from None
     if isinstance(value, str) and not re.match(_WKT, value):
         named = shapes_in(Path(value), _DIMENSION[kind])
         try:

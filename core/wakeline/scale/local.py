@@ -59,6 +59,9 @@ def _start_workers(address: str, count: int, folder: str) -> psutil.Popen:
     settings = {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+        # Under Dask's own setting, glibc maps fresh pages for every array: a sixth slower.
+        "MALLOC_TRIM_THRESHOLD_": str(2**27),
+        "MALLOC_MMAP_THRESHOLD_": str(2**25),
     }
     return psutil.Popen(
         [*command, *(f"--{name}={value}" for name, value in flags.items())],

@@ -42,7 +42,7 @@ def each_part(function, fleet, workers, **shared):
     return Context(workers=workers).map_parts(function, fleet, **shared)
 
 
-def test_daily_files_become_the_same_routes(days, address, workers, monkeypatch):
+def test_daily_files_become_the_same_routes(days, address, monkeypatch):
     plain = wakeline.read(days)
     monkeypatch.chdir(days.parent)  # the workers are elsewhere
     fleet = wakeline.read(days.name, scheduler=address)
@@ -52,10 +52,14 @@ def test_daily_files_become_the_same_routes(days, address, workers, monkeypatch)
     def never(part):
         raise AssertionError("the client loaded fixes")
 
-    monkeypatch.setattr(type(fleet.parts[0]), "load", never)
-    result = wakeline.run("gbwtc", fleet, scheduler=address)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(fleet.parts[0]), "load", never)
+        patch.setattr("wakeline_plugins.gbwtc.run.MOST_FITTED", 200)
+        result = wakeline.run("gbwtc", fleet, scheduler=address)
+        expected = wakeline.run("gbwtc", plain)
+    assert fleet.trips.height > 200
     assert result.metrics["routes"] == 8
-    assert_same_result(result, wakeline.run("gbwtc", plain))
+    assert_same_result(result, expected)
 
 
 def test_the_tug_profile_is_the_same(workers):

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 import wakeline
 from tests.alike import assert_same_fleet, same
@@ -135,6 +136,15 @@ def test_a_fleet_on_disk_can_be_sampled_thinned_saved_and_opened(both, days, tmp
     assert view.fixes["lat"][first + counts - 1].equals(fleet.trips["end_lat"])
     save_project(Project(fleet), tmp_path / "saved.wakeline")
     assert_same_fleet(open_project(tmp_path / "saved.wakeline").fleet, plain)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".gpkg"])
+def test_converting_in_parts_keeps_every_fix(days, cramp, command, tmp_path, suffix):
+    columns = ["time", "lon", "lat", "sog"]
+    fixes = wakeline.read(days).load().fixes[columns]
+    cramp()
+    assert command("convert", days, "-o", out := tmp_path / f"all{suffix}")[0] == 0
+    assert_frame_equal(wakeline.read(out).load().fixes[columns], fixes)
 
 
 def test_scratch_files_last_as_long_as_the_fleet(days, cramp, scratch):

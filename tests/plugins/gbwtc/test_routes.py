@@ -253,3 +253,20 @@ def test_the_sample_shows_the_staten_island_ferry():
     assert crossings.height > 100
     assert (crossings["cluster"] == crossings["cluster"].mode()[0]).mean() > 0.95
     assert result.metrics["on_route"] > 0.7
+
+
+@pytest.mark.parametrize("settings", [{}, {"k": 3}], ids=str)
+def test_routes_found_in_a_sample_take_every_trip(read, monkeypatch, settings):
+    far = passages({"far": [(0, 0), (3000, -4000), (8000, 0)]}, each=1, seed=1)
+    whole = read(
+        passages(each=[90, 60, 30]), far.with_columns(pl.col("trip") + 999, vessel=pl.lit("w"))
+    )
+    monkeypatch.setattr("wakeline_plugins.gbwtc.run.MOST_FITTED", 70)
+    result = wakeline.run("gbwtc", Fleet.of(whole.load(), whole.report, 500), **settings)
+    routed = result.trips.filter(status="route")
+    assert (routed.height, adjusted_rand_score(routed["label"], routed["cluster"])) == (180, 1)
+    assert result.table("routes")["trips"].to_list() == [90, 60, 30]
+    assert "among 70 of the 181 trips" in result.record.warnings[0]
+    centres = next(layer for layer in result.layers if layer.name == "routes").features
+    own = centres.join(result.trips, on="trip", suffix="_own")
+    assert own["cluster"].equals(own["cluster_own"], check_names=False)

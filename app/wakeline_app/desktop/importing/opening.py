@@ -23,7 +23,12 @@ class Opening(QObject):
         self, window: QWidget, state: WindowState, workflow: Workflow, projects: Projects
     ) -> None:
         super().__init__(window)
-        self._window, self._state, self._workflow, self._projects = window, state, workflow, projects
+        self._window, self._state, self._workflow, self._projects = (
+            window,
+            state,
+            workflow,
+            projects,
+        )
         window.setAcceptDrops(True)
         window.installEventFilter(self)
         workflow.asking.connect(self._ask)
@@ -72,6 +77,8 @@ class Opening(QObject):
         view, document = self._state.view, self._state.document
         if not view or not document or "lon" not in document.fleet.columns:
             return None
-        west, east = wrap_deg(np.array([view.left, view.right])) if view.width < 360 else (-180, 180)
+        west, east = (
+            wrap_deg(np.array([view.left, view.right])) if view.width < 360 else (-180, 180)
+        )
         south, north = to_lat(np.array([view.bottom, view.top]))
         return float(west), float(south), float(east), float(north)

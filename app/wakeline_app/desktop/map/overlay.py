@@ -59,7 +59,9 @@ def draw_margin(screen: Screen, credits: str) -> None:
     painter.setPen(QPen(QColor(screen.scheme.ink), 2))
     painter.drawLine(bar.bottomLeft(), bar.bottomRight())
     painter.drawText(bar, _ALIGN.AlignCenter, text)
-    credits = painter.fontMetrics().elidedText(credits, Qt.TextElideMode.ElideRight, int(rect.width()))
+    credits = painter.fontMetrics().elidedText(
+        credits, Qt.TextElideMode.ElideRight, int(rect.width())
+    )
     corner = _ALIGN.AlignRight | _ALIGN.AlignBottom
     box = painter.boundingRect(rect.adjusted(0, 0, -4, 0), corner, credits)
     painter.fillRect(box.adjusted(-3, 0, 4, 0), tint(screen.scheme.paper, 150))

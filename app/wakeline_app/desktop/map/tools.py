@@ -96,7 +96,9 @@ class Tools(QObject):
     def _hover(self) -> None:
         hit, picture = self._under(*self.pointer) if self.pointer else None, self._rendering.picture
         document = picture.order.sight.document if picture else None
-        self.details[:] = details_of(document, hit, self._state.zone.value) if hit and document else []
+        self.details[:] = (
+            details_of(document, hit, self._state.zone.value) if hit and document else []
+        )
         self._widget.viewport().update()
 
     def _clicked(self, event: Any) -> None:

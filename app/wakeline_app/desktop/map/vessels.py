@@ -59,7 +59,11 @@ def markers_at(document: Document, spans: pl.DataFrame, seconds: Sequence[float]
     """Where the vessels of these spans are: at one time for all, or at one for each of the first."""
     times = pl.Series(np.rint(np.multiply(seconds, 1e6)).astype(np.int64)).cast(TIME)
     now = pl.col("now")
-    timed = spans.head(len(times)).with_columns(now=times) if len(times) > 1 else spans.with_columns(now=times[0])
+    timed = (
+        spans.head(len(times)).with_columns(now=times)
+        if len(times) > 1
+        else spans.with_columns(now=times[0])
+    )
     running = timed.filter(now.is_between("start", "end"))
     pieces = span_pieces(running.with_columns(start=now, end=now), document.tracks)
     return document.scene.project(pieces)[pieces.offsets[:-1]]

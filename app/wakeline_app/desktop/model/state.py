@@ -164,7 +164,11 @@ class WindowState(QObject):
 
     def selected_vessels(self) -> list[str]:
         spans = self.selection.value.spans
-        crafts = spans.join(self.document.fleet.tracks, "track", maintain_order="left") if self.document else None
+        crafts = (
+            spans.join(self.document.fleet.tracks, "track", maintain_order="left")
+            if self.document
+            else None
+        )
         return [] if crafts is None else crafts["vessel"].unique(maintain_order=True).to_list()
 
     def selected_trip(self) -> int | str | None:

@@ -32,7 +32,9 @@ class AnalysisPanel(QScrollArea):
         self._state, self._workflow, self._registry = state, workflow, registry
         self._columns: dict[str, list[str]] = {}
         self.chooser = QComboBox()
-        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.chooser.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
         self.chooser.setMaxVisibleItems(20)
         self._typed: dict[str, Mapping[str, Any]] = {}
         self._form_for = ""
@@ -94,7 +96,9 @@ class AnalysisPanel(QScrollArea):
             self.form.deleteLater()
         self.form, self._form_for = None, self.chooser.currentData()
         algorithm = self._registry.algorithms.get(self._form_for)
-        self._description.setText(algorithm.description if algorithm else "No plugin is switched on.")
+        self._description.setText(
+            algorithm.description if algorithm else "No plugin is switched on."
+        )
         if algorithm and self._columns:
             self.form = ParameterForm(algorithm.parameters, self._columns, self._state)
             self.form.fill(self._typed.get(algorithm.id, {}))
@@ -109,7 +113,9 @@ class AnalysisPanel(QScrollArea):
     def _enable(self) -> None:
         self.run_button.setEnabled(self.form is not None)
         verb = "Add to the queue" if self._workflow.jobs.busy else "Run"
-        self.run_button.setText(verb + " on what is shown" * (verb == "Run" and bool(self._state.keep.value)))
+        self.run_button.setText(
+            verb + " on what is shown" * (verb == "Run" and bool(self._state.keep.value))
+        )
 
     def _run(self) -> None:
         if self.form:
@@ -145,7 +151,11 @@ class AnalysisPanel(QScrollArea):
     def _chosen_by(self, result: Result, run: Run) -> dict[str, Any]:
         """The values that the user left to the run."""
         algorithm = self._registry.algorithms.get(result.record.algorithm)
-        fixed = {a.name for a in describe(algorithm.parameters) if a.default is not None} if algorithm else ()
+        fixed = (
+            {a.name for a in describe(algorithm.parameters) if a.default is not None}
+            if algorithm
+            else ()
+        )
         return {
             name: value
             for name, value in result.parameters.items()

@@ -77,7 +77,9 @@ class FilterPanel(QWidget):
             for kind in (kind for kind in KINDS if kind in counts):
                 item = QListWidgetItem(f"{kind.capitalize()} ({counts[kind]:,})", self.ship_types)
                 item.setData(_KIND, kind)
-        for line, time in zip((self.start, self.end), document.fleet.report.period or (), strict=False):
+        for line, time in zip(
+            (self.start, self.end), document.fleet.report.period or (), strict=False
+        ):
             line.setPlaceholderText(f"{time:%Y-%m-%d %H:%M}")
         self.draw_button.setEnabled("lon" in document.fleet.columns)
         self._show()
@@ -131,7 +133,9 @@ class FilterPanel(QWidget):
     def _ids(self, said: list[str]) -> list[str]:
         document = self._state.document
         known: dict[str, list[str]] = {}
-        for vessel, name in document.fleet.tracks.select("vessel", "name").rows() if document else ():
+        for vessel, name in (
+            document.fleet.tracks.select("vessel", "name").rows() if document else ()
+        ):
             for key in {vessel.lower(), vessel.lstrip("0").lower(), (name or "").lower()}:
                 known.setdefault(key, []).append(vessel)
         if said and not any(text.lower() in known for text in said):

@@ -65,7 +65,9 @@ class ParameterForm(QWidget):
     def values(self) -> dict[str, Any]:
         """What differs from the defaults. The model validates it, and supplies the rest."""
         preset = self.editors.get("preset")
-        usual = self._defaults(preset.get() if preset else "") | {"preset": self._defaults("").get("preset")}
+        usual = self._defaults(preset.get() if preset else "") | {
+            "preset": self._defaults("").get("preset")
+        }
         filled = {name: editor.get() for name, editor in self.editors.items()}
         return {name: value for name, value in filled.items() if value not in (None, usual[name])}
 
@@ -116,7 +118,9 @@ def _bounds(about: Description) -> str:
     return " ".join(f"{words} {limit:,g}." for words, limit in limits.items() if limit is not None)
 
 
-def _editor(about: Description, columns: Mapping[str, Sequence[str]], state: WindowState) -> _Editor:
+def _editor(
+    about: Description, columns: Mapping[str, Sequence[str]], state: WindowState
+) -> _Editor:
     if about.kind == "lines" or about.kind == "polygons":
         shapes = ShapesEditor(state, about.kind)
         return _Editor(shapes, shapes.get, shapes.set)
@@ -131,7 +135,9 @@ def _editor(about: Description, columns: Mapping[str, Sequence[str]], state: Win
         for name in about.choices or columns.get(about.kind, ()):
             choice.addItem(name, name)
         return _Editor(
-            choice, choice.currentData, lambda value: choice.setCurrentIndex(max(choice.findData(value), 0))
+            choice,
+            choice.currentData,
+            lambda value: choice.setCurrentIndex(max(choice.findData(value), 0)),
         )
 
     line = QLineEdit()
@@ -158,6 +164,8 @@ def _editor(about: Description, columns: Mapping[str, Sequence[str]], state: Win
             return text
 
     def put(value: Any) -> None:
-        line.setText("" if value is None else str(value).removesuffix(".0" * (about.kind == "float")))
+        line.setText(
+            "" if value is None else str(value).removesuffix(".0" * (about.kind == "float"))
+        )
 
     return _Editor(line, get, put)

@@ -130,7 +130,9 @@ class LayerPanel(QSplitter):
 
     def _fade(self, percent: int) -> None:
         if layer := self._current:
-            self._state.restyle(opacity={**self._state.look.value.opacity, layer.name: percent / 100})
+            self._state.restyle(
+                opacity={**self._state.look.value.opacity, layer.name: percent / 100}
+            )
 
     def _move(self, step: int) -> None:
         names, row = [layer.name for layer in self._layers], self.list.currentRow()

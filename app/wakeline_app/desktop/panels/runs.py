@@ -33,7 +33,9 @@ class RunsPanel(QWidget):
             view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.history.setAlternatingRowColors(True)
         self.cancel_button = QPushButton("Cancel this one")
-        self._empty = plain_label("Each run is kept here, with its settings. Start one in Analysis.", "quiet")
+        self._empty = plain_label(
+            "Each run is kept here, with its settings. Start one in Analysis.", "quiet"
+        )
         self.again_button = QPushButton("Run again with changes…")
         self.command_button = QPushButton("Copy command")
         self.command_button.setToolTip("Copy the command line that gives this result")

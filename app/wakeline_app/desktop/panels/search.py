@@ -38,7 +38,9 @@ class Search(QLineEdit):
             place = pl.col("label").str.to_lowercase().str.find(text, literal=True)
             exact = (pl.col("name").str.to_lowercase() == text) | (pl.col("vessel") == text)
             best = crafts.filter(place.is_not_null()).sort(~exact.fill_null(False), place, "label")
-            self._vessels, labels = (best[c].head(_MOST_OFFERED).to_list() for c in ("vessel", "label"))
+            self._vessels, labels = (
+                best[c].head(_MOST_OFFERED).to_list() for c in ("vessel", "label")
+            )
         self._offers.setStringList(labels)
         if labels:
             self._completer.complete()

@@ -79,7 +79,10 @@ def _page(project: Project, vessel: str) -> str:
         found = _findings(run.result, names_of(run.result, run.names), vessel, crafts["track"])
         found += [("Note", note.text) for note in run.notes if note.track in crafts["track"]]
         if found:
-            page += [f"<p><b>{run.number}. {escape(run.result.record.title)}</b></p>", _table(found)]
+            page += [
+                f"<p><b>{run.number}. {escape(run.result.record.title)}</b></p>",
+                _table(found),
+            ]
     return "".join(page)
 
 
@@ -89,17 +92,23 @@ def _findings(
     found: list[tuple[str, object]] = []
     own = pl.col("track").is_in(tracks.implode())
     if (members := result.clustered) is not None and "track" in members.columns:
-        sizes = members.filter(own)["cluster"].value_counts().sort("count", "cluster", descending=True)
+        sizes = (
+            members.filter(own)["cluster"].value_counts().sort("count", "cluster", descending=True)
+        )
         found += [(names.get(c, "In no cluster"), f"{n:,}") for c, n in sizes.rows()[:_MOST_LISTED]]
         if (more := sizes.height - _MOST_LISTED) > 0:
             found.append((counted(more, "other"), f"{sizes['count'][_MOST_LISTED:].sum():,}"))
     for table in result.tables:
         if "vessel" not in table.rows.columns or table.rows["vessel"].dtype != pl.String:
             continue
-        other = pl.col("other_track").is_in(tracks.implode()) if "other_track" in table.rows else False
+        other = (
+            pl.col("other_track").is_in(tracks.implode()) if "other_track" in table.rows else False
+        )
         rows = table.rows.filter((pl.col("vessel") == vessel) | other)
         if rows.height == 1 and table.rows["vessel"].is_unique().all():  # a verdict on each vessel
-            said = rows.drop("vessel", "name", "ship_type", "track", "start", "end", "cluster", strict=False)
+            said = rows.drop(
+                "vessel", "name", "ship_type", "track", "start", "end", "cluster", strict=False
+            )
             found += [(heading(c.name), cell(c[0], 3)) for c in said.get_columns()[:_MOST_VALUES]]
         elif rows.height:
             found.append((table.title, f"{rows.height:,}"))
@@ -107,5 +116,7 @@ def _findings(
 
 
 def _table(facts: list[tuple[str, object]]) -> str:
-    rows = (f"<tr><td>{escape(k)}&nbsp;&nbsp;</td><td>{escape(str(v))}</td></tr>" for k, v in facts if v)
+    rows = (
+        f"<tr><td>{escape(k)}&nbsp;&nbsp;</td><td>{escape(str(v))}</td></tr>" for k, v in facts if v
+    )
     return f"<table>{''.join(rows)}</table>"

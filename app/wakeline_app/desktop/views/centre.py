@@ -72,5 +72,7 @@ class Centre(QTabWidget):
     def _show_sight(self) -> None:
         if sight := self._state.sight:
             total = sight.document.fleet.trips.height
-            self.shown.setText(f"Filtered: {sight.trips.height:,} of {total:,} trips" if total else "Filtered")
+            self.shown.setText(
+                f"Filtered: {sight.trips.height:,} of {total:,} trips" if total else "Filtered"
+            )
             self._corner.setVisible(bool(sight.keep))

@@ -67,9 +67,7 @@ def draw_chart(
 
 def _scatter(plot: Any, series: Series, pick: Pick) -> None:
     points = pg.ScatterPlotItem(series.x, series.y, size=6, pen=None, brush=series.colour)
-    points.sigClicked.connect(
-        lambda _, hit, __: pick(series.rows.slice(int(hit[0].index()), 1))
-    )
+    points.sigClicked.connect(lambda _, hit, __: pick(series.rows.slice(int(hit[0].index()), 1)))
     plot.addItem(points)
 
 

@@ -147,7 +147,9 @@ class ChartView(QWidget):
             self.plots.append(plot)
             if box:
                 box.enclosed.connect(partial(self._enclosed, chart))
-                ring = pg.ScatterPlotItem(brush=None, pen=pg.mkPen(self._state.scheme.value.ink, width=1.5))
+                ring = pg.ScatterPlotItem(
+                    brush=None, pen=pg.mkPen(self._state.scheme.value.ink, width=1.5)
+                )
                 plot.addItem(ring, ignoreBounds=True)
                 self.rings.append((chart, ring))
         entries = (
@@ -159,7 +161,9 @@ class ChartView(QWidget):
 
     def _series(self, chart: Chart, document: Document) -> list[Series]:
         adapt, cluster = self._state.scheme.value.line, self._state.selection.value.cluster
-        series = [replace(s, colour=adapt(s.colour)) for s in series_of(chart, document.scene.legend)]
+        series = [
+            replace(s, colour=adapt(s.colour)) for s in series_of(chart, document.scene.legend)
+        ]
         if _follows(chart):
             return [s for s in series if s.key == cluster] or series[:1]
         return series
@@ -174,7 +178,9 @@ class ChartView(QWidget):
     def _enclosed(self, chart: Chart, outline: Floats, adding: bool) -> None:
         if len(outline) > 2:
             x, y = (axis_of(chart.rows[name])[0] for name in (chart.x, chart.y))
-            self._select(chart.rows.filter(shapely.contains_xy(shapely.Polygon(outline), x, y)), adding)
+            self._select(
+                chart.rows.filter(shapely.contains_xy(shapely.Polygon(outline), x, y)), adding
+            )
 
     def _select(self, rows: pl.DataFrame, adding: bool = False) -> None:
         adding = adding or bool(QGuiApplication.keyboardModifiers() & ADDING)

@@ -97,7 +97,9 @@ class SeriesView(QWidget):
         self._starts, key = [], []
         for n, spans in enumerate(groups):
             counts = document.tracks.rows(spans)[1]
-            curves = Curves.of(document.tracks, spans.filter(counts.cumsum() - counts < _MOST_FIXES))
+            curves = Curves.of(
+                document.tracks, spans.filter(counts.cumsum() - counts < _MOST_FIXES)
+            )
             self._starts.append(spans["start"][0].timestamp() if aligned else 0)
             colour = scheme.line(palette.CLUSTERS[n] if len(groups) > 1 else palette.TRACK)
             lines = curves.speed_kn(), curves.course_deg(), curves.acceleration_ms2()
@@ -107,7 +109,10 @@ class SeriesView(QWidget):
             key.append(f"<span style='color:{colour}'>■</span>&nbsp;{name}")
         if len(groups) == 1:
             one = selection.span is not None
-            key = [escape(self._caption(document, selection)), one and self._values(document, curves)]
+            key = [
+                escape(self._caption(document, selection)),
+                one and self._values(document, curves),
+            ]
         elif selection.spans.height > len(groups):
             key.append(f"and {selection.spans.height - len(groups):,} more, not drawn")
         self.title.setText(" ".join(filter(None, key)))

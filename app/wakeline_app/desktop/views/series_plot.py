@@ -63,7 +63,9 @@ class SeriesPlot(pg.PlotItem):  # type: ignore[misc]
         self.vb.addItem(self.curves[-1])
 
     def shade(self, start: Floats, end: Floats, colour: str) -> None:
-        bars = pg.BarGraphItem(x0=start, x1=end, y0=-5, height=200, brush=colour, pen=pg.mkPen(None))
+        bars = pg.BarGraphItem(
+            x0=start, x1=end, y0=-5, height=200, brush=colour, pen=pg.mkPen(None)
+        )
         bars.setZValue(-1)
         self.shading.append(bars)
         self.vb.addItem(bars, ignoreBounds=True)

@@ -168,7 +168,9 @@ class Tables(QWidget):
         if had or self._selected:
             self._fill(to_first=self._selected is not None)
         if not selection.several and selection.row_in(self.model.rows) is None:
-            holding = (n for n, t in enumerate(self._tables) if selection.row_in(t.rows) is not None)
+            holding = (
+                n for n, t in enumerate(self._tables) if selection.row_in(t.rows) is not None
+            )
             self.tabs.setCurrentIndex(next(holding, self.tabs.currentIndex()))
         self._mark_selection()
 

@@ -23,7 +23,9 @@ class TimeAxis(pg.DateAxisItem):  # type: ignore[misc]
         self.update()
 
     def _local(self, seconds: float) -> datetime:
-        return datetime.fromtimestamp(min(max(seconds, _YEARS_S[0]), _YEARS_S[1]), self._state.zone.value)
+        return datetime.fromtimestamp(
+            min(max(seconds, _YEARS_S[0]), _YEARS_S[1]), self._state.zone.value
+        )
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
         offset = None if self.elapsed else self._local(low).utcoffset()
@@ -35,10 +37,14 @@ class TimeAxis(pg.DateAxisItem):  # type: ignore[misc]
         if self.elapsed:
             spans = (str(timedelta(seconds=round(value))) for value in values)
             texts = [text[:-3] if spacing >= 60 else text for text in spans]
-            return [f"+{text}" if value >= 0 else "" for value, text in zip(values, texts, strict=True)]
+            return [
+                f"+{text}" if value >= 0 else "" for value, text in zip(values, texts, strict=True)
+            ]
         times = map(self._local, values)
         date = "%b %Y" if spacing > 20 * 86_400 else "%d %b"
-        return [f"{time:{date if spacing >= 86_400 or _midnight(time) else clock}}" for time in times]
+        return [
+            f"{time:{date if spacing >= 86_400 or _midnight(time) else clock}}" for time in times
+        ]
 
 
 def _midnight(time: datetime) -> bool:

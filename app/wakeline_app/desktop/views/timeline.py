@@ -41,7 +41,9 @@ class _WindowBox(pg.ViewBox):  # type: ignore[misc]
             super().mouseDragEvent(event, axis)
             return
         event.accept()
-        start, now = (self.mapSceneToView(p).x() for p in (event.buttonDownScenePos(), event.scenePos()))
+        start, now = (
+            self.mapSceneToView(p).x() for p in (event.buttonDownScenePos(), event.scenePos())
+        )
         if event.isStart():
             self._grabbed = self.window
         first, last = self._grabbed or (np.inf, np.inf)

@@ -32,7 +32,9 @@ def explain(state: WindowState, text: str) -> None:
     """Mark the selection as explained or, with no text, as no longer so."""
     if (project := state.project.value) and state.run.value:
         run, selection = project.run(state.run.value), state.selection.value
-        spans = dict.fromkeys((selection.spans if selection.span is None else selection.span).rows())
+        spans = dict.fromkeys(
+            (selection.spans if selection.span is None else selection.span).rows()
+        )
         notes = [note for note in run.notes if (note.track, note.start, note.end) not in spans]
         notes += [Note(*span, text.strip()) for span in spans if text.strip()]
         state.edit(project.with_run(replace(run, notes=notes)))

@@ -68,7 +68,9 @@ class Keeping(QObject):
                 self.saved.emit()
             then()
 
-        job = Job(lambda job: save_project(whole, path, job.progress), done, self.failed.emit, "Save")
+        job = Job(
+            lambda job: save_project(whole, path, job.progress), done, self.failed.emit, "Save"
+        )
         self.saving.submit(job)
 
     def end(self) -> None:
@@ -130,7 +132,9 @@ class Keeping(QObject):
         except OSError as error:
             self._no_copy(error)
         if recovery := self._recovery:
-            job = Job(lambda job: recovery.write(whole, job.progress), lambda _: None, self._no_copy)
+            job = Job(
+                lambda job: recovery.write(whole, job.progress), lambda _: None, self._no_copy
+            )
             self.copying.submit_latest(job)
 
     def _no_copy(self, error: BaseException) -> None:
