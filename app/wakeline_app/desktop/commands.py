@@ -53,8 +53,9 @@ class Commands(QObject):
         idle, has_data = not window.workflow.jobs.busy, window.state.sight is not None
         for action in self._when_idle:
             action.setEnabled(idle)
-        for widget in (*self._with_data, window.workspace.search):
-            widget.setEnabled(has_data)
+        for action in self._with_data:
+            action.setEnabled(has_data)
+        window.workspace.search.setEnabled(has_data)
         self.import_settings.setEnabled(idle and window.workflow.opened is not None)
         self.recent.setEnabled(idle and bool(window.projects.recent.value))
 
@@ -143,8 +144,10 @@ class Commands(QObject):
             "Ctrl+Shift+N",
             "weather-night",
         )
-        graticule = add("&Graticule", lambda: state.restyle(graticule=graticule.isChecked()))
-        arrows = add("&Direction arrows", lambda: state.restyle(arrows=arrows.isChecked()))
+        graticule = add(
+            "&Graticule", lambda: state.restyle(graticule=not state.look.value.graticule)
+        )
+        arrows = add("&Direction arrows", lambda: state.restyle(arrows=not state.look.value.arrows))
 
         def follow() -> None:
             look, night = state.look.value, state.scheme.value.night
@@ -164,6 +167,9 @@ class Commands(QObject):
             switches := [d.toggleViewAction() for d in window.workspace.docks.values()]
         )
         menu.addActions(switches)
+        movable = add("&Move the panels", lambda: None)
+        movable.setCheckable(True)
+        movable.toggled.connect(window.workspace.set_movable)
         add("&Reset the panels", window.workspace.reset)
 
     def _layer_menu(self, menu: QMenu) -> None:
@@ -241,4 +247,4 @@ F2  rename a cluster      F3  explain      Ctrl+F  find a vessel"""
 
 def _about() -> str:
     credits = f"{coastline.CREDIT}\nSample: {SAMPLE_CREDIT}."
-    return f"Wakeline {version('wakeline')}, a desktop GIS for vessel tracks. MIT licence.\n\n{credits}"
+    return f"Wakeline {version('wakeline')}, a GIS for vessel tracks. MIT licence.\n\n{credits}"

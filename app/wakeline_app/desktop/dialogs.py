@@ -16,7 +16,8 @@ from wakeline.project import SUFFIX
 
 SHAPE_FILES = "Shapes (*.geojson *.json *.gpkg *.shp);;All files (*)"
 
-_Button, _Role = QMessageBox.StandardButton, QMessageBox.ButtonRole
+_Button = QMessageBox.StandardButton
+_Role = QMessageBox.ButtonRole
 
 _log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from wakeline_app.desktop.work.workflow import Workflow
 _SCALE = ("scheduler", "scratch")
 _SCALE_HELP = (
     "To share the work, give a Dask scheduler's address, or “local” for this computer's cores. "
-    "Data too large for memory is kept in the scratch folder, which a cluster must be able to reach."
+    "Data too large for memory is kept in the scratch folder, which a cluster must reach too."
 )
 
 

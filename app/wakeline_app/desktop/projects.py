@@ -1,4 +1,4 @@
-"""The user's side of projects: saving, the recent files, and the questions that guard their work."""
+"""The user's side of projects: saving, recent files, and the questions that guard their work."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

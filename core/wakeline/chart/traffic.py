@@ -62,4 +62,4 @@ def _class_edges(values: Floats) -> Floats:
     wanted = np.geomspace(low, high, len(palette.TRAFFIC))[1:]
     edges: Floats = np.unique(_ROUND[np.abs(np.log(_ROUND[:, None] / wanted)).argmin(axis=0)])
     above = edges[edges > values.min()]
-    return above if len(above) else _ROUND[_ROUND > values.min()][:1]
+    return np.asarray(above if len(above) else _ROUND[values.min() < _ROUND][:1])

@@ -56,7 +56,7 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
 
 
 def markers_at(document: Document, spans: pl.DataFrame, seconds: Sequence[float]) -> Floats:
-    """Where the vessels of these spans are: at one time for all, or at one for each of the first."""
+    """Where the vessels of these spans are: at one time for all, or at one for each."""
     times = pl.Series(np.rint(np.multiply(seconds, 1e6)).astype(np.int64)).cast(TIME)
     now = pl.col("now")
     timed = (

@@ -18,8 +18,8 @@ from wakeline.plugin.parameters import describe
 from wakeline.plugin.registry import Registry
 from wakeline.project import Run
 from wakeline.wording import cell, counted, heading
-from wakeline_app.desktop.panels.form import ParameterForm
 from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.panels.form import ParameterForm
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.work.workflow import Workflow
 

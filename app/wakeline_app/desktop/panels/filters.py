@@ -45,7 +45,7 @@ class FilterPanel(QWidget):
         self.clear_button = QPushButton("Clear the filter")
 
         form = QFormLayout(self)
-        form.addRow(plain_label("Runs and exports use only what is shown.", "quiet"))
+        form.addRow(plain_label("A run uses only what is shown.", "quiet"))
         form.addRow("From (UTC)", self.start)
         form.addRow("To (UTC)", self.end)
         form.addRow("Area", _beside(self.draw_button, self.erase_button))

@@ -27,7 +27,9 @@ class RunsPanel(QWidget):
     def __init__(self, state: WindowState, jobs: JobQueue) -> None:
         super().__init__()
         self._state, self._jobs = state, jobs
-        self.queue, self.history = QListWidget(), QListWidget(wordWrap=True, spacing=2)
+        self.queue, self.history = QListWidget(), QListWidget()
+        self.history.setWordWrap(True)
+        self.history.setSpacing(2)
         self.queue.setMaximumHeight(5 * self.fontMetrics().height())
         for view in (self.queue, self.history):
             view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -1,5 +1,7 @@
 """Finding a vessel by its name, MMSI or IMO number."""
 
+from typing import Any
+
 import polars as pl
 from PySide6.QtCore import QModelIndex, QStringListModel, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
@@ -26,7 +28,8 @@ class Search(QLineEdit):
         self.setFixedWidth(17 * self.fontMetrics().height())
         self.textEdited.connect(self._offer)
         self.returnPressed.connect(self._entered)
-        self._completer.activated[QModelIndex].connect(lambda index: self._take(index.row()))
+        activated: Any = self._completer.activated
+        activated[QModelIndex].connect(lambda index: self._take(index.row()))
 
     def _offer(self) -> None:
         document, text = self._state.document, self.text().strip().lower()
@@ -49,10 +52,8 @@ class Search(QLineEdit):
 
     def _entered(self) -> None:
         popup = self._completer.popup()
-        if popup and popup.isVisible() and popup.currentIndex().isValid():
-            return  # the completer takes that one
         if self._vessels:
-            self._take(0)
+            self._take(max(popup.currentIndex().row(), 0) if popup else 0)
         elif self.text().strip():
             self.missed.emit(f"No vessel's name or number holds '{self.text().strip()}'.")
 

@@ -22,7 +22,8 @@ class VesselPanel(QWidget):
         super().__init__()
         self._state = state
         self._vessel = ""
-        self.text = QTextBrowser(openLinks=False, placeholderText=_HINT)
+        self.text = QTextBrowser(openLinks=False)
+        self.text.setPlaceholderText(_HINT)
         self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.trips_button, self.only_button = QPushButton("All its trips"), QPushButton("Only this")
         self.only_button.setToolTip("Filter to this vessel")

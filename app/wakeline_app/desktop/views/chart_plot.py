@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 import pyqtgraph as pg
 
-from wakeline.chart import palette
 from wakeline.chart.heat import grid_of
 from wakeline.chart.series import (
     Series,

@@ -19,10 +19,10 @@ from wakeline.chart.series import Series, axis_of, series_of
 from wakeline.plugin import Chart, Panels
 from wakeline.plugin.outputs import charts_of, has_spans
 from wakeline.tracks.model import SPAN
-from wakeline_app.desktop.views.chart_plot import draw_chart, new_plot
 from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.views.chart_plot import draw_chart, new_plot
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
 
 _MOST_NAMED = 14

@@ -91,7 +91,7 @@ class SeriesView(QWidget):
         self.aligned.setVisible(selection.several and len(groups) > 1)
         if not document or not groups:
             self.title.setText(_HINT)
-            self._lay_out([])
+            self._lay_out()
             return
         aligned = self.aligned.isVisible() and self.aligned.isChecked()
         self._starts, key = [], []
@@ -111,18 +111,20 @@ class SeriesView(QWidget):
             one = selection.span is not None
             key = [
                 escape(self._caption(document, selection)),
-                one and self._values(document, curves),
+                self._values(document, curves) if one else "",
             ]
         elif selection.spans.height > len(groups):
             key.append(f"and {selection.spans.height - len(groups):,} more, not drawn")
         self.title.setText(" ".join(filter(None, key)))
-        filled = [name for name, plot in self.plots.items() if plot.curves]
-        for name, switch in self.switches.items():
-            switch.setVisible(name in filled)
-        self._lay_out([name for name in filled if self.switches[name].isChecked()], aligned)
+        self._lay_out(aligned)
 
-    def _lay_out(self, names: list[str], elapsed: bool = False) -> None:
-        """Stack these plots, with the times under the last."""
+    def _lay_out(self, elapsed: bool = False) -> None:
+        """Stack the plots that are switched on, with the times under the last."""
+        for name, switch in self.switches.items():
+            switch.setVisible(bool(self.plots[name].curves))
+        names = [
+            n for n, plot in self.plots.items() if plot.curves and self.switches[n].isChecked()
+        ]
         plots = [self.plots[name] for name in names]
         if list(self.sheet.ci.items) != plots:
             for plot in list(self.sheet.ci.items):

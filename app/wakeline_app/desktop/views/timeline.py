@@ -74,7 +74,7 @@ class Timeline(QWidget):
         self.plot.hideButtons()
         self.plot.setToolTip(_TIP)
         self.plot.setFixedHeight(round(3.6 * self.fontMetrics().height()))
-        self.bars = pg.PlotCurveItem(stepMode="center", fillLevel=0, pen=None)
+        self.bars = pg.PlotCurveItem([0, 1], [0], stepMode="center", fillLevel=0, pen=None)
         self._shades = [pg.LinearRegionItem(movable=False) for _ in range(2)]
         self.chosen = pg.LinearRegionItem(movable=False, brush=tint(palette.HIGHLIGHT, 130))
         self._now = pg.InfiniteLine(pen=pg.mkPen(palette.ALERT, width=2))

@@ -36,7 +36,9 @@ def explain(state: WindowState, text: str) -> None:
             (selection.spans if selection.span is None else selection.span).rows()
         )
         notes = [note for note in run.notes if (note.track, note.start, note.end) not in spans]
-        notes += [Note(*span, text.strip()) for span in spans if text.strip()]
+        notes += [
+            Note(track, start, end, text.strip()) for track, start, end in spans if text.strip()
+        ]
         state.edit(project.with_run(replace(run, notes=notes)))
 
 
