@@ -105,4 +105,5 @@ def discard(runs: Sequence[Run], scratch: Scratch) -> None:
 
 def gather(slices: Sequence[Slice], scratch: Scratch, empty: pl.DataFrame) -> pl.DataFrame:
     """A partition's rows, with the columns of `empty`."""
-    return stacked([empty, *pl.collect_all(piece.scan(scratch, "source") for piece in slices)])
+    # One at a time, since Polars maps each whole file, which counts against `ulimit -v`.
+    return stacked([empty, *(piece.scan(scratch, "source").collect() for piece in slices)])
