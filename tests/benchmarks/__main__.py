@@ -1,11 +1,12 @@
 """The benchmarks: `python -m tests.benchmarks DATA [SECTION...]`. See docs/performance.md."""
 
 import argparse
-from importlib import import_module
+import subprocess
+import sys
 from pathlib import Path
 
 SECTIONS = (
-    *("accuracy", "speed", "scale", "interfaces", "reading", "tug_profile", "export"),
+    *("features", "accuracy", "speed", "scale", "reading", "tug_profile", "export"),
     *("types_accuracy", "types_identify", "types_speed", "types_ablations", "types_paper"),
     *("traffic", "traffic_planted", "desktop"),
 )
@@ -16,4 +17,8 @@ parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; 
 arguments = parser.parse_args()
 for name in arguments.sections or SECTIONS:
     print(f"\n== {name}", flush=True)
-    import_module(f"tests.benchmarks.{name}").measure(arguments.data)
+    # Each in a process of its own, so that none inherits another's memory.
+    script = (
+        f"import sys, pathlib, tests.benchmarks.{name} as m; m.measure(pathlib.Path(sys.argv[1]))"
+    )
+    subprocess.run([sys.executable, "-c", script, arguments.data], check=True)

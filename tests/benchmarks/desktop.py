@@ -1,6 +1,5 @@
 """The window with ten million fixes, and its drawing against datashader and pyqtgraph."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ import polars as pl
 import pyqtgraph as pg
 
 import wakeline
+from tests.benchmarks.processes import window
 from tests.benchmarks.scale_data import daily_traffic
 from tests.benchmarks.speed import best_of_three, peer
 from wakeline.arrays import owners_of, runs_of
@@ -26,11 +26,6 @@ EMPTY_WINDOW = (
     "import sys, time, pyqtgraph as pg; app = pg.mkQApp(); w = pg.PlotWidget(); w.show();"
     "w.repaint(); app.processEvents(); print(time.time() - float(sys.argv[1]))"
 )
-
-
-def window(file, steps, *run, **environment):
-    command = [sys.executable, "-m", "tests.benchmarks.window", str(time.time()), file, steps, *run]
-    return json.loads(subprocess.check_output(command, env=environment or None))
 
 
 def coast(path):

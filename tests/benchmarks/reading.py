@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,11 +12,11 @@ from pathlib import Path
 import pyais
 
 import wakeline
+from tests.benchmarks.processes import WAKELINE, finished
 from tests.benchmarks.reading_data import write_marinecadastre, write_nmea
 from tests.benchmarks.speed import peer_python
 
 HERE = Path(__file__).parent
-INFO = [sys.executable, "-m", "wakeline_app", "info"]
 BARE = """
 import sys, time, polars
 began = time.perf_counter()
@@ -58,11 +57,7 @@ def in_python(file):
 
 def info(*arguments):
     """The seconds and the peak gigabytes of the whole command."""
-    began = time.perf_counter()
-    process = subprocess.Popen([*INFO, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+    return finished(*WAKELINE, "info", *arguments)[:2]
 
 
 def against_polars(file):

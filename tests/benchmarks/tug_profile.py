@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import wakeline
 from tests import tug_oracle
-from tests.benchmarks.interfaces import COMMAND
+from tests.benchmarks.processes import WAKELINE
 from tests.benchmarks.speed import best_of_three, peer
 from wakeline.simulation import TUG_TRANSITIONS, simulate_tugs
 from wakeline_plugins.tug_profile.features import FEATURES
@@ -120,7 +120,7 @@ def end_to_end():
         bare = best_of_three(lambda: pl.read_csv(file))
         for _ in range(3):
             began = time.perf_counter()
-            command = [*COMMAND, "run", "tug-profile", file, "-o", out]
+            command = [*WAKELINE, "run", "tug-profile", file, "-o", out]
             # A small parent, since a child's peak counts from the memory that it was forked with.
             peak = subprocess.check_output([sys.executable, "-c", PEAK, *command])
             print(

@@ -1,11 +1,12 @@
 """Drives the real window, and prints each step's seconds and longest stall as JSON.
 
 Arguments: the time of launch, a file, the steps with commas between, and for `run` an algorithm and
-its settings as JSON.
+its settings as JSON. It needs Linux.
 """
 
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -19,6 +20,7 @@ from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
 import wakeline_app.cli.main  # noqa: E402, F401  (the command imports it, so it counts)
+from wakeline import SAMPLE  # noqa: E402
 from wakeline.plugin.registry import installed  # noqa: E402
 from wakeline_app.desktop.launch import furnish, show_window  # noqa: E402
 
@@ -59,9 +61,12 @@ def timed(name, act, done=idle):
     began = time.perf_counter()
     act()
     stall = max(time.perf_counter() - began, until(done))
+    (peak_kb,) = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
     figures[name] = {
         "seconds": round(time.perf_counter() - began, 3),
         "stall_ms": round(stall * 1e3),
+        "peak_gb": round(int(peak_kb) * 1024 / 1e9, 2),
+        "since_launch": round(time.time() - launched, 2),
     }
     if failures:
         raise failures[0]
@@ -130,33 +135,38 @@ def explore():
     until(idle)
 
 
-def export():
+def export(name="export", formats=None):
     from wakeline_app.desktop.export_dialog import ExportDialog
 
     timed("export dialog", desk.export)
-    dialog = window.findChild(ExportDialog)
-    dialog.folder.setText(str(Path(home.name, "export")))
-    timed("export", dialog.export.click)
+    (dialog,) = (dialog for dialog in window.findChildren(ExportDialog) if dialog.isVisible())
+    dialog.folder.setText(str(Path(home.name, name)))
+    if formats:
+        dialog.tick(formats)
+    if dialog.export.isEnabled():
+        timed(name, dialog.export.click)
+    app.activeModalWidget().close()
+
+
+def each_format():
+    for exporter in installed().exporters.values():
+        export(exporter.id, {exporter.id})
+        figures.get(exporter.id, {})["title"] = exporter.title
 
 
 project = Path(home.name, "saved.wakeline")
 STEPS = {
-    "open": lambda: timed("open", lambda: desk.projects.open([file], {})),
+    "open": lambda: timed(
+        "open", lambda: desk.projects.open([SAMPLE if file.name == "sample" else file], {})
+    ),
     "explore": explore,
     "run": lambda: timed("run", lambda: desk.workflow.run(algorithm, settings, worth_saving=False)),
     "save": lambda: timed("save", lambda: desk.keeping.save(project)),
-    "reopen": lambda: timed("reopen", lambda: desk.projects.open([project], {})),
+    "redraw": lambda: timed("redraw", lambda: chart.zoom_by(1.1)),
     "export": export,
+    "formats": each_format,
 }
 for step in filter(None, steps):
     STEPS[step]()
-    if sys.platform == "linux":
-        peak = next(
-            line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line
-        )
-        figures[f"after {step}"] = {
-            "peak_gb": round(int(peak.split()[1]) / 1e6, 2),
-            "since_launch": round(time.time() - launched, 2),
-        }
 print(json.dumps(figures))
 window.close()

@@ -76,6 +76,7 @@ class RunsPanel(QWidget):
         self.queue.setCurrentRow(max(self.queue.currentRow(), 0))
         for widget in (self.queue, self.cancel_button):
             widget.setVisible(bool(jobs))
+        self._enable()
 
     def _cancel(self) -> None:
         if 0 <= (row := self.queue.currentRow()) < len(self._jobs.jobs):
@@ -97,8 +98,13 @@ class RunsPanel(QWidget):
             for row in range(self.history.count()):
                 if self.history.item(row).data(_NUMBER) == number:
                     self.history.setCurrentRow(row)
-        for button in (self.again_button, self.command_button, self.remove_button):
-            button.setEnabled(number is not None)
+        self._enable()
+
+    def _enable(self) -> None:
+        is_run = self._state.run.value is not None
+        self.again_button.setEnabled(is_run)
+        self.command_button.setEnabled(is_run)
+        self.remove_button.setEnabled(is_run and not self._jobs.busy)  # a job may need its clusters
 
     def _chosen(self, item: QListWidgetItem | None) -> None:
         if item:
