@@ -60,7 +60,9 @@ def write(folder):
     steps = range(0, EXTENT_M, 10_000)
     shapes(folder / "lines.geojson", "LineString", [[(x, 0), (x, EXTENT_M)] for x in steps])
     square = np.array([(0, 0), (9000, 0), (9000, 9000), (0, 9000), (0, 0)])
-    shapes(folder / "zones.geojson", "Polygon", [np.add(square, (x, y)) for x in steps for y in steps])
+    shapes(
+        folder / "zones.geojson", "Polygon", [np.add(square, (x, y)) for x in steps for y in steps]
+    )
 
 
 if __name__ == "__main__":

@@ -33,6 +33,8 @@ ROW_SCHEMA = pl.Schema(
     }
 )
 """The fields of a row between reading and assembly. `source` is its place in the report."""
+RESUMED = "after_filtered"
+"""A column of filtered fixes. It is true where the fix before was left out, which is no silence."""
 PARTICULARS = ("name", "imo", "ship_type", "length")
 SPAN = ("track", "start", "end")
 """The columns by which a row of any table refers to a stretch of a track, ends included."""
@@ -137,7 +139,7 @@ def between(table: pl.DataFrame, first_track: int, last_track: int) -> pl.DataFr
 
 
 def filled_columns(fixes: pl.DataFrame) -> frozenset[str]:
-    return frozenset(column.name for column in fixes if column.count())
+    return frozenset(column.name for column in fixes if column.count()) - {RESUMED}
 
 
 def seconds_of(fixes: pl.DataFrame) -> Floats:

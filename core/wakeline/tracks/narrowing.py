@@ -12,7 +12,7 @@ from wakeline.errors import WakelineError
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet, Part
 from wakeline.tracks.geodesy import legs_m, to_space, wrap_deg
-from wakeline.tracks.model import TRIP_COLUMNS, Tracks
+from wakeline.tracks.model import RESUMED, TRIP_COLUMNS, Tracks, filled_columns
 from wakeline.tracks.report import FILTERED
 from wakeline.tracks.trips import trip_table
 
@@ -81,7 +81,10 @@ class NarrowedPart:
     def load(self) -> Tracks:
         fixes = self.part.load().fixes
         kept = np.unpackbits(self.bits, count=fixes.height).view(bool)
-        return Tracks(fixes.filter(kept), self.tracks, self.trips)
+        resumed = pl.Series(RESUMED, np.append(False, ~kept[:-1]))
+        if RESUMED in fixes.columns:
+            resumed |= fixes[RESUMED]
+        return Tracks(fixes.with_columns(resumed).filter(kept), self.tracks, self.trips)
 
 
 def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fleet:
@@ -107,7 +110,7 @@ def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fle
         trips = trips.with_columns(trip=pl.when(again).then(new).otherwise("trip"))
         crafts = tracks.tracks.filter(pl.col("track").is_in(fixes["track"].unique().implode()))
         parts.append(NarrowedPart(part, np.packbits(kept), crafts, trips))
-        columns |= {column.name for column in fixes if column.count()}
+        columns |= filled_columns(fixes)
         periods += fixes.select(a=pl.col("time").min(), b=pl.col("time").max()).row(0)
         count += fixes.height
     if not parts:

@@ -10,7 +10,7 @@ import shapely
 from PySide6.QtCore import QPointF, Qt
 
 from tests.simulated import GEOD, START, along, place, track
-from tests.tiles import write_mbtiles
+from tests.tiles import tile_service, write_mbtiles
 from wakeline.chart import palette
 from wakeline.chart.moment import moment_of
 from wakeline_app.desktop.map.sketching import range_and_bearing
@@ -133,6 +133,29 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
     assert user.shows("#79afab", 2500, 4000, within=6)
     user.click(layers.remove_button)
     assert user.shows(palette.WATER, 2500, 4000, within=1)
+
+
+@pytest.fixture
+def service(tmp_path, monkeypatch):
+    yield from tile_service(tmp_path, monkeypatch)
+
+
+def test_online_tiles_come_only_while_switched_on(qtbot, start, user, service, tmp_path):
+    service.gate.clear()
+    user.desk.charts.add_service("Test", service.url, "© Test")
+    with qtbot.waitSignal(user.map.drawn):  # a slow server does not hold up the tracks
+        user.map.zoom_by(1.2)
+    service.gate.set()
+    user.settle()
+    zoom = int(service.asked[-1][0].split("/")[1])
+    assert np.median(user.colours_near(*OPEN_WATER)[:, 0]) == zoom
+    user.save(tmp_path / "a.wakeline")
+    switch(user, "Test", UNCHECKED)
+    asked = len(service.asked)
+    user.map.zoom_by(4)
+    user.settle()
+    start(tmp_path / "a.wakeline")
+    assert len(service.asked) == asked
 
 
 def test_range_and_bearing(user):

@@ -3,11 +3,7 @@
 import io
 import math
 import sqlite3
-import threading
-import time
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,10 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from pyproj import Transformer
 
-from tests.tiles import image_of, write_mbtiles
+from tests.tiles import tile_service, write_mbtiles
 from wakeline import Cancelled, WakelineError
 from wakeline.chart.mercator import View, to_lat
-from wakeline.chart.tiles import MbTiles, OnlineTiles, mosaic, online
+from wakeline.chart.tiles import MbTiles, mosaic
 
 TO_METRES = Transformer.from_crs(4326, 3857, always_xy=True)
 WORLD_M = 2 * math.pi * 6378137
@@ -87,38 +83,7 @@ def test_files_that_are_no_raster_charts(tmp_path):
 
 @pytest.fixture
 def service(tmp_path, monkeypatch):
-    """A tile server on loopback, a clock to move, and `source()` for a client of both."""
-    state = SimpleNamespace(asked=[], status=200, headers={}, body=None, later_s=0, ports=set())
-    state.gate = threading.Event()
-    state.gate.set()
-
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-
-        def do_GET(self):
-            state.asked.append((self.path, self.headers))
-            state.ports.add(self.client_address[1])
-            state.gate.wait(10)
-            tile = map(int, self.path.strip("/").split("/"))
-            body = (state.body or image_of(*tile)) * (state.status == 200)
-            self.send_response(state.status)
-            for name, value in {**state.headers, "Content-Length": len(body)}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            """Keep the test's output clean."""
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(online, "time", SimpleNamespace(time=lambda: time.time() + state.later_s))
-    url = f"http://127.0.0.1:{server.server_port}/{{z}}/{{x}}/{{y}}"
-    state.source = lambda **more: OnlineTiles("Test", url, "credit", tmp_path / "cache", **more)
-    state.stop = lambda: (server.shutdown(), server.server_close())
-    yield state
-    state.stop()
+    yield from tile_service(tmp_path, monkeypatch)
 
 
 def test_only_the_tiles_in_view_are_fetched_and_only_once(service):
