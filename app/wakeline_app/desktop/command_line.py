@@ -19,18 +19,19 @@ def command_line(
     run: Run, files: list[Path], reading: Mapping[str, Any], registry: Registry
 ) -> str:
     """`files` are the project or, for a run with no filter, its sources, with their `reading`."""
-    algorithm = run.result.record.algorithm
-    offered = registry.algorithms.get(algorithm)
+    offered = registry.algorithm(algorithm := run.result.record.algorithm)
     words = ["wakeline", "run", algorithm, *(str(file.absolute()) for file in files)]
     for plugin in registry.plugins:
         if plugin.source.path and offered in plugin.offers:
             words += ["--plugin", str(plugin.source.path)]
-    taken = offered.parameters.model_fields if offered else ()
+    taken = offered.parameters.model_fields
+    # A stranger's project must not slip in a flag such as --plugin.
+    settings = {name: v for name, v in run.settings.items() if name in (*taken, "seed")}
     limits = _limits(run.keep or reading.get("keep") or Filter())
     limits = {f"{'keep_' * (name in taken)}{name}": value for name, value in limits.items()}
     options = {name: value for name, value in reading.items() if name not in ("keep", "columns")}
     words += [f"--column={field}={column}" for field, column in reading.get("columns", {}).items()]
-    words += [*_flags({**options, **limits, **run.settings}), "-o", f"{algorithm}-{run.number}"]
+    words += [*_flags({**options, **limits, **settings}), "-o", f"{algorithm}-{run.number}"]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

@@ -138,7 +138,11 @@ class Commands(QObject):
             ),
             add("Zoom to &all", centre.map.zoom_to_all, "Ctrl+0", "fit-to-screen-outline"),
         ]
-        add("&Play or pause", centre.timeline.toggle, "Space")
+        play = add("&Play or pause", centre.timeline.toggle, "Space")
+        play.setShortcutContext(
+            Qt.ShortcutContext.WidgetWithChildrenShortcut
+        )  # or no box could be ticked
+        centre.addAction(play)
         menu.addSeparator()
         self.night = self._add(
             menu,

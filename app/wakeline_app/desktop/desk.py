@@ -139,6 +139,7 @@ class Desk(QObject):
 
     def _jobs_changed(self) -> None:
         self.commands.enable()
+        self.workspace.set_editable(not self.workflow.is_opening)
         self.window.welcome.setEnabled(not self.workflow.jobs.busy)
         if self._closing:
             QTimer.singleShot(0, self, self.window.close)

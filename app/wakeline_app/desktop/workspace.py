@@ -99,6 +99,11 @@ class Workspace(QObject):
         height = max(15 * em, window.height() * 29 // 100)
         window.resizeDocks([self.docks["Tables"]], [height], Qt.Orientation.Vertical)
 
+    def set_editable(self, editable: bool) -> None:
+        self.analysis.setEnabled(editable)
+        for action in (self.selection_menu.rename, self.selection_menu.explain):
+            action.setVisible(editable)
+
     def set_movable(self, movable: bool) -> None:
         """A dock's title bar moves it, but takes room that a small screen lacks."""
         for dock in self.docks.values():

@@ -22,6 +22,11 @@ def has_spans(rows: pl.DataFrame) -> bool:
     return set(SPAN) <= set(rows.columns)
 
 
+def has_other_track(rows: pl.DataFrame) -> bool:
+    """Whether its spans are of two vessels, as an encounter is."""
+    return rows.schema.get("other_track", pl.Null()).is_integer()
+
+
 @dataclass(frozen=True, eq=False)
 class Output:
     name: str

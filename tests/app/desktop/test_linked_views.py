@@ -186,3 +186,20 @@ def test_a_point_of_the_tugs_scatter_shows_its_segment_in_phases(start, save):
     seconds = user.curve("Speed")[0]
     assert (seconds[0], seconds[-1]) == (point["start"].timestamp(), point["end"].timestamp())
     assert len(user.space.series.plots["Speed"].shading) == 4
+
+
+@pytest.mark.parametrize("value", ["north", 3])
+def test_a_files_own_columns_are_not_taken_for_a_results(start, save, value):
+    own = dict.fromkeys(("cluster", "note", "other_track", "colour", "about"), pl.lit(value))
+    user = start(save(passages(each=6).with_columns(**own)))
+    for algorithm in (None, "events", "gbwtc"):
+        if algorithm:
+            user.run(algorithm)
+        user.state.narrow(vessels=["v1", "v2"])
+        user.settle()
+        user.space.tables.tabs.setCurrentIndex(user.space.tables.tabs.count() - 1)
+        user.space.tables.view.selectRow(0)
+        user.settle()
+        assert (user.message(), user.state.selection.value.spans.height) == (None, 1)
+        assert_map_and_series_show(user, 1)
+        user.state.narrow(vessels=[])

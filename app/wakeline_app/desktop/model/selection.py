@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from wakeline.chart.drawing import lists_clusters
-from wakeline.plugin.outputs import has_spans
+from wakeline.plugin.outputs import has_other_track, has_spans
 from wakeline.tracks.model import SPAN, TIME
 
 _SPANS = pl.Schema({"track": pl.Int64(), "start": TIME, "end": TIME})
@@ -33,7 +33,9 @@ class Selection:
         spans = []
         if all(row.get(name) is not None for name in SPAN):
             tracks = (row["track"], row.get("other_track"))
-            spans = [(track, row["start"], row["end"]) for track in tracks if track is not None]
+            spans = [
+                (track, row["start"], row["end"]) for track in tracks if isinstance(track, int)
+            ]
         cluster = row.get("cluster")
         cluster = cluster if cluster is not None and cluster >= 0 else None
         place = row.get("lon"), row.get("lat")
@@ -83,7 +85,7 @@ class Selection:
             return rows["cluster"].index_of(self.cluster) if lists_clusters(rows) else None
         if self.span is not None and has_spans(rows) and not lists_clusters(rows):
             same = [pl.col(column.name) == column[0] for column in self.span]
-            if self.spans.height > 1 and "other_track" in rows.columns:
+            if self.spans.height > 1 and has_other_track(rows):
                 same.append(pl.col("other_track") == self.spans["track"][1])
             if (row := rows.select(pl.all_horizontal(same)).to_series().index_of(True)) is not None:
                 return row

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
 from wakeline import Result
+from wakeline.plugin.outputs import has_other_track
 from wakeline.project import Project
 from wakeline.project.annotation import names_of
 from wakeline.wording import cell, counted, heading
@@ -103,7 +104,7 @@ def _findings(
         if "vessel" not in table.rows.columns or table.rows["vessel"].dtype != pl.String:
             continue
         other = (
-            pl.col("other_track").is_in(tracks.implode()) if "other_track" in table.rows else False
+            pl.col("other_track").is_in(tracks.implode()) if has_other_track(table.rows) else False
         )
         rows = table.rows.filter((pl.col("vessel") == vessel) | other)
         if rows.height == 1 and table.rows["vessel"].is_unique().all():  # a verdict on each vessel

@@ -17,7 +17,7 @@ from wakeline_app.desktop.model.look import Look
 from wakeline_app.desktop.model.state import Watched, WindowState
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 from wakeline_app.desktop.work.recovery import Recovery
-from wakeline_app.desktop.work.workflow import Workflow
+from wakeline_app.desktop.work.workflow import OpeningJob, Workflow
 
 _COPY_AFTER_MS = 1000
 
@@ -103,7 +103,7 @@ class Keeping(QObject):
             self._recovery = recovery
             self.modified.set(recovery is not None)
 
-        self._workflow.jobs.submit(Job(work, done, self.failed.emit, "Open the project"))
+        self._workflow.jobs.submit(OpeningJob(work, done, self.failed.emit, "Open the project"))
 
     def _begin(self, path: Path | None) -> None:
         self.end()

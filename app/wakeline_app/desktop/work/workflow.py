@@ -38,6 +38,10 @@ class Request:
     from_dialog: bool = False
 
 
+class OpeningJob(Job):
+    """Its end replaces the project, so no change should be made to that meanwhile."""
+
+
 class Workflow(QObject):
     failed = Signal(object)
     exported = Signal(object)
@@ -57,6 +61,10 @@ class Workflow(QObject):
         self._state = state
         self._registry = registry
         self._remembered = remembered
+
+    @property
+    def is_opening(self) -> bool:
+        return any(isinstance(job, OpeningJob) for job in self.jobs.jobs)
 
     def read(self, request: Request) -> None:
         settings = {"answers": self.answers(request), **self.scale, **request.options}
@@ -85,7 +93,7 @@ class Workflow(QObject):
             else:
                 self.failed.emit(error)
 
-        self.jobs.submit(Job(work, done, failed, f"Open {request.files[0].name}"))
+        self.jobs.submit(OpeningJob(work, done, failed, f"Open {request.files[0].name}"))
 
     def configure(self, request: Request, trouble: WakelineError | None = None) -> None:
         """Look at the file, and then ask for the import dialog."""
