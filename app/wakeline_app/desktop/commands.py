@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,15 +9,14 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMenu, QSizePolicy, QToolButton, QWidget
 
-from wakeline.chart import coastline
 from wakeline.chart.palette import DAY, NIGHT
 from wakeline.chart.tiles import ONLINE
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.help import KEYS, about
 from wakeline_app.desktop.icons import icon
 from wakeline_app.desktop.model.state import Tool
 from wakeline_app.desktop.work.editing import add_overlay
-from wakeline_resources import SAMPLE_CREDIT
 
 if TYPE_CHECKING:
     from wakeline_app.desktop.desk import Desk
@@ -219,10 +217,10 @@ class Commands(QObject):
 
     def _help_menu(self, menu: QMenu) -> None:
         desk = self._desk
-        self._add(menu, "&Keys and mouse", lambda: dialogs.ask(desk.window, _KEYS, {}), "F1")
+        self._add(menu, "&Keys and mouse", lambda: dialogs.ask(desk.window, KEYS, {}), "F1")
         if log := desk.log:
             self._add(menu, "Open the &log", partial(dialogs.reveal, log))
-        self._add(menu, "&About Wakeline", lambda: dialogs.ask(desk.window, _about(), {}))
+        self._add(menu, "&About Wakeline", lambda: dialogs.ask(desk.window, about(), {}))
 
     def _tool_bar(self) -> None:
         self.toolbar = bar = self._desk.window.addToolBar("Tools")
@@ -239,19 +237,3 @@ class Commands(QObject):
         (gap := QWidget()).setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar.addWidget(gap)
         bar.addWidget(self._desk.workspace.search)
-
-
-_KEYS = """On the map: drag to pan, scroll to zoom, and rest on a track for its vessel.
-Click selects, Shift and a drag selects a box, and Ctrl adds to the selection.
-Right-click to rename a cluster, explain an outlier, or filter to the selection.
-
-On the timeline: drag to choose a period, click for a moment, double-click for all.
-
-P  pan and pick      B  box      L  lasso      R  range and bearing
-Space  play or pause      Esc  leave the tool, then clear the selection
-F2  rename a cluster      F3  explain      Ctrl+F  find a vessel"""
-
-
-def _about() -> str:
-    credits = f"{coastline.CREDIT}\nSample: {SAMPLE_CREDIT}."
-    return f"Wakeline {version('wakeline')}, a GIS for vessel tracks. MIT licence.\n\n{credits}"

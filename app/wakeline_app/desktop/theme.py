@@ -43,8 +43,10 @@ QPushButton#primary:hover { background: #1565ab; }
 QPushButton#primary:disabled { background: palette(mid); }
 QPushButton#link { color: palette(link); border: none; padding: 3px; }
 """
-# Fusion outlines an empty box in a darker shade of the window, which cannot be seen.
+# Fusion outlines menus and empty boxes in a darker shade of the window, which cannot be seen.
 _AT_NIGHT = """
+QMenu { border: 1px solid #66737f; background: palette(window); }
+QMenu::item:selected { background: palette(highlight); }
 QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {
     border: 1px solid #66737f; background: palette(base); width: 12px; height: 12px;
 }

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, Qt, QTimer
+from PySide6.QtCore import QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QGraphicsView
 
 from wakeline.arrays import Floats
@@ -41,6 +41,7 @@ class Tools(QObject):
         scene: Any = widget.scene()
         scene.sigMouseMoved.connect(self._moved)
         scene.sigMouseClicked.connect(self._clicked)
+        widget.customContextMenuRequested.connect(self._pick_for_menu)
         box.enclosed.connect(self._enclosed)
         box.sigRangeChanged.connect(self.details.clear)
         state.tool.changed.connect(self._take_tool)
@@ -118,12 +119,20 @@ class Tools(QObject):
                 self._finish()
             self._widget.viewport().update()
         elif left and not event.double():
-            hit = self._under(*place)
-            if hit and hit.drawing.role == STOPS:
-                self._state.select_vessel(hit.drawing.rows["vessel"][hit.row], self)
-            else:
-                found = Selection.of_row(hit.drawing.rows, hit.row, self) if hit else Selection()
-                self._state.select(found, bool(event.modifiers() & ADDING))
+            self._take(self._under(*place), bool(event.modifiers() & ADDING))
+
+    def _pick_for_menu(self, at: QPoint) -> None:
+        """A right click is about what lies under it, unless several things are selected."""
+        hit = self._under(*self._place(self._widget.mapToScene(at)))
+        if hit and self._state.tool.value == "pan" and not self._state.selection.value.several:
+            self._take(hit, False)
+
+    def _take(self, hit: "Hit | None", adding: bool) -> None:
+        if hit and hit.drawing.role == STOPS:
+            self._state.select_vessel(hit.drawing.rows["vessel"][hit.row], self)
+        else:
+            found = Selection.of_row(hit.drawing.rows, hit.row, self) if hit else Selection()
+            self._state.select(found, adding)
 
     def _finish(self) -> None:
         kind, points = self._state.tool.value, self.points
