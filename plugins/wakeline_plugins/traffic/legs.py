@@ -12,7 +12,7 @@ from wakeline import Fleet, Tracks
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import KNOT_MS, legs_m, to_space, wrap_deg
-from wakeline.tracks.model import seconds_of
+from wakeline.tracks.model import RESUMED, seconds_of
 from wakeline_plugins.traffic.parameters import TrafficParameters
 
 T = TypeVar("T")
@@ -112,7 +112,10 @@ class Legs:
 
     @cached_property
     def same_track(self) -> Flags:
-        return np.asarray(self.track[1:] == self.track[:-1])
+        """A stretch that a filter left out parts a track, and is neither sailed nor a silence."""
+        same = np.asarray(self.track[1:] == self.track[:-1])
+        fixes = self.tracks.fixes
+        return same & ~fixes[RESUMED].to_numpy()[1:] if RESUMED in fixes.columns else same
 
     @cached_property
     def sailed(self) -> Flags:

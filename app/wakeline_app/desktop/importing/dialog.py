@@ -29,9 +29,10 @@ from wakeline_app.desktop.importing.file_page import TITLES, FilePage
 from wakeline_app.desktop.importing.scope_page import ScopePage
 from wakeline_app.desktop.work.workflow import Request
 
-_NOTICE = "background: #fff4d6; border: 1px solid #e0c36a; border-radius: 4px; padding: 8px"
-_ASKED = QColor("#ffe08a")
-_USED = QColor("#e3eefa")
+# Translucent, so that they suit the day and the night.
+_NOTICE = "background: #30ffbe1e; border: 1px solid #e0c36a; border-radius: 4px; padding: 8px"
+_ASKED = QColor("#70ffbe1e")
+_USED = QColor("#265a9be6")
 _CURES = {
     "date_order": "Choose the order under Dates.",
     "timezone": "Choose its time zone.",
