@@ -34,7 +34,7 @@ def timed(label, *arguments, cap_gb="", workers=None):
             with suppress(psutil.Error):
                 processes = psutil.Process().children(recursive=True)
                 peak = max(peak, sum(process.memory_info().rss for process in processes))
-            time.sleep(0.1)
+            time.sleep(0.25)
         seconds = time.perf_counter() - began
     assert command.returncode == 0
     print(f"{label}: {seconds:.1f} s, peak {peak / 1e9:.2f} GB", flush=True)
