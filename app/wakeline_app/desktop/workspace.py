@@ -76,8 +76,8 @@ class Workspace(QObject):
             self._window.restoreState(places)
         self.set_movable(False)
 
-    def remember(self, settings: QSettings) -> None:
-        if self.is_shown:
+    def remember(self, settings: QSettings | None) -> None:
+        if settings and self.is_shown:
             settings.setValue(_PLACES, self._window.saveState())
 
     def reset(self) -> None:
@@ -98,6 +98,11 @@ class Workspace(QObject):
         window.resizeDocks(docks, list(widths.values()), Qt.Orientation.Horizontal)
         height = max(15 * em, window.height() * 29 // 100)
         window.resizeDocks([self.docks["Tables"]], [height], Qt.Orientation.Vertical)
+
+    def set_editable(self, editable: bool) -> None:
+        self.analysis.setEnabled(editable)
+        for action in (self.selection_menu.rename, self.selection_menu.explain):
+            action.setVisible(editable)
 
     def set_movable(self, movable: bool) -> None:
         """A dock's title bar moves it, but takes room that a small screen lacks."""

@@ -1,5 +1,6 @@
 """One layer with its look decided: coordinates, colours and widths."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +18,7 @@ from wakeline.threads import on_threads
 TRIPS = "trips"
 STOPS = "stops"
 OVERLAY = "overlay"
+TRAFFIC = "traffic"
 NO_CLUSTER = -2
 """As a picture's focus, it fades every line."""
 
@@ -33,6 +35,15 @@ _LOOKS = {
 }
 _POINT_PX = 7.0
 _BATCH = 200_000
+
+
+@dataclass(frozen=True)
+class Key:
+    """What some colours mean: a label and a colour for each class."""
+
+    title: str
+    entries: Sequence[tuple[str, str]]
+    filled: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +64,7 @@ class Drawing:
     """Each point's row in the fixes, where it has one."""
     shades: Ints | None = None
     """Each point's place in `palette.RAMP`, where the colour changes along a line."""
+    key: Key | None = None
 
     @property
     def dashed(self) -> bool:
@@ -60,14 +72,14 @@ class Drawing:
         return self.role == "alert"
 
     @cached_property
-    def rgb(self) -> Ints:
-        """Each feature's colour."""
+    def colour_codes(self) -> tuple[Ints, Ints]:
+        """Its few colours, as red, green and blue, and each piece's row among them."""
         colours = self.rows["colour"].unique().to_list()
-        place = self.rows["colour"].replace_strict(
-            colours, range(len(colours)), return_dtype=pl.Int64
+        code = self.rows["colour"].replace_strict(
+            colours, range(len(colours)), return_dtype=pl.UInt8
         )
-        table = np.array([palette.rgb(colour) for colour in colours], np.uint8).reshape(-1, 3)
-        return table.take(place.to_numpy(), axis=0)
+        table = np.array([palette.rgb(colour) for colour in colours]).reshape(-1, 3)
+        return table, code.to_numpy()[self.feature]
 
     @cached_property
     def bounds(self) -> list[Floats]:
@@ -80,6 +92,8 @@ class Drawing:
     @property
     def swatch(self) -> str:
         """The layer's colour in a legend."""
+        if self.role == TRAFFIC:
+            return palette.TRAFFIC[2]
         if self.role == "density":
             return palette.DENSITY[3]
         return palette.TRACK if (self.rows["cluster"] >= 0).any() else _LOOKS[self.role][0]
@@ -87,7 +101,7 @@ class Drawing:
     def shown_at(self, opacity: float) -> "Drawing":
         """The same, switched on. What has been worked out of it is shared."""
         shown = replace(self, opacity=opacity, visible=True)
-        vars(shown).update(rgb=self.rgb, bounds=self.bounds)
+        vars(shown).update(colour_codes=self.colour_codes, bounds=self.bounds)
         return shown
 
     def in_view(self, view: View, margin: float = 0) -> Flags:

@@ -10,7 +10,7 @@ import shapely
 from PySide6.QtCore import QPointF, Qt
 
 from tests.simulated import GEOD, START, along, place, track
-from tests.tiles import write_mbtiles
+from tests.tiles import tile_service, write_mbtiles
 from wakeline.chart import palette
 from wakeline.chart.moment import moment_of
 from wakeline_app.desktop.map.sketching import range_and_bearing
@@ -135,6 +135,29 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
     assert user.shows(palette.WATER, 2500, 4000, within=1)
 
 
+@pytest.fixture
+def service(tmp_path, monkeypatch):
+    yield from tile_service(tmp_path, monkeypatch)
+
+
+def test_online_tiles_come_only_while_switched_on(qtbot, start, user, service, tmp_path):
+    service.gate.clear()
+    user.desk.charts.add_service("Test", service.url, "© Test")
+    with qtbot.waitSignal(user.map.drawn):  # a slow server does not hold up the tracks
+        user.map.zoom_by(1.2)
+    service.gate.set()
+    user.settle()
+    zoom = int(service.asked[-1][0].split("/")[1])
+    assert np.median(user.colours_near(*OPEN_WATER)[:, 0]) == zoom
+    user.save(tmp_path / "a.wakeline")
+    switch(user, "Test", UNCHECKED)
+    asked = len(service.asked)
+    user.map.zoom_by(4)
+    user.settle()
+    start(tmp_path / "a.wakeline")
+    assert len(service.asked) == asked
+
+
 def test_range_and_bearing(user):
     user.tool(user.commands.tools["measure"])
     user.draw((0, 0), (4000, 4000), (4000, 0))
@@ -199,6 +222,8 @@ def test_playback_moves_a_symbol_along_the_track(qtbot, two_ships):
     user.click(user.timeline.plot.viewport(), on_timeline(user, 30))
     assert user.shows(palette.SHIP_TYPES["tug"], 4630, 0)
     assert not user.shows(palette.SHIP_TYPES["tug"], 8000, 0)
+    user.click(user.map.viewport(), user.at(4650, 0))
+    assert user.state.selected_vessels() == ["tug"]
     before = user.state.moment.value
     user.click(user.timeline.play_button, settle=False)
     qtbot.waitUntil(lambda: user.state.moment.value > before + 20)
