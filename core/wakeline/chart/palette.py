@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.ship_types import UNKNOWN
+from wakeline.tracks.ship_types import KINDS, UNKNOWN
 
 WATER = "#eaf3f9"
 LAND = "#f1ebd9"
@@ -26,16 +26,12 @@ CLUSTERS = (
     *("#0060b8", "#ef8a00", "#60a89c", "#a84878", "#b46cf0", "#6c6c00"),
     *("#00d890", "#600c54", "#c0a8f0", "#004800", "#541890"),
 )
-_KINDS = "passenger tug cargo tanker pleasure fishing high-speed pilot sailing other"
-SHIP_TYPES = {**dict(zip(_KINDS.split(), CLUSTERS, strict=False)), UNKNOWN: MUTED}
-RAMP = (
-    "#1b0c8c",
-    "#7301a8",
-    "#b52f8c",
-    "#dd5a4e",
-    "#ee9420",
-    "#d8d51c",
-)  # each lighter than the last
+# The commonest types come first in a key.
+_COMMONEST = ("passenger", "tug", "cargo", "tanker", "pleasure", "fishing", "high-speed", "pilot")
+SHIP_TYPES = dict(zip(dict.fromkeys((*_COMMONEST, *KINDS)), CLUSTERS, strict=True))
+SHIP_TYPES[UNKNOWN] = MUTED
+# Each is lighter than the last.
+RAMP = ("#1b0c8c", "#7301a8", "#b52f8c", "#dd5a4e", "#ee9420", "#d8d51c")
 TRAFFIC = ("#fdeea6", "#fcc65b", "#f78f3a", "#dd4f3f", "#a0246b", "#4b0c6b")
 STATES = ("#b5e3c8", "#fbd0a5", "#dcebf8", "#dfe1e4", "#ebd0ee", "#f5eeb0")  # pale, behind a curve
 

@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, covered
-from wakeline.chart import palette
-from wakeline.chart.cluster_colours import cluster_colours
 from wakeline.chart.drawing import STOPS, TRIPS, Drawing, Key, drawing_of, project
 from wakeline.chart.features import Pieces, pieces_of
 from wakeline.chart.grids import raster_drawing
+from wakeline.chart.legend import colours_by_cluster, legend_of
 from wakeline.chart.mercator import View, middle_of
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.plugin.result import Result
@@ -71,7 +70,7 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
     """The tracks alone or, with a result, its layers and the trips coloured by cluster."""
     middle = middle_of(tracks.column("lon"))
     legend = legend_of(result)
-    colours = dict(legend.select("cluster", "colour").rows())
+    colours = colours_by_cluster(legend)
     given = result.layers if result else ()
     layers = [layer for layer in given if isinstance(layer, VectorLayer)]
     grids = [raster_drawing(layer, middle) for layer in given if isinstance(layer, RasterLayer)]
@@ -89,9 +88,13 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
         base.append(stops_of(tracks, middle))
     under = [*filter(None, grids), *(d for d in drawings if d.role in ("density", "area", "muted"))]
     drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
+    return Scene(drawings, legend, view_of(drawings), middle, own.name.replace("_", " "))
+
+
+def view_of(drawings: list[Drawing]) -> View:
+    """All of them, with a margin."""
     corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in drawings]
-    view = View.around(np.vstack([np.empty((0, 2)), *corners]), 0.03)
-    return Scene(drawings, legend, view, middle, own.name.replace("_", " "))
+    return View.around(np.vstack([np.empty((0, 2)), *corners]), 0.03)
 
 
 def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> VectorLayer:
@@ -109,28 +112,6 @@ def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> 
         title = "Clustered trips"
     who = pl.format("{}, trip {}", pl.coalesce("name", "vessel"), "trip")
     return VectorLayer(TRIPS, title, trips.with_columns(about=who), label="about")
-
-
-def legend_of(result: Result | None) -> pl.DataFrame:
-    members = result.clustered if result else None
-    if result is None or members is None:
-        types = {"cluster": pl.Int64, "name": pl.String, "group": pl.Int64, "trips": pl.Int64}
-        return pl.DataFrame(schema={**types, "colour": pl.String})
-    sizes = members.filter(pl.col("cluster") >= 0).group_by("cluster").len("trips")
-    clusters = result.named_clusters()
-    if "group" not in clusters.columns:
-        clusters = clusters.with_columns(group="cluster")
-    colours = cluster_colours(clusters, members)
-    legend = clusters.select("cluster", "name", "group").join(sizes, on="cluster").sort("cluster")
-    return legend.with_columns(
-        colour=pl.col("cluster").replace_strict(colours, return_dtype=pl.String)
-    )
-
-
-def colours_of(rows: pl.DataFrame, legend: pl.DataFrame) -> list[str]:
-    """The colour of each row's cluster."""
-    known = dict(legend.select("cluster", "colour").rows())
-    return [known.get(row.get("cluster"), palette.MUTED) for row in rows.iter_rows(named=True)]
 
 
 def _joint_name(names: list[str]) -> str:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from wakeline.chart.drawing import Drawing
+from wakeline.chart.legend import colours_by_cluster
 from wakeline.chart.scene import Scene
 
 
@@ -11,7 +12,7 @@ def clusters_in(drawing: Drawing, scene: Scene) -> set[int]:
     if drawing.shades is not None:
         return set()
     worn = drawing.rows.select(pl.col("cluster").cast(pl.Int64), "colour")[drawing.feature].unique()
-    own = dict(scene.legend.select("cluster", "colour").rows())
+    own = colours_by_cluster(scene.legend)
     pairs = [(cluster, colour) for cluster, colour in worn.rows() if cluster in own]
     # By ship type, a ferry's route may have its own colour by chance.
     recoloured = bool(scene.key) and any(own[cluster] != colour for cluster, colour in pairs)

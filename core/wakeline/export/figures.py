@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from PIL import Image
 
-from wakeline.chart.scene import legend_of
+from wakeline.chart.legend import legend_of
 from wakeline.export.chart_figure import chart_figure
 from wakeline.export.map_figure import MapSheet, map_sheet
 from wakeline.export.subject import Subject

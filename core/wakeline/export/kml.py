@@ -12,7 +12,7 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline.chart import palette
-from wakeline.chart.scene import legend_of
+from wakeline.chart.legend import colours_by_cluster, legend_of
 from wakeline.export.features import Features, cut_at_180, features_of, layers_of
 from wakeline.export.markup import escaped, name_of, xml
 from wakeline.export.subject import Subject
@@ -34,7 +34,7 @@ _LOOKS = {
 
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
     result = subject.findings
-    colours = dict(legend_of(result).select("cluster", "colour").rows())
+    colours = colours_by_cluster(legend_of(result))
     with (folder / "layers.kml").open("w", encoding="utf-8") as file:
         file.write(
             '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2">'

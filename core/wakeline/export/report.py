@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from wakeline.chart.scene import colours_of, legend_of
+from wakeline.chart.legend import colours_of, legend_of
 from wakeline.export.figures import charts_of, maps_of, rendered
 from wakeline.export.pages import credits_of, render, scope_of
 from wakeline.export.subject import Subject

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, rows_of
-from wakeline.chart.scene import Scene, compose, legend_of
+from wakeline.chart.legend import legend_of
+from wakeline.chart.scene import Scene, compose
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress

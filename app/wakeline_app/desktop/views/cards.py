@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from wakeline.chart.scene import colours_of
+from wakeline.chart.legend import colours_of
 from wakeline.wording import card_lines
 from wakeline_app.desktop.model.state import WindowState
 
