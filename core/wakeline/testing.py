@@ -16,7 +16,6 @@ from polars.testing import assert_frame_equal
 
 import wakeline
 from wakeline import Cancelled, Fleet, Result, WakelineError
-from wakeline.chart.features import shapes_of
 from wakeline.export.folder import export
 from wakeline.export.subject import Subject
 from wakeline.plugin.contract import Algorithm, resolve
@@ -24,6 +23,7 @@ from wakeline.plugin.parameters import describe
 from wakeline.plugin.registry import Registry, discover, installed
 from wakeline.plugin.result import RunRecord
 from wakeline.plugin.stored import load_result, save_result
+from wakeline.wkb import shapes_of
 
 _WAYS = {  # the ends in degrees, and the vessels' type
     "east": ((-30.0, 45.0), (-29.9, 45.0), "passenger"),

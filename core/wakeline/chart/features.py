@@ -1,4 +1,4 @@
-"""A layer's features as coordinates, whether they are spans, WKB or the cells of a raster."""
+"""A layer's features as coordinates, whether they are spans or WKB."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,9 +9,9 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of
-from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.tracks.geodesy import wrap_deg
 from wakeline.tracks.model import Tracks
+from wakeline.wkb import shapes_of
 
 Kind = Literal["points", "lines", "areas"]
 
@@ -27,29 +27,6 @@ class Pieces:
     feature: Ints
     fix: Ints | None = None
     """Each point's row in the fixes, where the pieces are stretches of tracks."""
-
-
-def as_vector(layer: VectorLayer | RasterLayer) -> VectorLayer:
-    """A raster as the squares of its cells that hold a value."""
-    if isinstance(layer, VectorLayer):
-        return layer
-    west, south, east, north = layer.bounds
-    height, width = (
-        (north - south) / layer.values.shape[0],
-        ((east - west) % 360 or 360) / layer.values.shape[1],
-    )
-    row, column = np.nonzero(~np.isnan(layer.values))
-    x, y = west + column * width, north - row * height
-    squares = pl.Series(
-        shapely.to_wkb(shapely.box(x, y - height, x + width, y)).tolist(), dtype=pl.Binary
-    )
-    cells = pl.DataFrame({"value": layer.values[row, column], "geometry": squares})
-    return VectorLayer(layer.name, layer.title, cells, "density", "value", visible=layer.visible)
-
-
-def shapes_of(features: pl.DataFrame) -> NDArray[Any]:
-    shapes: NDArray[Any] = shapely.from_wkb(features["geometry"].to_numpy())
-    return shapes
 
 
 def lines_of(xy: Floats, offsets: Ints) -> NDArray[Any]:

@@ -4,7 +4,6 @@ That bounds the memory, and keeps short the calls into GEOS and GDAL, which hold
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ import shapely.affinity
 from numpy.typing import NDArray
 
 from wakeline.arrays import offsets_of, runs_of
-from wakeline.chart.features import as_vector, lines_of, shapes_of, span_pieces
+from wakeline.chart.features import lines_of, span_pieces
 from wakeline.chart.mercator import unwrap
 from wakeline.export.sampling import likely_fixes
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
@@ -24,6 +23,7 @@ from wakeline.plugin.result import Result
 from wakeline.progress import Progress, within
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import Tracks
+from wakeline.wkb import shapes_of
 
 Layer = VectorLayer | RasterLayer
 MULTIPLE = (shapely.multipoints, shapely.multilinestrings, shapely.multipolygons)
@@ -68,13 +68,7 @@ def features_of(layer: Layer, fleet: Fleet, progress: Progress) -> Iterator[Feat
 
 def _batches(layer: Layer, fleet: Fleet) -> Iterator[tuple[float, Features]]:
     if isinstance(layer, RasterLayer):
-        west, south, east, north = layer.bounds
-        height, step = len(layer.values), max(_CELLS // layer.values.shape[1], 1)
-        for top in range(0, height, step):
-            values = layer.values[top : top + step]
-            high, low = (north - (north - south) * n / height for n in (top, top + len(values)))
-            strip = as_vector(replace(layer, values=values, bounds=(west, low, east, high)))
-            yield from ((top / height, batch) for _, batch in _batches(strip, fleet))
+        yield from _squares(layer)
     elif layer.features.is_empty():
         yield 0, Features(layer.features, np.empty(0, object))
     elif "geometry" in layer.features.columns:
@@ -94,6 +88,22 @@ def _batches(layer: Layer, fleet: Fleet) -> Iterator[tuple[float, Features]]:
                 0.5 + start / len(lines) / 2,
                 Features(layer.features[start:stop], lines[start:stop]),
             )
+
+
+def _squares(layer: RasterLayer) -> Iterator[tuple[float, Features]]:
+    """The cells that hold a value, a strip of rows at a time."""
+    (west, _, _, north), (width, height) = layer.bounds, layer.cell_deg
+    rows, columns = layer.values.shape
+    step = max(_CELLS // columns, 1)
+    for top in range(0, rows, step):
+        values = layer.values[top : top + step]
+        row, column = np.nonzero(~np.isnan(values))
+        x, y = west + column * width, north - (top + row) * height
+        cells = pl.DataFrame({"value": values[row, column]})
+        squares = shapely.box(x, y - height, x + width, y)
+        for start in range(0, max(len(squares), 1), _ROWS):
+            some = slice(start, start + _ROWS)
+            yield top / rows, Features(cells[some], squares[some])
 
 
 def _lines(spans: pl.DataFrame, fleet: Fleet) -> Iterator[tuple[float, Features]]:

@@ -1,9 +1,6 @@
 """From the tools' working columns, with times in seconds, to what people read."""
 
-from typing import Any
-
 import polars as pl
-import shapely
 
 from wakeline import Fleet
 from wakeline.plugin import Context
@@ -39,14 +36,6 @@ def with_vessels(rows: pl.DataFrame, fleet: Fleet, prefix: str = "") -> pl.DataF
     """Add who each row's `track` is or, with a prefix, who its other track is."""
     vessels = fleet.tracks.select("track", *VESSEL).select(pl.all().name.prefix(prefix))
     return rows.join(vessels, on=f"{prefix}track", how="left", maintain_order="left")
-
-
-def wkb_of(shapes: Any) -> pl.Series:
-    return pl.Series("geometry", shapely.to_wkb(shapes).tolist(), pl.Binary)
-
-
-def as_points(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(wkb_of(shapely.points(rows["lon"].to_numpy(), rows["lat"].to_numpy())))
 
 
 def period_s(fleet: Fleet) -> tuple[float, float]:

@@ -6,9 +6,10 @@ import polars as pl
 
 from wakeline.plugin import Result, Table, VectorLayer
 from wakeline.tracks.model import SPAN
+from wakeline.wkb import as_points
 from wakeline.wording import counted
 from wakeline_plugins.traffic.legs import Survey
-from wakeline_plugins.traffic.rows import as_points, clock, timed
+from wakeline_plugins.traffic.rows import clock, timed
 
 GAP, LOITERING, APPROACH, RENDEZVOUS, OUTAGE = KINDS = (
     "gap",

@@ -6,6 +6,7 @@ import polars as pl
 from wakeline import Fleet, WakelineError
 from wakeline.plugin import Context, Result, Table, VectorLayer
 from wakeline.tracks.model import SPAN
+from wakeline.wkb import as_points, wkb_of
 from wakeline.wording import counted
 from wakeline_plugins.traffic.cuts import Edges
 from wakeline_plugins.traffic.legs import Survey
@@ -15,13 +16,11 @@ from wakeline_plugins.traffic.parameters import LineParameters
 from wakeline_plugins.traffic.rows import (
     VESSEL,
     WHO,
-    as_points,
     clock,
     period_s,
     timed,
     warn_of_unused,
     with_vessels,
-    wkb_of,
 )
 from wakeline_plugins.traffic.shapes import Shapes, whole_lines
 

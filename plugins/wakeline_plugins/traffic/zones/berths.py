@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
-from wakeline_plugins.traffic.rows import wkb_of
+from wakeline.wkb import wkb_of
 from wakeline_plugins.traffic.shore import Shore
 from wakeline_plugins.traffic.stops import HOURS, SWINGING_M, XYZ, cube, judge_stops, points_of
 

@@ -9,8 +9,9 @@ import shapely
 from wakeline.arrays import Floats
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
+from wakeline.wkb import as_points, shapes_of, wkb_of
 from wakeline.wording import counted
-from wakeline_plugins.traffic.rows import VESSEL, WHO, as_points, clock, timed, wkb_of
+from wakeline_plugins.traffic.rows import VESSEL, WHO, clock, timed
 from wakeline_plugins.traffic.zones.berths import ANCHORAGE, BERTH
 from wakeline_plugins.traffic.zones.flows import flow_chart, flows_of
 from wakeline_plugins.traffic.zones.occupancy import occupancy_chart
@@ -124,7 +125,7 @@ class Findings:
             berths = as_points(zones.filter(kind=BERTH))
             layers.append(VectorLayer("berths", "Berths", berths, value="visits", label="about"))
             anchorages = zones.filter(kind=ANCHORAGE)
-            shapes = shapely.boundary(shapely.from_wkb(anchorages["geometry"].to_numpy()))
+            shapes = shapely.boundary(shapes_of(anchorages))
             rings = anchorages.with_columns(wkb_of(shapes))
             layers.append(VectorLayer("anchorages", "Anchorages", rings, "alert", label="about"))
         if self.limit_kn:
