@@ -47,3 +47,9 @@ def runs_of(keys: NDArray[Any]) -> Ints:
     if not len(keys):
         return np.zeros(1, np.int64)
     return np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
+
+
+def marked_runs(marked: Flags) -> tuple[Ints, Ints]:
+    """Where each run of marked elements starts and stops. Of legs, its first and last fix."""
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+    return edges[::2], edges[1::2]

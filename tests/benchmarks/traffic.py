@@ -17,8 +17,8 @@ from wakeline.arrays import offsets_of, runs_of
 from wakeline.plugin import Context
 from wakeline.tracks.model import seconds_of
 from wakeline_plugins.traffic.events.approaches import close_approaches
-from wakeline_plugins.traffic.legs import Survey
 from wakeline_plugins.traffic.parameters import EventParameters
+from wakeline_plugins.traffic.survey import Survey
 
 BOXES = [(-74.08, 40.63, -74.02, 40.69), (-74.0, 40.70, -73.95, 40.75)]  # Upper Bay, East River
 

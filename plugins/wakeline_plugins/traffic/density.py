@@ -12,8 +12,9 @@ from wakeline.chart.mercator import middle_of
 from wakeline.plugin import Context, RasterLayer, Result
 from wakeline.tracks.density import transits, vessel_hours
 from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
-from wakeline_plugins.traffic.legs import Legs, Survey
+from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import DensityParameters
+from wakeline_plugins.traffic.survey import Survey
 
 _ROUND_SIZES_M = np.outer(10.0 ** np.arange(1, 6), [1, 2, 5]).ravel()
 _USUAL_CELLS, _MOST_CELLS = 500_000, 25_000_000

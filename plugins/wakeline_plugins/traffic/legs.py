@@ -1,70 +1,19 @@
 """One part's fixes as legs. Leg `i` is the step from fix `i` to fix `i + 1`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
-import polars as pl
 
-from wakeline import Fleet, Tracks
+from wakeline import Tracks
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
-from wakeline.plugin import Context
 from wakeline.tracks.geodesy import KNOT_MS, legs_m, to_space, wrap_deg
 from wakeline.tracks.model import RESUMED, seconds_of
-from wakeline_plugins.traffic.parameters import TrafficParameters
 
-T = TypeVar("T")
-
-_LONGEST_S = 1800.0
-_INTERVALS = 3
 _SLOW_KN = 3.0
 _STILL_KN = 0.3
 _NOISE_M, _FARTHEST_M = 30.0, 1500.0
 _SAME_SPOT_M = 200.0
-
-
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """Runs a function on the `Legs` of each of a fleet's parts."""
-
-    fleet: Fleet
-    context: Context
-    longest_s: float
-    silence_s: float
-
-    @staticmethod
-    def of(
-        fleet: Fleet, params: TrafficParameters, context: Context, silence_h: float = 0
-    ) -> "Survey":
-        in_trips_s = 60 * pl.col("duration_min") / (pl.col("fixes") - 1).clip(1)
-        usual_s = _INTERVALS * (fleet.trips.select(in_trips_s.median()).item() or 0)
-        longest_s = 60 * (params.longest_leg_min or 0) or max(_LONGEST_S, usual_s)
-        if (interval_s := fleet.report.interval_s or 0) > longest_s:
-            context.warn(
-                f"The fixes are about {interval_s / 60:,.0f} min apart, so most legs count as "
-                "gaps. To sail them straight, raise the longest leg (--longest-leg-min)."
-            )
-        return Survey(fleet, context, longest_s, 3600 * silence_h)
-
-    @property
-    def chosen(self) -> dict[str, float]:
-        return {"longest_leg_min": self.longest_s / 60}
-
-    def map(self, function: Callable[..., T], **shared: Any) -> list[T]:
-        limits = self.longest_s, self.silence_s
-        found = self.context.map_parts(_on_legs, self.fleet, work=function, limits=limits, **shared)
-        return [answer for answer in found if answer is not None]
-
-
-def _on_legs(
-    tracks: Tracks, work: Callable[..., T], limits: tuple[float, float], **shared: Any
-) -> T | None:
-    if tracks.fixes["lon"].has_nulls():  # a speed log among the files
-        placed = tracks.fixes.drop_nulls("lon"), tracks.tracks, tracks.trips.drop_nulls("start_lon")
-        tracks = Tracks(*placed)
-    return work(Legs(tracks, *limits), **shared) if tracks.fixes.height else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +79,11 @@ class Legs:
         return silent & slow & (self.leg_m < _SAME_SPOT_M) if silent.any() else silent
 
     @cached_property
+    def silent_s(self) -> Floats:
+        """At each fix, the time so far that was spent in such gaps."""
+        return np.append(0, np.cumsum(self.leg_s * self.stayed))
+
+    @cached_property
     def known(self) -> Flags:
         return self.sailed | self.stayed
 
@@ -180,9 +134,3 @@ class Legs:
     def place(self, leg: Ints, part: Floats) -> tuple[Floats, Floats]:
         lon = self.lon[leg] + part * wrap_deg(self.lon[leg + 1] - self.lon[leg])
         return wrap_deg(lon), self.between(self.lat, leg, part)
-
-
-def marked_runs(marked: Flags) -> tuple[Ints, Ints]:
-    """The first and the last fix of each run of marked legs."""
-    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
-    return edges[::2], edges[1::2]

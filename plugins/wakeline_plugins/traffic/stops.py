@@ -2,14 +2,12 @@
 
 import numpy as np
 import polars as pl
-from scipy.spatial import KDTree
 
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of
-from wakeline.tracks.geodesy import to_degrees
-from wakeline_plugins.traffic.legs import Legs, marked_runs
+from wakeline.arrays import Ints, marked_runs, offsets_of, owners_of, rows_of
+from wakeline_plugins.traffic.legs import Legs
+from wakeline_plugins.traffic.places import XYZ, shared_by, with_places
 from wakeline_plugins.traffic.shore import QUAY_M, Shore
 
-XYZ = ("x", "y", "z")
 HOURS = (pl.col("end") - pl.col("start")) / 3600
 SWINGING_M = 15.0
 """A vessel that is made fast keeps nearer than this to its usual spot, half of the time."""
@@ -45,7 +43,6 @@ def stops_of(legs: Legs) -> pl.DataFrame:
 def spans_of(legs: Legs, first: Ints, last: Ints) -> pl.DataFrame:
     """From one fix to another, and whether the vessel is seen to come and to go."""
     sailed = np.pad(legs.sailed, 1)
-    silent_s = np.append(0, np.cumsum(legs.leg_s * legs.stayed))
     return pl.DataFrame(
         {
             "track": legs.track[first],
@@ -53,7 +50,7 @@ def spans_of(legs: Legs, first: Ints, last: Ints) -> pl.DataFrame:
             "end": legs.seconds[last],
             "entry_seen": sailed[first],
             "exit_seen": sailed[last + 1],
-            "silent_s": silent_s[last] - silent_s[first],
+            "silent_s": legs.silent_s[last] - legs.silent_s[first],
         }
     )
 
@@ -61,15 +58,6 @@ def spans_of(legs: Legs, first: Ints, last: Ints) -> pl.DataFrame:
 def _says(status: pl.Series, pattern: str) -> pl.Series:
     words = status.unique().cast(pl.String).drop_nulls()
     return status.is_in(words.filter(words.str.contains(pattern)).to_list()).fill_null(False)
-
-
-def points_of(rows: pl.DataFrame) -> Floats:
-    return rows.select(XYZ).to_numpy(order="c").astype(float).reshape(-1, 3)
-
-
-def with_places(rows: pl.DataFrame) -> pl.DataFrame:
-    lon, lat = to_degrees(points_of(rows))
-    return rows.with_columns(lon=lon.round(6), lat=lat.round(6))
 
 
 def judge_stops(stops: pl.DataFrame) -> pl.DataFrame:
@@ -86,22 +74,3 @@ def judge_stops(stops: pl.DataFrame) -> pl.DataFrame:
     lying = stops.filter(lasting & ~pl.col("at_berth"))
     shared = shared_by(stops, lying, "track", _ANCHORAGE_M, _ANCHORAGE_VESSELS)
     return stops.with_columns(in_anchorage=~pl.col("at_berth") & (shared | pl.col("anchored")))
-
-
-def cube(side_m: float) -> pl.Expr:
-    """The cube in space that each row's place is in."""
-    return (pl.col(XYZ) // side_m).cast(pl.Int32)
-
-
-def shared_by(
-    rows: pl.DataFrame, others: pl.DataFrame, key: str, radius_m: float, least: int
-) -> pl.Expr:
-    """Whether each row's place has others around it with at least so many different keys."""
-    others = others.filter(pl.struct(key, cube(radius_m)).is_first_distinct())
-    spots = rows.select(*XYZ, spot=pl.struct(cube(radius_m / 5)).rank("dense") - 1)
-    asked = points_of(spots.unique("spot", keep="first").sort("spot"))
-    # A key counts once in each cube, and is seldom in more than a few of those within reach.
-    found = KDTree(points_of(others)).query(asked, 6 * least, distance_upper_bound=radius_m)[1]
-    keys = np.sort(np.append(others[key].rank("dense").to_numpy(), 0)[found], axis=1)
-    enough = np.count_nonzero(np.diff(keys, prepend=0), axis=1) >= least
-    return pl.lit(pl.Series(enough[spots["spot"].to_numpy()]))

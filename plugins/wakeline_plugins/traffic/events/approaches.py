@@ -6,11 +6,12 @@ from scipy.spatial import KDTree
 
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings
-from wakeline_plugins.traffic.legs import Legs, Survey
+from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
+from wakeline_plugins.traffic.places import points_of
 from wakeline_plugins.traffic.rows import OTHER, WHO, whole
 from wakeline_plugins.traffic.shore import Shore
-from wakeline_plugins.traffic.stops import points_of
+from wakeline_plugins.traffic.survey import Survey
 
 _BREAK_S = 120.0
 _PACING_KN, _COMPANY_S = 1.5, 600.0

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from wakeline_plugins.traffic.stops import points_of
+from wakeline_plugins.traffic.places import points_of
 
 AT_BERTH = "at or near a berth"
 AT_ANCHOR = "at anchor or made fast"

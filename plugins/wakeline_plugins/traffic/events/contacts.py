@@ -8,9 +8,10 @@ import polars as pl
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import KNOT_MS
 from wakeline_plugins.traffic.events.search import contacts_of
-from wakeline_plugins.traffic.legs import Legs, Survey
+from wakeline_plugins.traffic.legs import Legs
+from wakeline_plugins.traffic.places import XYZ, with_places
 from wakeline_plugins.traffic.rows import with_vessels
-from wakeline_plugins.traffic.stops import XYZ, with_places
+from wakeline_plugins.traffic.survey import Survey
 
 _CHUNK_LEGS = 32_768
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, offsets_of, runs_of
+from wakeline.tracks.geodesy import wrap_deg
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.stops import XYZ, cube
+from wakeline_plugins.traffic.places import XYZ, cubes
 
 BACK_XYZ = tuple(f"back_{axis}" for axis in XYZ)
 WATER_M = 1500.0
@@ -24,10 +25,6 @@ class Hearing(NamedTuple):
     """For each cube of `WATER_M`, the times that vessels under way are heard to come into it."""
     present: pl.DataFrame
     """For each cube of `DISTRICT_M` and slot of time, the vessels heard."""
-
-
-def cubes(points: Floats, side_m: float) -> pl.DataFrame:
-    return pl.DataFrame(points, XYZ, orient="row").select(cube(side_m))
 
 
 def hearing_of(legs: Legs, params: EventParameters) -> Hearing:
@@ -72,5 +69,5 @@ def _silences(legs: Legs, leg: Ints, speed_kn: Floats) -> pl.DataFrame:
         end=legs.seconds[leg + 1],
         distance_m=legs.leg_m[leg],
         speed_kn=np.nan_to_num(speed_kn[leg]),
-        turn_deg=np.nan_to_num(np.abs((course[leg + 1] - course[leg] + 180) % 360 - 180)),
+        turn_deg=np.nan_to_num(np.abs(wrap_deg(course[leg + 1] - course[leg]))),
     ).join(usual, on="track", maintain_order="left")

@@ -3,15 +3,17 @@
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of
+from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, owners_of, rows_of
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.rendezvous import of_either
-from wakeline_plugins.traffic.legs import Legs, Survey, marked_runs
+from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
+from wakeline_plugins.traffic.places import XYZ, shared_by, with_places
 from wakeline_plugins.traffic.rows import WHO, lasting, whole, with_vessels
 from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, Shore
-from wakeline_plugins.traffic.stops import HOURS, XYZ, shared_by, spans_of, with_places
+from wakeline_plugins.traffic.stops import HOURS, spans_of
+from wakeline_plugins.traffic.survey import Survey
 
 _STEPS = 20  # fixes in the shortest loitering
 _SWING_M = 300.0  # more than a ship at anchor lies from the middle of its swing

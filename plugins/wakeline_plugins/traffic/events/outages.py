@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from wakeline.arrays import Flags
-from wakeline_plugins.traffic.events.hearing import DISTRICT_M, SLOT_S, Hearing, cubes
+from wakeline_plugins.traffic.events.hearing import DISTRICT_M, SLOT_S, Hearing
+from wakeline_plugins.traffic.places import XYZ, cubes, points_of, with_places
 from wakeline_plugins.traffic.rows import lasting
-from wakeline_plugins.traffic.stops import XYZ, points_of, with_places
 
 _TOGETHER_S = 400.0  # a vessel at rest may report only every six minutes
 _RANGE_M = 60_000.0

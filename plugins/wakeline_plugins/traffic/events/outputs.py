@@ -8,8 +8,8 @@ from wakeline.plugin import Result, Table, VectorLayer
 from wakeline.tracks.model import SPAN
 from wakeline.wkb import as_points
 from wakeline.wording import counted
-from wakeline_plugins.traffic.legs import Survey
 from wakeline_plugins.traffic.rows import clock, timed
+from wakeline_plugins.traffic.survey import Survey
 
 GAP, LOITERING, APPROACH, RENDEZVOUS, OUTAGE = KINDS = (
     "gap",

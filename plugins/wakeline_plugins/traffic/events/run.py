@@ -8,9 +8,9 @@ from wakeline_plugins.traffic.events import approaches, outputs
 from wakeline_plugins.traffic.events.gaps import gaps_and_outages
 from wakeline_plugins.traffic.events.loitering import loitering
 from wakeline_plugins.traffic.events.rendezvous import rendezvous
-from wakeline_plugins.traffic.legs import Survey
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.stops import judge_stops, stops_of
+from wakeline_plugins.traffic.survey import Survey
 
 _SILENCE_H = 24.0
 

@@ -9,7 +9,6 @@ from wakeline.tracks.model import SPAN
 from wakeline.wkb import as_points, wkb_of
 from wakeline.wording import counted
 from wakeline_plugins.traffic.cuts import Edges
-from wakeline_plugins.traffic.legs import Survey
 from wakeline_plugins.traffic.lines.counts import breakdowns, panels, totals
 from wakeline_plugins.traffic.lines.crossings import crossings_of, directions_of
 from wakeline_plugins.traffic.parameters import LineParameters
@@ -23,6 +22,7 @@ from wakeline_plugins.traffic.rows import (
     with_vessels,
 )
 from wakeline_plugins.traffic.shapes import Shapes, whole_lines
+from wakeline_plugins.traffic.survey import Survey
 
 _TOLD_LINES = 3
 

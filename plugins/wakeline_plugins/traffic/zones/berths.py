@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
 from wakeline.wkb import wkb_of
+from wakeline_plugins.traffic.places import XYZ, points_of, spot_number
 from wakeline_plugins.traffic.shore import Shore
-from wakeline_plugins.traffic.stops import HOURS, SWINGING_M, XYZ, cube, judge_stops, points_of
+from wakeline_plugins.traffic.stops import HOURS, SWINGING_M, judge_stops
 
 BERTH, ANCHORAGE = "berth", "anchorage"
 
@@ -70,8 +71,7 @@ def _groups(stops: pl.DataFrame, radius_m: float) -> Ints:
     """
     if stops.is_empty():
         return np.zeros(0, np.int64)
-    boxes = pl.struct(cube(radius_m / 5))
-    boxed = stops.select(*XYZ, spot=boxes.rank("dense") - 1)
+    boxed = stops.select(*XYZ, spot=spot_number(radius_m))
     spots = boxed.group_by("spot").agg(pl.col(XYZ).mean()).sort("spot")
     points, tree = points_of(spots), KDTree(points_of(spots))
     around = KDTree(points_of(stops)).query_ball_point(points, radius_m / 2, return_length=True)

@@ -11,11 +11,12 @@ from wakeline import Fleet, WakelineError
 from wakeline.plugin import Context, Result
 from wakeline.wkb import wkb_of
 from wakeline_plugins.traffic.cuts import Edges
-from wakeline_plugins.traffic.legs import Legs, Survey
+from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import ZoneParameters
 from wakeline_plugins.traffic.rows import period_s, warn_of_unused, with_vessels
 from wakeline_plugins.traffic.shapes import whole_polygons
 from wakeline_plugins.traffic.stops import stops_of
+from wakeline_plugins.traffic.survey import Survey
 from wakeline_plugins.traffic.zones.berths import find_places
 from wakeline_plugins.traffic.zones.occupancy import choose_steps, occupancy_of
 from wakeline_plugins.traffic.zones.outputs import Findings

@@ -40,7 +40,6 @@ def visits_of(legs: Legs, zones: NDArray[Any], edges: Edges, steady: bool) -> pl
 
     first, last = visits["first"].to_numpy(), visits["last"].to_numpy()
     fixes = np.arange(len(legs.seconds))
-    silent_s = np.append(0, np.cumsum(legs.leg_s * legs.stayed))
     return visits.select(
         "shape",
         "first",
@@ -50,7 +49,7 @@ def visits_of(legs: Legs, zones: NDArray[Any], edges: Edges, steady: bool) -> pl
         end=np.interp(last, fixes, legs.seconds),
         entry_seen=pl.col("first") > opening,
         exit_seen=pl.col("last") < closing,
-        silent_s=np.interp(last, fixes, silent_s) - np.interp(first, fixes, silent_s),
+        silent_s=np.interp(last, fixes, legs.silent_s) - np.interp(first, fixes, legs.silent_s),
     )
 
 
