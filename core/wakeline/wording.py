@@ -1,9 +1,16 @@
 """Column names and values as people read them, in the window and in the report."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import polars as pl
 import polars.selectors as cs
+
+WHO = pl.coalesce("name", "vessel")
+"""What to call each row's vessel."""
+TRIP_TITLE = pl.format("{}, trip {}", WHO, "trip")
+CLUSTER_NUMBERS = ("cluster", "nearest_cluster", "reverse_cluster")
+"""The columns by which a row refers to a cluster."""
 
 _UNITS = {
     **{unit: unit for unit in ("nm", "kn", "min", "m", "s", "h", "kg")},
@@ -24,7 +31,7 @@ _NAMES = {
 
 def for_people(rows: pl.DataFrame, clusters_are_named: bool) -> pl.DataFrame:
     """A table without its geometry, its track numbers, and cluster numbers that names replace."""
-    numbers = ("cluster", "nearest_cluster", "reverse_cluster") if clusters_are_named else ()
+    numbers = CLUSTER_NUMBERS if clusters_are_named else ()
     return rows.drop(cs.binary(), cs.by_name("track", *numbers, require_all=False))
 
 
@@ -37,6 +44,12 @@ def heading(column: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """As in "a, b and 3 more"."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def cell(value: object, digits: int = 6) -> str:

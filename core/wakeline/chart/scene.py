@@ -15,6 +15,7 @@ from wakeline.chart.mercator import View, middle_of
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.tracks.model import Tracks
+from wakeline.wording import TRIP_TITLE, WHO
 
 _BUSY_TAIL = 0.06
 _BUSY_SHARE = 0.2
@@ -110,8 +111,7 @@ def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> 
             ~pl.col("trip").is_in(pl.concat([trips["trip"].clear(), *apart]).implode())
         )
         title = "Clustered trips"
-    who = pl.format("{}, trip {}", pl.coalesce("name", "vessel"), "trip")
-    return VectorLayer(TRIPS, title, trips.with_columns(about=who), label="about")
+    return VectorLayer(TRIPS, title, trips.with_columns(about=TRIP_TITLE), label="about")
 
 
 def _joint_name(names: list[str]) -> str:
@@ -133,5 +133,5 @@ def stops_of(tracks: Tracks, middle: float, kept: Flags | None = None) -> Drawin
     )
     feature = np.searchsorted(tracks.tracks["track"].to_numpy(), track)
     pieces = Pieces("points", lon, lat, np.arange(len(fix) + 1), feature, fix)
-    crafts = tracks.tracks.with_columns(geometry=None, about=pl.coalesce("name", "vessel"))
+    crafts = tracks.tracks.with_columns(geometry=None, about=WHO)
     return drawing_of(VectorLayer(STOPS, "Stops", crafts, label="about"), STOPS, pieces, middle, {})

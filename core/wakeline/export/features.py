@@ -44,8 +44,7 @@ def layers_of(result: Result, progress: Progress) -> Iterator[tuple[Layer, Progr
     """The trips and the result's own layers, each with its share of the progress."""
     layers: dict[str, Layer] = {}
     if not (result.members and result.trips is None):
-        trips = result.source().trips if result.trips is None else result.trips
-        layers["trips"] = VectorLayer("trips", "Trips", trips, "muted")
+        layers["trips"] = VectorLayer("trips", "Trips", result.all_trips, "muted")
     layers |= {layer.name: layer for layer in result.layers}
     sizes = [
         x.features.height if isinstance(x, VectorLayer) else x.values.size // 20

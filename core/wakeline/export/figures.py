@@ -37,7 +37,7 @@ class Drawn(NamedTuple):
     figure: Callable[[], Figure | MapSheet]
 
 
-def maps_of(subject: Subject, progress: Progress) -> list[Drawn]:
+def maps_drawn(subject: Subject, progress: Progress) -> list[Drawn]:
     """The view asked for or else all the tracks, and their busiest waters where those are small."""
     if subject.lack(["positions"]):
         return []
@@ -51,7 +51,7 @@ def maps_of(subject: Subject, progress: Progress) -> list[Drawn]:
     ]
 
 
-def charts_of(subject: Subject) -> list[Drawn]:
+def charts_drawn(subject: Subject) -> list[Drawn]:
     legend = legend_of(subject.findings)
     return [Drawn(c.name, c.title, partial(chart_figure, c, legend)) for c in subject.plots]
 
@@ -64,7 +64,7 @@ def rendered(subject: Subject, drawn: Drawn, kind: str) -> bytes:
 
 
 def write_overview(subject: Subject, folder: Path, progress: Progress) -> None:
-    _write(subject, maps_of(subject, progress), ("png", "svg"), folder, progress)
+    _write(subject, maps_drawn(subject, progress), ("png", "svg"), folder, progress)
 
 
 def write_charts(subject: Subject, folder: Path, progress: Progress) -> None:
@@ -85,7 +85,7 @@ write_png, write_svg, write_pdf = (partial(_write_print, kind) for kind in ("png
 
 
 def _chosen_charts(subject: Subject) -> list[Drawn]:
-    return [c for c in charts_of(subject) if subject.charts is None or c.name in subject.charts]
+    return [c for c in charts_drawn(subject) if subject.charts is None or c.name in subject.charts]
 
 
 def _write(

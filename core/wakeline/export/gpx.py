@@ -7,12 +7,14 @@ import numpy as np
 import shapely
 
 from wakeline.arrays import Floats
+from wakeline.chart.mercator import to_y
 from wakeline.export.features import features_of
 from wakeline.export.markup import name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.plugin.outputs import VectorLayer, has_spans
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress, silent
+from wakeline.project.annotation import NOTES
 from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
 
 MOST_WAYPOINTS = 50
@@ -51,9 +53,8 @@ def _route(number: int, name: str, points: Floats) -> str:
 
 def _waypoints(points: Floats) -> tuple[Floats, float]:
     """Douglas-Peucker in Mercator, where a straight leg is the rhumb line that a plotter steers."""
-    lat = np.radians(points[:, 1].clip(-89.9, 89.9))
-    x, y = np.unwrap(points[:, 0], period=360), np.degrees(np.arcsinh(np.tan(lat)))
-    metres = DEGREE_M * np.cos(lat).max()  # the scale that never understates a distance
+    x, y = np.unwrap(points[:, 0], period=360), to_y(points[:, 1])
+    metres = DEGREE_M * np.cos(np.radians(points[:, 1])).max()  # never understates a distance
     line = shapely.linestrings(x * metres, y * metres, np.arange(len(points)))
     tolerance_m = _FINEST_M
     while True:
@@ -67,7 +68,7 @@ def _waypoints(points: Floats) -> tuple[Floats, float]:
 def _notes(result: Result) -> Iterator[str]:
     """The user's notes, as marks where their stretches begin."""
     for table in result.tables:
-        if table.name == "notes" and has_spans(table.rows) and "note" in table.rows.columns:
+        if table.name == NOTES and has_spans(table.rows) and "note" in table.rows.columns:
             layer = VectorLayer(table.name, table.title, table.rows)
             batches = features_of(layer, result.source(), silent)
             marks = [

@@ -4,6 +4,7 @@ import polars as pl
 
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.plugin.result import Result
+from wakeline.wording import TRIP_TITLE
 
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
@@ -23,7 +24,7 @@ def name_of(rows: pl.DataFrame, layer: VectorLayer, result: Result) -> pl.Expr:
     if layer.label in rows.columns:
         names.insert(0, pl.col(str(layer.label)).cast(pl.String))
     elif {"trip", "name", "vessel"} <= set(rows.columns):
-        names.insert(0, pl.format("{}, trip {}", pl.coalesce("name", "vessel"), "trip"))
+        names.insert(0, TRIP_TITLE)
     if layer.role == "main" and "cluster" in rows.columns:
         known = dict(result.named_clusters().select("cluster", "name").rows())
         names.insert(

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from wakeline.chart.coastline import CREDIT
 from wakeline.export.subject import Subject
 from wakeline.plugin.result import Result
+from wakeline.project.annotation import NOTES
 from wakeline.wording import counted
 from wakeline_resources import SAMPLE, SAMPLE_CREDIT, TEMPLATES
 
@@ -44,7 +45,7 @@ def scope_of(subject: Subject) -> str:
 
 def notes_of(result: Result) -> list[str]:
     """What the user noted, each with the vessel and trip that it concerns."""
-    rows = next((table.rows for table in result.tables if table.name == "notes"), pl.DataFrame())
+    rows = next((table.rows for table in result.tables if table.name == NOTES), pl.DataFrame())
     if not {"note", "trip", "vessel", "name"} <= set(rows.columns):
         return []
     return [

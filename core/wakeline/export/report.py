@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 
 from wakeline.chart.legend import colours_of, legend_of
-from wakeline.export.figures import charts_of, maps_of, rendered
+from wakeline.export.figures import charts_drawn, maps_drawn, rendered
 from wakeline.export.pages import credits_of, render, scope_of
 from wakeline.export.subject import Subject
 from wakeline.plugin.outputs import Table
 from wakeline.progress import Progress, within
+from wakeline.project.annotation import NOTES
 from wakeline.wording import card_lines, cell, for_people, heading
 
 _MOST_ROWS = 50
@@ -22,7 +23,7 @@ _MOST_COLUMNS = 12
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
     result = subject.findings
     legend = legend_of(result)
-    maps, charts = maps_of(subject, within(progress, 0, 0.3)), charts_of(subject)
+    maps, charts = maps_drawn(subject, within(progress, 0, 0.3)), charts_drawn(subject)
     pictures = []
     for n, drawn in enumerate(figures := charts + maps if result.charts_lead else maps + charts):
         progress(n / len(figures), drawn.title)
@@ -45,7 +46,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
 
 
 def _table(table: Table, named: bool) -> dict[str, Any]:
-    rows = for_people(table.rows, named)[: _MOST_NOTES if table.name == "notes" else _MOST_ROWS]
+    rows = for_people(table.rows, named)[: _MOST_NOTES if table.name == NOTES else _MOST_ROWS]
     noted = ["note"] if "note" in rows.columns[_MOST_COLUMNS:] else []
     rows = rows.select(pl.nth(range(min(rows.width, _MOST_COLUMNS - len(noted)))), *noted)
     return {

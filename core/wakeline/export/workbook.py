@@ -46,8 +46,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
 
 def write_trips(subject: Subject, folder: Path, progress: Progress) -> None:
     """A file of its own, since it is slow to write and the usual export has it as CSV."""
-    result = subject.findings
-    trips = result.source().trips if result.trips is None else result.trips
+    trips = subject.findings.all_trips
     with _workbook(folder / "trips.xlsx") as book:
         _table(book, Table("trips", "Trips", trips), progress, _MOST_ROWS * trips.width)
 

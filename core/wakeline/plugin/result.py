@@ -75,6 +75,11 @@ class Result:
         rows = self.members.features if self.members else self.trips
         return rows if rows is not None and "cluster" in rows.columns else None
 
+    @property
+    def all_trips(self) -> pl.DataFrame:
+        """The fleet's trips, with the plugin's columns if it gave any."""
+        return self.source().trips if self.trips is None else self.trips
+
     def named_clusters(self) -> pl.DataFrame:
         """`clusters` or, where the plugin named none, each cluster called by its number."""
         if self.clusters is not None:

@@ -10,8 +10,10 @@ import polars.selectors as cs
 from wakeline.plugin.outputs import Chart, Panels, Table, VectorLayer, has_spans
 from wakeline.plugin.result import Result
 from wakeline.tracks.model import SPAN, TIME
+from wakeline.wording import CLUSTER_NUMBERS
 
-_REFERENCES = ("cluster", "nearest_cluster", "reverse_cluster")
+NOTES = "notes"
+"""The name of the table that lists the notes."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def _renamed(result: Result, names: Mapping[int, str]) -> Result:
 
     def rename(rows: pl.DataFrame) -> pl.DataFrame:
         """A cluster's name goes wherever it stands, alone or before a colon, in a row about it."""
-        for key in set(_REFERENCES) & set(rows.columns):
+        for key in set(CLUSTER_NUMBERS) & set(rows.columns):
             was, now = (
                 pl.col(key).replace_strict(known, default=None, return_dtype=pl.String)
                 for known in ({cluster: old.get(cluster) for cluster in names}, names)
@@ -84,7 +86,7 @@ def _noted(result: Result, notes: Sequence[Note]) -> Result:
         return rows.with_columns(explained=text.is_not_null(), note=text)
 
     listed = said.join(source.tracks, "track", "left", maintain_order="left")
-    table = Table("notes", "Notes", listed.select("note", "trip", "vessel", "name", *SPAN))
+    table = Table(NOTES, "Notes", listed.select("note", "trip", "vessel", "name", *SPAN))
     result = _with_rows(result, note)
     own = [replace(t, name="own_notes") if t.name == table.name else t for t in result.tables]
     return replace(result, tables=[*own, table])

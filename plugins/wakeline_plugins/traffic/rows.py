@@ -5,12 +5,10 @@ import polars as pl
 from wakeline import Fleet
 from wakeline.plugin import Context
 from wakeline.tracks.model import TIME
+from wakeline.wording import first_few
 
 VESSEL = ("vessel", "name", "ship_type")
-WHO = pl.coalesce("name", "vessel")
 OTHER = pl.coalesce("other_name", "other_vessel")
-
-_NAMED = 5
 
 
 def timed(*columns: str) -> pl.Expr:
@@ -47,10 +45,9 @@ def period_s(fleet: Fleet) -> tuple[float, float]:
 def warn_of_unused(names: pl.Series, verb: str, context: Context) -> None:
     """A shape that no vessel comes to is often one in the wrong place."""
     if len(names):
-        listed = ", ".join(f"'{name}'" for name in names.head(_NAMED))
-        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+        listed = first_few([f"'{name}'" for name in names])
         context.warn(
-            f"No vessel {verb} {listed}{more}. If some should, check on the map where it lies: "
+            f"No vessel {verb} {listed}. If some should, check on the map where it lies: "
             "its file may have the wrong CRS, or latitude before longitude."
         )
 

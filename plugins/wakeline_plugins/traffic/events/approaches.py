@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
+from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.places import points_of
-from wakeline_plugins.traffic.rows import OTHER, WHO, whole
+from wakeline_plugins.traffic.rows import OTHER, whole
 from wakeline_plugins.traffic.shore import Shore
 from wakeline_plugins.traffic.survey import Survey
 

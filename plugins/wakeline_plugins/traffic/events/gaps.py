@@ -8,12 +8,13 @@ from scipy.spatial import KDTree
 
 from wakeline.arrays import Floats
 from wakeline.tracks.geodesy import DEGREE_M, KNOT_MS, NAUTICAL_MILE_M, to_space
+from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.hearing import BACK_XYZ, WATER_M, Hearing, hearing_of
 from wakeline_plugins.traffic.events.outages import find_outages
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.places import XYZ, cube, cubes, points_of, shared_by, with_places
-from wakeline_plugins.traffic.rows import WHO, lasting, period_s, whole, with_vessels
+from wakeline_plugins.traffic.rows import lasting, period_s, whole, with_vessels
 from wakeline_plugins.traffic.shore import QUAY_M, Shore
 from wakeline_plugins.traffic.survey import Survey
 

@@ -5,12 +5,13 @@ import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, owners_of, rows_of
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.rendezvous import of_either
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.places import XYZ, shared_by, with_places
-from wakeline_plugins.traffic.rows import WHO, lasting, whole, with_vessels
+from wakeline_plugins.traffic.rows import lasting, whole, with_vessels
 from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, Shore
 from wakeline_plugins.traffic.stops import HOURS, spans_of
 from wakeline_plugins.traffic.survey import Survey

@@ -3,11 +3,12 @@
 import polars as pl
 
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.rows import OTHER, WHO, lasting, whole
+from wakeline_plugins.traffic.rows import OTHER, lasting, whole
 from wakeline_plugins.traffic.shore import QUAY_M, Shore
 from wakeline_plugins.traffic.survey import Survey
 

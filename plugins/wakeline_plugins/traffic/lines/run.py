@@ -7,14 +7,13 @@ from wakeline import Fleet, WakelineError
 from wakeline.plugin import Context, Result, Table, VectorLayer
 from wakeline.tracks.model import SPAN
 from wakeline.wkb import as_points, wkb_of
-from wakeline.wording import counted
+from wakeline.wording import WHO, counted
 from wakeline_plugins.traffic.cuts import Edges
 from wakeline_plugins.traffic.lines.counts import breakdowns, panels, totals
 from wakeline_plugins.traffic.lines.crossings import crossings_of, directions_of
 from wakeline_plugins.traffic.parameters import LineParameters
 from wakeline_plugins.traffic.rows import (
     VESSEL,
-    WHO,
     clock,
     period_s,
     timed,

@@ -10,8 +10,8 @@ from wakeline.arrays import Floats
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
 from wakeline.wkb import as_points, shapes_of, wkb_of
-from wakeline.wording import counted
-from wakeline_plugins.traffic.rows import VESSEL, WHO, clock, timed
+from wakeline.wording import WHO, counted
+from wakeline_plugins.traffic.rows import VESSEL, clock, timed
 from wakeline_plugins.traffic.zones.berths import ANCHORAGE, BERTH
 from wakeline_plugins.traffic.zones.flows import flow_chart, flows_of
 from wakeline_plugins.traffic.zones.occupancy import occupancy_chart
