@@ -1,5 +1,7 @@
 """The built-in readers and exporters, offered through the same hooks as a plugin's."""
 
+from functools import partial
+
 from wakeline.plugin import Exporter, Reader, hook
 
 # A sentence on one of the first lines, unless it is a cell of a table that has latitudes too.
@@ -10,44 +12,6 @@ _NMEA = (
 _WORKBOOK = rb"(?s)PK\x03\x04.*(\[Content_Types\]\.xml|xl/w)|\xd0\xcf\x11\xe0"
 _GEOJSON = rb'(?s)(\xef\xbb\xbf)?\s*\{.*"Feature(Collection)?"'
 _GPX = rb"(?s)(\xef\xbb\xbf)?\s*<(.*<)?gpx\b"
-
-# The id, title and function; the files; what it needs; and how it is run.
-_EXPORTERS = (
-    ("pdf", "PDF", "figures:write_pdf", "The map on one page, for print", "positions", ""),
-    ("png", "PNG", "figures:write_png", "The map as a picture, at 300 dpi", "positions", ""),
-    ("svg", "SVG", "figures:write_svg", "The map for a drawing program", "positions", ""),
-    (
-        "map",
-        "Interactive map",
-        "webmap:write",
-        "A web page that works offline",
-        "positions",
-        "usual aside",
-    ),
-    ("report", "Report", "report:write", "Summary, figures and tables", "", "usual"),
-    ("overview", "The report's maps", "figures:write_overview", "PNG, SVG", "positions", "usual"),
-    ("charts", "Charts as PNG and SVG", "figures:write_charts", "", "charts", "usual"),
-    ("charts-pdf", "Charts as PDF", "figures:write_chart_pdfs", "", "charts", ""),
-    ("tables", "CSV", "tables:write", "A file for each table", "", "usual aside plain"),
-    ("workbook", "Excel", "workbook:write", "The summary and tables", "tables", "usual"),
-    ("trips-excel", "Trips in Excel", "workbook:write_trips", "A row for each trip", "trips", ""),
-    ("layers", "GeoPackage", "gis:write", "For QGIS and ArcGIS", "positions", "usual aside"),
-    ("geojson", "GeoJSON", "geojson:write", "A file for each layer", "positions", "aside"),
-    ("kml", "KML", "kml:write", "For Google Earth", "positions", ""),
-    ("gpx", "GPX routes", "gpx:write", "For a chart plotter", "positions routes", ""),
-    ("geotiff", "GeoTIFF", "geotiff:write", "Each grid, for QGIS", "rasters", "usual aside plain"),
-    ("fixes", "Fixes as CSV", "extras:fixes_csv", "Every fix shown", "", "aside"),
-    (
-        "fixes-parquet",
-        "Fixes as Parquet",
-        "extras:fixes_parquet",
-        "The same, but smaller",
-        "",
-        "aside",
-    ),
-    ("model", "Model", "extras:model", "To use on other data", "model", "usual plain"),
-    ("files", "The algorithm's files", "extras:files", "", "files", "usual plain"),
-)
 
 
 @hook
@@ -69,16 +33,157 @@ def wakeline_readers() -> list[Reader]:
 
 @hook
 def wakeline_exporters() -> list[Exporter]:
-    def exporter(id: str, title: str, write: str, files: str, needs: str, how: str) -> Exporter:
-        return Exporter(
-            id,
-            title,
-            f"wakeline.export.{write}",
-            description=files,
-            needs=tuple(needs.split()),
-            usual="usual" in how,
-            aside="aside" in how,
-            takes_subject="plain" not in how,
-        )
-
-    return [exporter(*row) for row in _EXPORTERS]
+    of_subject = partial(Exporter, takes_subject=True)
+    return [
+        of_subject(
+            "pdf",
+            "PDF",
+            "wakeline.export.figures:write_pdf",
+            description="The map on one page, for print",
+            needs=("positions",),
+            usual=False,
+        ),
+        of_subject(
+            "png",
+            "PNG",
+            "wakeline.export.figures:write_png",
+            description="The map as a picture, at 300 dpi",
+            needs=("positions",),
+            usual=False,
+        ),
+        of_subject(
+            "svg",
+            "SVG",
+            "wakeline.export.figures:write_svg",
+            description="The map for a drawing program",
+            needs=("positions",),
+            usual=False,
+        ),
+        of_subject(
+            "map",
+            "Interactive map",
+            "wakeline.export.webmap:write",
+            description="A web page that works offline",
+            needs=("positions",),
+            aside=True,
+        ),
+        of_subject(
+            "report",
+            "Report",
+            "wakeline.export.report:write",
+            description="Summary, figures and tables",
+            needs=(),
+        ),
+        of_subject(
+            "overview",
+            "The report's maps",
+            "wakeline.export.figures:write_overview",
+            description="PNG, SVG",
+            needs=("positions",),
+        ),
+        of_subject(
+            "charts",
+            "Charts as PNG and SVG",
+            "wakeline.export.figures:write_charts",
+            needs=("charts",),
+        ),
+        of_subject(
+            "charts-pdf",
+            "Charts as PDF",
+            "wakeline.export.figures:write_chart_pdfs",
+            needs=("charts",),
+            usual=False,
+        ),
+        Exporter(
+            "tables",
+            "CSV",
+            "wakeline.export.tables:write",
+            description="A file for each table",
+            needs=(),
+            aside=True,
+        ),
+        of_subject(
+            "workbook",
+            "Excel",
+            "wakeline.export.workbook:write",
+            description="The summary and tables",
+            needs=("tables",),
+        ),
+        of_subject(
+            "trips-excel",
+            "Trips in Excel",
+            "wakeline.export.workbook:write_trips",
+            description="A row for each trip",
+            needs=("trips",),
+            usual=False,
+        ),
+        of_subject(
+            "layers",
+            "GeoPackage",
+            "wakeline.export.gis:write",
+            description="For QGIS and ArcGIS",
+            needs=("positions",),
+            aside=True,
+        ),
+        of_subject(
+            "geojson",
+            "GeoJSON",
+            "wakeline.export.geojson:write",
+            description="A file for each layer",
+            needs=("positions",),
+            usual=False,
+            aside=True,
+        ),
+        of_subject(
+            "kml",
+            "KML",
+            "wakeline.export.kml:write",
+            description="For Google Earth",
+            needs=("positions",),
+            usual=False,
+        ),
+        of_subject(
+            "gpx",
+            "GPX routes",
+            "wakeline.export.gpx:write",
+            description="For a chart plotter",
+            needs=("positions", "routes"),
+            usual=False,
+        ),
+        Exporter(
+            "geotiff",
+            "GeoTIFF",
+            "wakeline.export.geotiff:write",
+            description="Each grid, for QGIS",
+            needs=("rasters",),
+            aside=True,
+        ),
+        of_subject(
+            "fixes",
+            "Fixes as CSV",
+            "wakeline.export.extras:fixes_csv",
+            description="Every fix shown",
+            needs=(),
+            usual=False,
+            aside=True,
+        ),
+        of_subject(
+            "fixes-parquet",
+            "Fixes as Parquet",
+            "wakeline.export.extras:fixes_parquet",
+            description="The same, but smaller",
+            needs=(),
+            usual=False,
+            aside=True,
+        ),
+        Exporter(
+            "model",
+            "Model",
+            "wakeline.export.extras:model",
+            description="To use on other data",
+            needs=("model",),
+        ),
+        Exporter(
+            "files", "The algorithm's files", "wakeline.export.extras:files", needs=("files",)
+        ),
+    ]
