@@ -18,6 +18,7 @@ from wakeline.arrays import offsets_of, runs_of
 from wakeline.chart.features import lines_of, span_pieces
 from wakeline.chart.mercator import unwrap
 from wakeline.export.sampling import likely_fixes
+from wakeline.export.tables import plain_columns
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress, within
@@ -136,11 +137,7 @@ def _cuts(points: NDArray[Any]) -> Iterator[tuple[int, int]]:
 
 def _plain(rows: pl.DataFrame) -> pl.DataFrame:
     """Columns of the types that every GIS format has."""
-    rows = rows.drop(cs.binary(), cs.nested(), cs.by_name("geometry", require_all=False))
-    return rows.with_columns(
-        (cs.categorical() | cs.enum() | cs.by_dtype(pl.Null)).cast(pl.String),
-        cs.duration().dt.total_seconds(),
-    )
+    return plain_columns(rows.drop(cs.nested(), cs.by_name("geometry", require_all=False)))
 
 
 def cut_at_180(shapes: NDArray[Any]) -> NDArray[Any]:

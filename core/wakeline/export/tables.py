@@ -29,10 +29,17 @@ def write(result: Result, folder: Path) -> None:
         result.fix_values.write_parquet(folder / "fix_values.parquet")
 
 
+def plain_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without geometry, and with categories as text and durations in seconds, for any format."""
+    return rows.drop(cs.binary()).with_columns(
+        (cs.categorical() | cs.enum() | cs.by_dtype(pl.Null)).cast(pl.String),
+        cs.duration().dt.total_seconds(),
+    )
+
+
 def write_csv(rows: pl.DataFrame, path: Path | IO[bytes], separator: str = ",") -> None:
     """Text that starts like a formula gains an apostrophe, in the header too."""
-    rows = rows.drop(cs.binary()).with_columns((cs.categorical() | cs.enum()).cast(pl.String))
-    rows = rows.with_columns(_as_text(cs.string().as_expr()).name.keep())
+    rows = plain_columns(rows).with_columns(_as_text(cs.string().as_expr()).name.keep())
     rows.columns = pl.select(_as_text(pl.lit(pl.Series(rows.columns)))).to_series().to_list()
     rows.write_csv(path, separator=separator, datetime_format=TIME_FORMAT)
 

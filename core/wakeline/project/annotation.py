@@ -15,6 +15,8 @@ from wakeline.wording import CLUSTER_NUMBERS
 NOTES = "notes"
 """The name of the table that lists the notes."""
 
+_TEXT = cs.string() | cs.enum() | cs.categorical()
+
 
 @dataclass(frozen=True)
 class Note:
@@ -44,24 +46,32 @@ def _renamed(result: Result, names: Mapping[int, str]) -> Result:
 
     def rename(rows: pl.DataFrame) -> pl.DataFrame:
         """A cluster's name goes wherever it stands, alone or before a colon, in a row about it."""
-        for key in set(CLUSTER_NUMBERS) & set(rows.columns):
-            was, now = (
-                pl.col(key).replace_strict(known, default=None, return_dtype=pl.String)
-                for known in ({cluster: old.get(cluster) for cluster in names}, names)
+        keys = [pl.col(key) for key in CLUSTER_NUMBERS if key in rows.columns]
+        for column in rows.select(_TEXT).columns if keys else ():
+            text = pl.col(column).cast(pl.String)
+            # All from the first text, since one cluster may take the name that another had.
+            new = pl.coalesce(
+                _new_text(text, _name_of(key, old), _name_of(key, names)) for key in keys
             )
-            for name in rows.select(cs.string() | cs.enum() | cs.categorical()).columns:
-                text = pl.col(name).cast(pl.String)
-                begins = (text == was) | text.str.starts_with(was + ":")
-                if rows.select(begins.any()).item():
-                    new = now + text.str.strip_prefix(was)
-                    rows = rows.with_columns(pl.when(begins).then(new).otherwise(text).alias(name))
+            if rows.select(new.count()).item():
+                rows = rows.with_columns(new.fill_null(text).alias(column))
         return rows
 
     result = replace(_with_rows(result, rename), clusters=rename(clusters))
     if result.trips is None or "cluster" not in result.trips.columns:
         return result
-    name = pl.col("cluster").replace_strict({**old, **names}, default=None, return_dtype=pl.String)
+    name = _name_of(pl.col("cluster"), {**old, **names})
     return replace(result, trips=result.trips.with_columns(cluster_name=name))
+
+
+def _name_of(cluster: pl.Expr, names: Mapping[int, str]) -> pl.Expr:
+    return cluster.replace_strict(names, default=None, return_dtype=pl.String)
+
+
+def _new_text(text: pl.Expr, was: pl.Expr, now: pl.Expr) -> pl.Expr:
+    """Null where the text does not begin with the name, or the name stays."""
+    begins = (text == was) | text.str.starts_with(was + ":")
+    return pl.when(begins).then(now + text.str.strip_prefix(was))
 
 
 def _noted(result: Result, notes: Sequence[Note]) -> Result:

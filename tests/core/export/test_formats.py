@@ -22,7 +22,7 @@ from tests.simulated import along, passages, track
 from wakeline import Result, WakelineError
 from wakeline.export.folder import export, export_formats
 from wakeline.export.subject import Subject
-from wakeline.plugin import VectorLayer
+from wakeline.plugin import Table, VectorLayer
 from wakeline.plugin.registry import installed
 from wakeline.project.annotation import Note, annotated
 
@@ -73,6 +73,21 @@ def test_names_and_notes_are_text_in_every_format(everything):
     book = fastexcel.read_excel(everything / "workbook.xlsx")
     assert NAME in book.load_sheet("Routes").to_polars()["Route"]
     assert book.load_sheet("Notes").height == 1
+
+
+def test_two_routes_can_swap_their_names(routes):
+    there, back, other = routes.clusters["name"]
+    swapped = annotated(routes, {"0": back, "1": there}, [])
+    assert swapped.table("routes")["route"].to_list() == [back, there, other]
+
+
+def test_a_duration_is_in_seconds_in_csv_as_in_gis_files(harbour, tmp_path):
+    rows = harbour.trips.with_columns(took=pl.col("end") - pl.col("start"))
+    result = Result(tables=[Table("took", "Took", rows)], layers=[VectorLayer("took", "T", rows)])
+    export_formats(Subject(harbour, result), tmp_path, ["tables", "geojson"])
+    seconds = pl.read_csv(tmp_path / "took.csv")["took"]
+    assert seconds.to_numpy() == pytest.approx(60 * rows["duration_min"].to_numpy(), abs=1.5)
+    assert seconds.to_list() == geopandas.read_file(tmp_path / "took.geojson")["took"].tolist()
 
 
 def test_the_printed_map_is_a_sheet_of_a4_at_300_dpi(everything):
