@@ -151,7 +151,11 @@ def _with_motion(
     wanted = (fixes["sog"].is_null() | fixes["cog"].is_null()).arg_true()
     derived = derive_motion(same_track, joined, seconds, points, wanted.to_numpy())
     return fixes.with_columns(
-        said.scatter(wanted, said.gather(wanted).fill_null(pl.Series(values, nan_to_null=True)))
+        _filled(said, wanted, pl.Series(said.name, values, nan_to_null=True))
         for said, values in zip(fixes["sog", "cog"], derived, strict=True)
         if said.has_nulls()
     )
+
+
+def _filled(said: pl.Series, wanted: pl.Series, derived: pl.Series) -> pl.Series:
+    return said.scatter(wanted, said.gather(wanted).fill_null(derived)) if said.count() else derived

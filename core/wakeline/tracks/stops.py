@@ -4,13 +4,14 @@ A *leg* is the step from a fix to the next. Each rule marks the legs that are pa
 """
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import polars as pl
 from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
+from wakeline.threads import on_threads
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
 
 _CALL_S = 30.0  # the shortest stop: a ferry's call at a pier
@@ -21,6 +22,7 @@ _BERTH_M = 120.0
 _BERTH_STOPS = 3
 _LEAST_FIXES = 3
 _LEAST_EXTENT_M = 200.0  # less is a shift along the quay, or noise
+_BATCH_FIXES = 250_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,29 @@ def split_trips(
 
     `broken` marks the gaps and the changes of track. `sog` is the reported speed, or NaN.
     """
+    # Some whole tracks at a time, which bounds the memory and keeps both cores busy.
+    starts = runs_of(track)
+    cuts = starts[runs_of(starts[:-1] // _BATCH_FIXES)]
+
+    def split(ends: tuple[int, int]) -> tuple[Ints, Ints]:
+        fixes, legs = slice(*ends), slice(ends[0], ends[1] - 1)
+        own = broken[legs], track[fixes], seconds[fixes], points[fixes], leg_m[legs], sog[fixes]
+        first, counts = _split(*own, stop_kn)
+        return first + ends[0], counts
+
+    first, counts = map(np.concatenate, zip(*on_threads(split, pairwise(cuts)), strict=True))
+    return first, counts
+
+
+def _split(
+    broken: Flags,
+    track: Ints,
+    seconds: Floats,
+    points: Floats,
+    leg_m: Floats,
+    sog: Floats,
+    stop_kn: float,
+) -> tuple[Ints, Ints]:
     stopped = _stops(broken, seconds, points, stop_kn * KNOT_MS)
     stopped |= _reported_calls(broken | stopped, seconds, leg_m, sog, stop_kn)
     stopped |= _calls_at_berths(broken, stopped, track, seconds, points, leg_m, stop_kn * KNOT_MS)
