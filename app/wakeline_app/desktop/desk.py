@@ -42,6 +42,8 @@ class Desk(QObject):
         self.log = home / LOG if home else None
         self._closing = False
         self._preparing = JobQueue(self)
+        self._arriving = QTimer(self, singleShot=True, interval=10)
+        self._arriving.timeout.connect(self._show_workspace)
         self.state = state = WindowState(self)
         state.scheme.set(window.scheme)
         state.scheme.changed.connect(self._restyle)
@@ -84,7 +86,8 @@ class Desk(QObject):
 
     @property
     def busy(self) -> bool:
-        return any(queue.busy for queue in self._queues)
+        waiting = self._arriving.isActive() or self.workspace.centre.charts.busy
+        return waiting or any(queue.busy for queue in self._queues)
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self.window, error)
@@ -124,10 +127,13 @@ class Desk(QObject):
                 notes.insert(0, f"Sample: {SAMPLE_CREDIT}")
             self.status.showMessage(". ".join(filter(None, notes)))
         self._show_title()
-        if not self.workspace.is_shown:
-            self.window.pages.setCurrentWidget(self.workspace.centre)
-            self.window.pages.removeWidget(self.window.welcome)  # it is larger than the map need be
-            self.workspace.show(self.window.settings)
+        if not self.workspace.is_shown:  # in a turn of its own, or the window would stall
+            self._arriving.start()
+
+    def _show_workspace(self) -> None:
+        self.window.pages.setCurrentWidget(self.workspace.centre)
+        self.window.pages.removeWidget(self.window.welcome)  # it is larger than the map need be
+        self.workspace.show(self.window.settings)
 
     def _show_title(self) -> None:
         if project := self.state.project.value:
@@ -166,4 +172,4 @@ class Desk(QObject):
         for queue in self._queues:
             if not all(job.cancelled.is_set() for job in queue.jobs):
                 queue.cancel()
-        return not self.busy
+        return not any(queue.busy for queue in self._queues)

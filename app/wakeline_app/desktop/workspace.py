@@ -117,6 +117,7 @@ class Workspace(QObject):
         dock.setObjectName(title)
         dock.setWidget(widget)
         dock.hide()
+        dock.ensurePolished()  # now, rather than while the first file opens
         return dock
 
     def _bring(self, title: str) -> None:

@@ -129,6 +129,7 @@ def test_every_kind_of_output_is_shown(sink):
     sink.space.centre.setCurrentWidget(charts)
     for n, panels in enumerate([1, 1, 1, 1, 1, 3]):
         charts.chooser.setCurrentIndex(n)
+        sink.settle()
         assert [bool(plot.items) for plot in charts.plots] == [True] * panels
         sink.window.grab()
     assert {"Buoys", "Heat"} < {layer.title for layer in sink.state.layers()}
@@ -177,6 +178,8 @@ def test_a_point_of_the_tugs_scatter_shows_its_segment_in_phases(start, save):
     charts = user.space.centre.charts
     for n in range(len(user.result.charts)):
         charts.chooser.setCurrentIndex(n)
+        user.settle()
+        assert charts.plots
         assert all(plot.items for plot in charts.plots)
     n, scatter = next((n, c) for n, c in enumerate(user.result.charts) if c.name == "scatter")
     charts.chooser.setCurrentIndex(n)

@@ -1,6 +1,6 @@
 """A result's charts, and the live curves of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pyqtgraph as pg
 import shapely
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
@@ -34,6 +35,9 @@ class ChartView(QWidget):
         self._state = state
         self._live: dict[str, tuple[Any, list[float], list[float]]] = {}
         self._drawn: object = None
+        self._steps: Iterator[bool] = iter(())
+        self._stepping = QTimer(self, singleShot=True, interval=3)
+        self._stepping.timeout.connect(self._step)
         self.plots: list[Any] = []
         self.rings: list[tuple[Chart, Any]] = []
         self.chooser = QComboBox(placeholderText="Charts appear here after a run")
@@ -66,6 +70,10 @@ class ChartView(QWidget):
     def _charts(self) -> Sequence[Chart | Panels]:
         document = self._state.document
         return document.result.charts if document and document.result else ()
+
+    @property
+    def busy(self) -> bool:
+        return self._stepping.isActive()
 
     @property
     def is_live(self) -> bool:
@@ -105,7 +113,9 @@ class ChartView(QWidget):
         self._draw()
 
     def _clear(self) -> None:
+        self._steps = iter(())
         self._sheet.clear()
+        self._sheet.setUpdatesEnabled(True)
         self._sheet.setBackground(self._state.scheme.value.paper)
         self._key.hide()
         self.plots, self.rings, self._drawn = [], [], None
@@ -122,8 +132,20 @@ class ChartView(QWidget):
         wanted = (output, selection.cluster if follows else None, self._state.scheme.value)
         if wanted != self._drawn:
             self._clear()
-            self._lay_out(output, self._state.document)
-            self._drawn = wanted
+            self._steps, self._drawn = self._lay_out(output, self._state.document), wanted
+            self._step()
+        self._show_rings()
+
+    def _step(self) -> None:
+        """Each panel is made in a turn of its own, so that the window does not stall."""
+        if next(self._steps, False):
+            self._stepping.start()
+        else:
+            self._sheet.setUpdatesEnabled(True)
+            self._show_rings()
+
+    def _show_rings(self) -> None:
+        selection = self._state.selection.value
         for chart, ring in self.rings:
             row = selection.row_in(chart.rows)
             at = np.array([] if row is None else [row], int)
@@ -132,10 +154,13 @@ class ChartView(QWidget):
             ring.setData(*(axis_of(chart.rows[name])[0][at] for name in (chart.x, chart.y)))
             ring.setSize(9 if selection.several else 14)
 
-    def _lay_out(self, output: Chart | Panels, document: Document) -> None:
+    def _lay_out(self, output: Chart | Panels, document: Document) -> Iterator[bool]:
         charts = charts_of(output)
         key: dict[str, str] = {}
         for n, chart in enumerate(charts):
+            if len(charts) > 1:
+                self._sheet.setUpdatesEnabled(False)
+                yield True
             box = LassoBox(self._state) if chart.kind == "scatter" else None
             plot = new_plot(self._sheet, *divmod(n, getattr(output, "columns", 1)), box)
             if isinstance(output, Panels):
