@@ -49,7 +49,8 @@ def resample(
     spikes = _spikes(track, seconds, speed, limits.limit_ms2)
     changes["spikes"] += int(spikes.sum())
     if spikes.any():
-        kept, track, seconds, speed = (values[~spikes] for values in (kept, track, seconds, speed))
+        good = ~spikes
+        kept, track, seconds, speed = kept[good], track[good], seconds[good], speed[good]
 
     interval, same_track = np.diff(seconds), np.diff(track) == 0
     at_rest = np.maximum(speed[:-1], speed[1:]) < params.idle_kn

@@ -143,7 +143,8 @@ def test_converting_in_parts_keeps_every_fix(days, cramp, command, tmp_path, suf
     columns = ["time", "lon", "lat", "sog"]
     fixes = wakeline.read(days).load().fixes[columns]
     cramp()
-    assert command("convert", days, "-o", out := tmp_path / f"all{suffix}")[0] == 0
+    out = tmp_path / f"all{suffix}"
+    assert command("convert", days, "-o", out)[0] == 0
     assert_frame_equal(wakeline.read(out).load().fixes[columns], fixes)
 
 
