@@ -78,7 +78,7 @@ def crs_of(whole: object) -> str | None:
     match whole:
         case {"crs": {"properties": {"name": str(name)}}} if "=" not in name:
             return name
-        case {"crs": {"properties": {"code": str(code)}}} if code.isdecimal():
+        case {"crs": {"properties": {"code": code}}} if str(code).isdecimal():
             return f"EPSG:{code}"
         case {"crs": crs} if crs:
             raise WakelineError("it does not name its CRS by a code. Save it in WGS 84.")

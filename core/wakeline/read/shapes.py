@@ -21,9 +21,8 @@ _WKT = r"(?i)\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z?M?\s*\(|EMPTY)"
 def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
     """Named shapes in WGS84, from a file's name, a GeoDataFrame, or geometries or WKT: one, a
     list or a mapping."""
-    if isinstance(value, str) and value.startswith(
-        '{"'
-    ):  # names and WKT, as the window copies them
+    # Names and WKT, as the window copies them.
+    if isinstance(value, str) and value.startswith('{"'):
         try:
             value = json.loads(value)
         except ValueError:
@@ -68,17 +67,22 @@ def shapes_in(path: Path, dimension: int | None = None) -> dict[Any, Any]:
     """
     if not path.is_file():
         raise WakelineError(f"{path}: there is no such file. Check its name.")
-    nothing = f"{path}: it holds no shapes. Use GeoJSON, a GeoPackage or a Shapefile that has some."
     try:
         layers = _layers(path)
         wanted = [
             layer for layer in layers if dimension in shapely.get_dimensions(layer.geometry.array)
         ]
         shapes = _named(wanted or layers)
+    except WakelineError as error:
+        raise about(path, error) from None
     except (RuntimeError, ValueError, AttributeError, KeyError, TypeError, ShapelyError) as error:
-        raise WakelineError(nothing) from error
+        cause = str(error).partition("\n")[0][:200]
+        raise WakelineError(
+            f"{path}: it cannot be read as GeoJSON, a GeoPackage or a Shapefile ({cause}). "
+            "Save it again as one of those."
+        ) from error
     if not shapes:
-        raise WakelineError(nothing)
+        raise WakelineError(f"{path}: it holds no shapes. Choose a file that has some.")
     return shapes
 
 

@@ -41,7 +41,7 @@ def test_a_geopackage_gives_its_layers_of_the_kind_asked_for(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "holds no shapes"),
+        ("", "cannot be read as GeoJSON"),
         (collection(), "holds no shapes"),
         (collection(None), "'1' is empty"),
         (collection({"type": "LineString", "coordinates": []}), "'1' is empty"),
@@ -59,3 +59,16 @@ def test_a_bad_file_is_named_with_its_fault(save, text, message):
 def test_what_is_no_shape_is_refused(given):
     with pytest.raises(WakelineError, match="The shape '1'"):
         as_wkt(given, "lines")
+
+
+def test_broken_json_is_refused_with_the_place_of_the_fault(save):
+    path = save('{"type": "LineString",\n"coordinates": [[0, 0], [1, 1]],}', name="gate.geojson")
+    with pytest.raises(WakelineError, match=r"gate\.geojson: it cannot be read.*line 2"):
+        as_wkt(str(path), "lines")
+
+
+def test_a_crs_may_be_given_as_a_number(save):
+    crs = '"crs": {"type": "EPSG", "properties": {"code": 32631}}'
+    line = '"type": "LineString", "coordinates": [[500000, 0], [500000, 1000]]'
+    (wkt,) = as_wkt(str(save(f"{{{crs}, {line}}}", name="gate.geojson")), "lines").values()
+    assert shapely.from_wkt(wkt).bounds == pytest.approx((3, 0, 3, 0.009), abs=1e-4)
