@@ -39,6 +39,7 @@ def run(
     """Run an algorithm. Whatever goes wrong in the plugin comes back as a `WakelineError`."""
     registry = registry or installed()
     chosen = registry.algorithm(algorithm)
+    origin = next(plugin.origin for plugin in registry.plugins if chosen in plugin.offers)
     if "scheduler" in chosen.parameters.model_fields and isinstance(scheduler, str):
         parameters["scheduler"], scheduler = scheduler, None  # the plugin's own, of that name
     params = validated(chosen.parameters, parameters)
@@ -52,7 +53,6 @@ def run(
 
     seconds = {**context.seconds, "run": time.perf_counter() - began}
     versions = {name: version(name) for name in ("wakeline", "polars", "numpy", "numba")}
-    origin = next(plugin.origin for plugin in registry.plugins if chosen in plugin.offers)
     record = RunRecord(
         algorithm=chosen.id,
         title=chosen.title,

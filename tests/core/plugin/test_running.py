@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from wakeline.plugin import Context, Model, contract, stored
 from wakeline.plugin.conformance import check_result
 from wakeline.plugin.outputs import charts_of
 from wakeline.plugin.parameters import validated
-from wakeline.plugin.registry import Registry, installed
+from wakeline.plugin.registry import Registry
 
 SAVED = Path(__file__).parent / "saved"
 GUIDE = Path(__file__).parents[3] / "docs" / "plugins.md"
@@ -173,20 +172,32 @@ def test_foreign_damaged_and_newer_files_are_refused(save, tmp_path, monkeypatch
         stored.load_result(SAVED / "result-1.zip")
 
 
-def test_the_guides_plugin_runs_and_exports(harbour, tmp_path, monkeypatch):
+def test_the_guides_plugin_runs_and_exports(harbour, tmp_path):
     (tmp_path / "fast_trips.py").write_text(
         re.search(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)[1]
     )
-    monkeypatch.syspath_prepend(tmp_path)
-    registry = replace(Registry(), exporters=installed().exporters)
-    registry.add("guide", "tests", lambda: __import__("fast_trips"))
+    registry = Registry()
+    registry.load(tmp_path / "fast_trips.py")
     result = wakeline.run("fast-trips", harbour, registry=registry, limit_kn=8)
+    registry.remove(tmp_path / "fast_trips.py")
     result.export(tmp_path / "out")
     assert (
         pl.read_csv(tmp_path / "out" / "fast.csv").height
         == (harbour.trips["speed_kn"] > 8).sum()
         > 0
     )
+
+
+def test_a_run_outlives_the_switching_off_of_its_plugin(harbour):
+    registry = kitchen_sink.registry()
+    (plugin,) = (p for p in registry.plugins if registry.algorithm("sink") in p.offers)
+
+    def switch_off(fraction, text):
+        registry.switch(plugin.key, False)
+
+    result = wakeline.run("sink", harbour, registry=registry, progress=switch_off)
+    assert "sink" not in registry.algorithms
+    assert result.record.versions["plugin"] == plugin.origin
 
 
 def test_every_hook_is_in_the_guide():
