@@ -13,7 +13,8 @@ from wakeline_plugins.tug_profile.filters import MOVING_AVERAGE, smoothed, step_
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
 
 LEAST_MOVING_S = 5
-CHANGED_KN = 0.01
+CHANGED_KN = 0.01 - 1e-6
+"""Readings in hundredths often move by just 0.01, and rounding must not decide whether they did."""
 
 _BERTH_GAP_S = 400.0  # a moored vessel reports every 3 minutes, and one report may be lost
 _RECORD_GAP_S = 1800.0

@@ -12,6 +12,7 @@ import pytest
 import wakeline
 from tests.simulated import along, track
 from wakeline.plugin.registry import Registry
+from wakeline.simulation import simulate_tugs
 from wakeline.testing import check_algorithm, simulated_fleet
 
 EXAMPLE = Path(__file__).parents[3] / "plugins" / "example"
@@ -67,7 +68,6 @@ def test_the_guides_code_runs(tmp_path, monkeypatch, capsys):
     guide = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text("utf-8")
     plugin, check, loading = re.findall(r"```python\n(.*?)```", guide, re.S)[:3]
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delitem(sys.modules, "fast_trips", raising=False)
     Path("fast_trips.py").write_text(plugin)
     exec(check + loading, {})
     assert "id='fast-trips'" in capsys.readouterr().out
@@ -89,6 +89,12 @@ def test_route_finding_conforms(fleet):
 )
 def test_the_traffic_plugins_conform(fleet, algorithm, parameters):
     assert check_algorithm(algorithm, fleet=fleet, **parameters).summary
+
+
+def test_the_tug_profile_conforms(read):
+    quick = {"moves": 15_000, "runs": 1, "whales": 10, "iterations": 10, "duration_s": 600}
+    result = check_algorithm("tug-profile", fleet=read(simulate_tugs(3, 15)), **quick)
+    assert result.table("profile").height == 600
 
 
 def test_the_example_finds_the_fast_stretch(read):
