@@ -29,6 +29,10 @@ class Cancelled(BaseException):
     """The user stopped a job. Not an `Exception`, so that a plugin's handlers let it pass."""
 
 
+def too_new(path: object) -> WakelineError:
+    return WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+
+
 def about(subject: object, error: WakelineError) -> WakelineError:
     """The same error, with the file that it concerns named in front."""
     error.args = (f"{subject}: {error}",)

@@ -107,7 +107,11 @@ def info(files: Sequence[str], dropped: Path | None, **values: Any) -> None:
 
 @cli.command(params=[files_argument(), *reading_options(), *scale_options()])
 @click.option(
-    "-o", "--output", required=True, type=Path, help="A .csv, .parquet, .gpkg or .geojson file."
+    "-o",
+    "--output",
+    required=True,
+    type=Path,
+    help="A .csv, .parquet, .gpkg or .geojson file, or a .wakeline project.",
 )
 @_dropped_option
 def convert(files: Sequence[str], output: Path, dropped: Path | None, **values: Any) -> None:

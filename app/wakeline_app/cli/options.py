@@ -108,14 +108,14 @@ def take_scale_options(values: dict[str, Any]) -> dict[str, Any]:
 def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading flags from `values`, and return the given ones for `wakeline.read`."""
     from wakeline.read.options import ReadOptions
-    from wakeline.tracks.filters import (
-        Filter,
+    from wakeline.tracks.filter_text import (
         parse_area,
         parse_clusters,
         parse_list,
         parse_outline,
         parse_speeds,
     )
+    from wakeline.tracks.filters import Filter
 
     options = {name: values.pop(name) for name in ReadOptions.model_fields}
     columns = {}

@@ -79,7 +79,8 @@ def show_result(result: Result, folder: Path, written: list[Path]) -> None:
     say(result.summary)
     for warning in result.record.warnings:
         say(f"Note: {warning}")
-    say(", ".join(f"{name} {cell(value, 3)}" for name, value in result.metrics.items()))
+    if result.metrics:
+        say(", ".join(f"{name} {cell(value, 3)}" for name, value in result.metrics.items()))
     pages = [path.name for path in written if path.suffix == ".html"]
     pages.sort(reverse=result.charts_lead)
     advice = f" Start with {' or '.join(pages)}." if pages else ""

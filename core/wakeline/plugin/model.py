@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from wakeline.atomic import replacing
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, too_new
 
 FORMAT = 1
 
@@ -46,7 +46,7 @@ class Model:
                 about = json.loads(file.metadata()["wakeline"])
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if about["format"] > FORMAT:
-                raise WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+                raise too_new(path)
             model = Model(about["plugin"], about["version"], tensors, about["config"])
         except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
             raise WakelineError(f"{path}: it is missing, damaged or no Wakeline model.") from error

@@ -18,7 +18,7 @@ from safetensors import SafetensorError
 from safetensors import numpy as tensors
 
 from wakeline.atomic import replacing
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, too_new
 
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, NotImplementedError, RecursionError),
@@ -46,7 +46,7 @@ def reading(path: Path, what: str, version: int) -> Iterator[tuple[zipfile.ZipFi
                 raise ValueError("its members are compressed, and so of any size")
             stored = json.loads(archive.read(f"{what}.json"))
             if stored["format"] > version:
-                raise WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+                raise too_new(path)
             yield archive, stored[what]
     except _DAMAGE as error:
         raise WakelineError(f"{path}: it is missing, damaged or no Wakeline {what}.") from error

@@ -10,6 +10,7 @@ from wakeline.errors import WakelineError
 from wakeline.hashing import sha256_of
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.read.shapes import shapes_in
+from wakeline.wkb import wkb_of
 
 _KINDS = {2: "areas", 1: "lines", 0: "points"}
 
@@ -29,8 +30,7 @@ def overlays_in(path: Path) -> list[VectorLayer]:
     digest, layers = sha256_of(path)[:12], []
     for dimension, kind in kinds.items():
         own = dimensions == dimension
-        shapes = pl.Series(shapely.to_wkb(parts[own]).tolist(), dtype=pl.Binary)
-        features = pl.DataFrame({"name": names[own].tolist(), "geometry": shapes})
+        features = pl.DataFrame({"name": names[own].tolist(), "geometry": wkb_of(parts[own])})
         title = path.stem + f" ({kind})" * (len(kinds) > 1)
         layers.append(VectorLayer(f"overlay-{digest}-{kind}", title, features, label="name"))
     return layers

@@ -1,6 +1,5 @@
 """Which fixes to keep: while reading, on the map, and for a run."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -14,7 +13,7 @@ from wakeline.tracks.ship_types import KINDS
 
 Area = tuple[float, float, float, float]
 
-_AREA_FORM = "west, south, east and north in degrees, as in -74.3,40.4,-73.7,41"
+AREA_FORM = "west, south, east and north in degrees, as in -74.3,40.4,-73.7,41"
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Filter:
         if start and end and start > end:
             raise WakelineError("The filter's start is after its end.")
         if self.area is not None and not _is_area(self.area):
-            raise WakelineError(f"The area must be {_AREA_FORM}.")
+            raise WakelineError(f"The area must be {AREA_FORM}.")
         kinds = tuple(kind.lower() for kind in _listed(self.ship_types))
         for kind in set(kinds) - set(KINDS):
             raise WakelineError(f"'{kind}' is no ship type. Choose from: {', '.join(KINDS)}.")
@@ -113,44 +112,6 @@ class Filter:
         return "; ".join(f"{name} {limit}" for name, limit in limits.items() if limit)
 
 
-def parse_area(text: str) -> Area:
-    """From "west, south, east, north", as a user types it."""
-    try:
-        west, south, east, north = map(float, text.replace(",", " ").split())
-    except ValueError:
-        raise WakelineError(f"'{text}' is no area. Give {_AREA_FORM}.") from None
-    return west, south, east, north
-
-
-def parse_outline(text: str) -> list[tuple[float, float]]:
-    """From "lon,lat lon,lat lon,lat"."""
-    try:
-        numbers = list(map(float, re.split(r"[\s,;]+", text.strip())))
-        return list(zip(numbers[::2], numbers[1::2], strict=True))
-    except ValueError:
-        raise WakelineError(
-            f"'{text}' is no outline. Give each corner's longitude and latitude."
-        ) from None
-
-
-def parse_speeds(text: str) -> tuple[float, float]:
-    """From "5-12", "5-" or "-12"."""
-    try:
-        least, most = text.replace("–", "-").split("-")
-        return float(least.strip() or 0), float(most.strip() or "inf")
-    except ValueError:
-        raise WakelineError(f"'{text}' is no range of knots. Write it as 5-12 or 20-.") from None
-
-
-def parse_clusters(text: str) -> tuple[list[int], int]:
-    """The clusters and their run, from "2:0-3,7,none"."""
-    if not re.fullmatch(r"\d+:((none|\d{1,5}(-\d{1,5})?)(,|$))+", plain := text.replace(" ", "")):
-        raise WakelineError(f"'{text}' names no clusters. For those of run 2, write 2:0-3,7,none.")
-    run, listed = plain.split(":")
-    ends = [item.split("-") if item != "none" else ["-1"] for item in parse_list(listed)]
-    return [n for pair in ends for n in range(int(pair[0]), int(pair[-1]) + 1)], int(run)
-
-
 def spell_clusters(clusters: Sequence[int]) -> str:
     numbers = np.array([cluster for cluster in clusters if cluster >= 0], int)
     runs = runs_of(numbers - np.arange(len(numbers)))
@@ -158,11 +119,6 @@ def spell_clusters(clusters: Sequence[int]) -> str:
     return ",".join(
         [*(f"{a}-{b}" if b > a else str(a) for a, b in ranges), *["none"] * (-1 in clusters)]
     )
-
-
-def parse_list(text: str) -> list[str]:
-    """From "a, b", as a user types or pastes it."""
-    return [item.strip() for item in re.split(r"[,;\n]", text) if item.strip()]
 
 
 def _is_area(area: Sequence[float]) -> bool:

@@ -1,7 +1,7 @@
 """The import report: what was read, and what was done to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ import polars as pl
 from wakeline.scale.scratch import Scratch
 from wakeline.tracks.dropped import SetAside
 from wakeline.tracks.model import ROW_SCHEMA
+from wakeline.wording import first_few
 
 FILTERED = "outside the filter"
 SPIKED = "position spike"
@@ -22,7 +23,6 @@ _LISTED = pl.Schema(
     | {"text": pl.String()}
 )
 _DROPPED_AT_ONCE = 5_000_000
-_NAMED = 5  # files in one line of the report
 
 
 @dataclass(frozen=True)
@@ -159,14 +159,14 @@ class ImportReport:
             said = ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in source.settings.items())
             alike.setdefault((source.layout, used, said), []).append(source.name)
         for (layout, used, said), names in alike.items():
-            yield "File" + "s" * (len(names) > 1), f"{_some(names)} ({layout})"
+            yield "File" + "s" * (len(names) > 1), f"{first_few(names)} ({layout})"
             yield from (
                 (h, value) for h, value in (("Columns", used), ("Read with", said)) if value
             )
         others: dict[str, list[str]] = {}
         for place, why in self.passed_over:
             others.setdefault(why, []).append(Path(place).name)
-        yield from (("Passed over", f"{_some(names)}: {why}") for why, names in others.items())
+        yield from (("Passed over", f"{first_few(names)}: {why}") for why, names in others.items())
         if self.fleet_list:
             path, found = self.fleet_list
             yield "Fleet list", f"{path.name} has {found:,} of the {self.vessels:,} vessels"
@@ -179,8 +179,3 @@ class ImportReport:
 
 def _present(rows: pl.DataFrame) -> list[pl.Expr]:
     return [pl.col(name).cast(kind) for name, kind in _LISTED.items() if name in rows.columns]
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMED
-    return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, rows_of, runs_of
 from wakeline.threads import on_threads
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
 
@@ -84,9 +84,8 @@ def _split(
 
 def _runs(marked: Flags) -> tuple[Ints, Ints]:
     """The start and the length of each run of marked legs."""
-    runs = runs_of(marked)
-    chosen = marked[runs[:-1]]
-    return runs[:-1][chosen], np.diff(runs)[chosen]
+    first, last = marked_runs(marked)
+    return first, last - first
 
 
 def _stops(broken: Flags, seconds: Floats, points: Floats, stop_ms: float) -> Flags:

@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from wakeline import WakelineError
+from wakeline.errors import too_new
 from wakeline.plugin import Model
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.network import Network
@@ -49,7 +50,7 @@ def opened(path: Path, plugins: tuple[str, ...], device: str) -> Iterator[tuple[
         raise WakelineError(f"{path}: it is a model for {model.plugin}, not for {plugins[0]}.")
     try:
         if model.version > VERSION:
-            raise WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+            raise too_new(path)
         if not all(np.isfinite(tensor).all() for tensor in model.tensors.values()):
             raise ValueError("it holds what is no number")
         encoder = _encoder_of(model)

@@ -14,6 +14,7 @@ from wakeline.plugin import Context
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_plane, wrap_deg
 from wakeline.tracks.model import SPAN
 from wakeline.tracks.paths import Paths, runs_backwards
+from wakeline.wkb import wkb_of
 
 STATIONS = 25
 SHARE = 0.9
@@ -54,7 +55,7 @@ def survey(
     corridors = {
         "cluster": clusters,
         "width_m": widths_m,
-        "geometry": shapely.to_wkb(shapes).tolist(),
+        "geometry": wkb_of(shapes),
         "line": lines[centres].tolist(),
     }
     profiles = {

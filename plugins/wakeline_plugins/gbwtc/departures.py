@@ -3,6 +3,7 @@
 import polars as pl
 
 from wakeline.tracks.model import SPAN
+from wakeline.wording import WHO
 from wakeline_plugins.gbwtc.status import OFF_LANE, ranked
 
 USUAL, FAST, SLOW = "usual", "fast", "slow"
@@ -58,17 +59,16 @@ def with_pace(trips: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
 
 def departures_of(trips: pl.DataFrame) -> pl.DataFrame:
     """The ranked list, each trip with the sentence that says why it is there."""
-    who = pl.coalesce("name", "vessel")
     strayed = pl.format(
         "{} left the lanes for {} nm from {} UTC; {}% of its trip lay outside them.",
-        who,
+        WHO,
         "stretch_nm",
         pl.col("left_lanes").dt.strftime("%Y-%m-%d %H:%M"),
         pl.col("outside_lanes_pct").cast(pl.Int64),
     )
     paced = pl.format(
         "{} followed {} at {} kn, where {} kn is usual and {} to {} kn no surprise.",
-        who,
+        WHO,
         "nearest_route",
         *(pl.col(f"{name}_kn").round(1) for name in ("speed", "usual_speed", "slowest", "fastest")),
     )

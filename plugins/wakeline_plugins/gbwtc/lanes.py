@@ -18,6 +18,7 @@ from wakeline.plugin import Context
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees
 from wakeline.tracks.model import SPAN, TIME
 from wakeline.tracks.paths import Paths
+from wakeline.wkb import wkb_of
 
 OTHER_VESSELS = 2
 """Water is a lane for a trip when this many other vessels use it, or a route runs through it."""
@@ -49,7 +50,7 @@ class LaneGrid:
         width, height = 360 / self._columns(row), self.cell_m / DEGREE_M
         west, south = column * width - 180, row * height - 90
         boxes = shapely.box(west, south, west + width, np.minimum(south + height, 90))
-        return pl.Series(shapely.to_wkb(boxes).tolist(), dtype=pl.Binary)
+        return wkb_of(boxes)
 
 
 def choose_lane_grid(trips: pl.DataFrame, cell_m: float | None) -> LaneGrid:

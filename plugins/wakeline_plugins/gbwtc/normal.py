@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from wakeline import WakelineError
 from wakeline.arrays import Floats
+from wakeline.errors import too_new
 from wakeline.plugin import Model
 from wakeline_plugins.gbwtc.assignment import Standard
 from wakeline_plugins.gbwtc.departures import usual_speeds
@@ -94,7 +95,7 @@ def load(path: Path) -> Normal:
     tensors, config = model.tensors, model.config
     try:
         if model.version > VERSION:
-            raise WakelineError(f"{path}: a newer Wakeline saved it. Update Wakeline.")
+            raise too_new(path)
         if config["sha256"] != _digest(tensors):
             raise ValueError("it has changed since it was saved")
         params = RouteParameters.model_validate(config["params"])

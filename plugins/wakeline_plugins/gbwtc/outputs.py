@@ -7,7 +7,7 @@ import polars as pl
 
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
-from wakeline.wording import counted
+from wakeline.wording import WHO, counted
 from wakeline_plugins.gbwtc.lanes import LaneGrid, lanes_of
 from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE
 
@@ -122,9 +122,8 @@ class Findings:
             "cell"
         )
 
-        who = pl.coalesce("name", "vessel")
         outliers = self._outliers.with_columns(
-            about=pl.format("{}, trip {}: {}, score {}", who, "trip", "status", "score")
+            about=pl.format("{}, trip {}: {}, score {}", WHO, "trip", "status", "score")
         )
         off_lane = outliers.filter(status=OFF_LANE)
         stretches = off_lane.with_columns(start="left_lanes", end="rejoined_lanes")

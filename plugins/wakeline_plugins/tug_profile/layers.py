@@ -1,10 +1,10 @@
 """The map of where each condition occurs."""
 
 import polars as pl
-import shapely
 
 from wakeline.plugin import VectorLayer
 from wakeline.tracks.model import SPAN
+from wakeline.wkb import as_points
 from wakeline_plugins.tug_profile.findings import Findings
 
 _SPOT_NM = 0.25  # as a line, a shorter segment would hardly show
@@ -20,6 +20,5 @@ def all_layers(found: Findings) -> list[VectorLayer]:
     ).sort(-pl.col("seconds").sum().over("cluster"), maintain_order=True)
     lines = VectorLayer("segments", "Segments", rows.drop("lon", "lat"), "members", label="about")
     spots = rows.filter(pl.col("sailed_nm") < _SPOT_NM, pl.col("lon").is_not_null())
-    points = shapely.to_wkb(shapely.points(spots.select("lon", "lat").to_numpy())).tolist()
-    spots = spots.drop("lon", "lat").with_columns(geometry=pl.Series(points, dtype=pl.Binary))
+    spots = as_points(spots).drop("lon", "lat")
     return [lines, VectorLayer("spots", "Short segments (dots)", spots, label="about")]

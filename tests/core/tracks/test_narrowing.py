@@ -12,7 +12,8 @@ import wakeline
 from tests.simulated import GEOD, START, along, passages, place, track
 from wakeline import Filter, Fleet, WakelineError
 from wakeline.arrays import offsets_of
-from wakeline.tracks.filters import parse_clusters, parse_speeds, spell_clusters
+from wakeline.tracks.filter_text import parse_clusters, parse_speeds
+from wakeline.tracks.filters import spell_clusters
 from wakeline.tracks.narrowing import narrow, stretches_of
 
 THERE_AND_BACK = along([(0, 0), (6000, 0), (0, 200)], 41)

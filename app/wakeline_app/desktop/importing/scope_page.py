@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 
 from wakeline import Filter
 from wakeline.read.options import ReadOptions
-from wakeline.tracks.filters import Area, parse_area, parse_list
+from wakeline.tracks.filter_text import parse_area, parse_list
+from wakeline.tracks.filters import Area
 from wakeline.tracks.ship_types import KINDS
 
 _LONGEST_TEXT = 10_000_000  # room for a pasted column of MMSIs

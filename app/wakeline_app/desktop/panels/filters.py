@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline import Filter, WakelineError
-from wakeline.tracks.filters import parse_list, parse_speeds
+from wakeline.tracks.filter_text import parse_list, parse_speeds
 from wakeline.tracks.ship_types import KINDS
 from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.state import WindowState

@@ -8,6 +8,7 @@ import polars as pl
 from wakeline import Fleet
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
+from wakeline.wording import WHO
 from wakeline_plugins.erl_dtc.device import device_name
 from wakeline_plugins.erl_dtc.identify import accuracy
 from wakeline_plugins.erl_dtc.identify.identifier import Identifier
@@ -93,8 +94,7 @@ class Findings:
         return tables
 
     def layers(self) -> list[VectorLayer]:
-        who = pl.coalesce("name", "vessel")
-        about = pl.format("{}: declares {}, behaves as {}", who, "declared", "predicted")
+        about = pl.format("{}: declares {}, behaves as {}", WHO, "declared", "predicted")
         doubted = self.vessels.filter("mismatch").select("vessel", about=about)
         trips = self.fleet.trips.select("trip", "vessel", *SPAN).join(
             doubted, on="vessel", maintain_order="left"
