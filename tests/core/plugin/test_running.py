@@ -73,7 +73,7 @@ def test_a_file_of_shapes_cannot_point_elsewhere(save):
     layer = f"<OGRVRTLayer name='line'><SrcDataSource>{plain}</SrcDataSource></OGRVRTLayer>"
     for text, cause in (
         (json.dumps(linked), "does not name its CRS"),
-        (f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>", "holds no shapes"),
+        (f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>", "cannot be read as GeoJSON"),
     ):
         with pytest.raises(WakelineError, match=cause):
             validated(kitchen_sink.Settings, {"lines": save(text, name="line.geojson")})
