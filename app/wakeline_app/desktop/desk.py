@@ -166,7 +166,8 @@ class Desk(QObject):
             self._closing = True
             self.workspace.remember(self.window.settings)
             self.window.remember()
-            self.workspace.centre.hide()
+            self._arriving.stop()
+            self.workspace.take_apart()
             self.keeping.end()
             QTimer.singleShot(_PATIENCE_MS, self, self.stuck.emit)
         for queue in self._queues:

@@ -99,6 +99,13 @@ class Workspace(QObject):
         height = max(15 * em, window.height() * 29 // 100)
         window.resizeDocks([self.docks["Tables"]], [height], Qt.Orientation.Vertical)
 
+    def take_apart(self) -> None:
+        """Before the window goes."""
+        for view in (self.centre, self.series):
+            view.hide()
+        self.centre.charts.clear()
+        self.series.take_apart()
+
     def set_editable(self, editable: bool) -> None:
         self.analysis.setEnabled(editable)
         for action in (self.selection_menu.rename, self.selection_menu.explain):

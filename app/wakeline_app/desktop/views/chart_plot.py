@@ -34,6 +34,18 @@ def new_sheet() -> Any:
     return sheet
 
 
+def empty(sheet: Any) -> None:
+    """Take a sheet's plots apart now.
+
+    Left to their destructors, plots within plots resize half-freed children, which crashes Qt.
+    """
+    scene = sheet.scene()
+    widgets = [item for item in scene.items() if item.isWidget() and item is not sheet.ci]
+    sheet.clear()
+    for widget in widgets:
+        widget.setParentItem(None)
+
+
 def new_plot(sheet: Any, row: int, column: int, box: Any = None) -> Any:
     plot = sheet.addPlot(row, column, enableMenu=False, viewBox=box)
     for side in ("bottom", "left"):  # or 0.6 nm would read as 600

@@ -23,7 +23,7 @@ from wakeline.tracks.model import SPAN
 from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.views.chart_plot import draw_chart, new_plot, new_sheet
+from wakeline_app.desktop.views.chart_plot import draw_chart, empty, new_plot, new_sheet
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
 
 _MOST_NAMED = 14
@@ -82,7 +82,7 @@ class ChartView(QWidget):
     def add_live_point(self, series: str, x: float, y: float) -> None:
         if not self._live:
             self.chooser.setCurrentIndex(-1)
-            self._clear()
+            self.clear()
             self.plots = [new_plot(self._sheet, 0, 0)]
             self.plots[0].addLegend(offset=(-6, 2))
         if series not in self._live:
@@ -112,9 +112,9 @@ class ChartView(QWidget):
     def showEvent(self, event: Any) -> None:
         self._draw()
 
-    def _clear(self) -> None:
+    def clear(self) -> None:
         self._steps = iter(())
-        self._sheet.clear()
+        empty(self._sheet)
         self._sheet.setUpdatesEnabled(True)
         self._sheet.setBackground(self._state.scheme.value.paper)
         self._key.hide()
@@ -124,14 +124,14 @@ class ChartView(QWidget):
         if self._live or not self.isVisible():
             return
         if self._state.document is None or self.chooser.currentIndex() < 0:
-            self._clear()
+            self.clear()
             return
         output = self._charts[self.chooser.currentIndex()]
         follows = any(map(_follows, charts_of(output)))
         selection = self._state.selection.value
         wanted = (output, selection.cluster if follows else None, self._state.scheme.value)
         if wanted != self._drawn:
-            self._clear()
+            self.clear()
             self._steps, self._drawn = self._lay_out(output, self._state.document), wanted
             self._step()
         self._show_rings()

@@ -17,7 +17,7 @@ from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.views.chart_plot import new_sheet
+from wakeline_app.desktop.views.chart_plot import empty, new_sheet
 from wakeline_app.desktop.views.series_plot import SeriesPlot
 
 _HINT = "Click a line, a point or a row to see its speed, course and acceleration."
@@ -65,6 +65,13 @@ class SeriesView(QWidget):
             watched.changed.connect(self._show)
         self._show()
 
+    def take_apart(self) -> None:
+        for row, plot in enumerate(self.plots.values(), len(self.plots)):
+            if plot not in self.sheet.ci.items:
+                self.sheet.addItem(plot, row=row, col=0)
+        empty(self.sheet)
+        self.plots = {}
+
     def leaveEvent(self, event: Any) -> None:
         self._state.cursor.set(None)
         for plot in self.plots.values():
@@ -88,6 +95,8 @@ class SeriesView(QWidget):
                 plot.point_at(seconds)
 
     def _show(self) -> None:
+        if not self.plots:  # taken apart
+            return
         state, scheme = self._state, self._state.scheme.value
         self.sheet.setBackground(scheme.paper)
         self.zone_button.setText(str(state.zone.value))

@@ -11,7 +11,6 @@ import wakeline
 from wakeline import Result
 from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.plugin.contract import resolve
-from wakeline.plugin.parameters import validated
 from wakeline.plugin.registry import Registry
 from wakeline.progress import Progress
 from wakeline.project import Project, Run
@@ -129,11 +128,6 @@ class Workflow(QObject):
             "registry": self._registry,
             **settings,
         }
-        try:  # at once, rather than when its turn comes
-            validated(chosen.parameters, {k: v for k, v in settings.items() if k != "seed"})
-        except WakelineError as error:
-            self.failed.emit(error)
-            return
 
         def work(job: Job) -> Result:
             job.progress(0, "Starting")
