@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyqtgraph as pg
+from PySide6.QtWidgets import QGraphicsItem
 
 from wakeline.chart.heat import grid_of
 from wakeline.chart.series import (
@@ -43,7 +44,7 @@ def empty(sheet: Any) -> None:
     widgets = [item for item in scene.items() if item.isWidget() and item is not sheet.ci]
     sheet.clear()
     for widget in widgets:
-        widget.setParentItem(None)
+        QGraphicsItem.setParentItem(widget, None)  # a legend's own method insists on a parent
 
 
 def new_plot(sheet: Any, row: int, column: int, box: Any = None) -> Any:
