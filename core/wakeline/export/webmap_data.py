@@ -58,7 +58,7 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
     most = math.ceil(_MOST_FEATURES * share)
     is_grid = drawing.role in ("density", "traffic") and drawing.kind == "areas"
     if is_grid and len(drawing.feature) > most:
-        notes.append(f"{drawing.title}: its {len(drawing.feature):,} cells are drawn as a picture.")
+        notes.append(f"{drawing.title}: its cells are drawn as a picture.")
         return json.dumps(look | _picture(drawing, round(_PICTURE_PX * share**0.5)))
     drawing = _sampled(drawing, most, notes)
     xy, offsets = drawing.xy, drawing.offsets

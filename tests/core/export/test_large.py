@@ -86,14 +86,15 @@ def test_a_cancelled_export_leaves_nothing(ways, format, tight, tmp_path):
 
 def test_a_page_is_thinned_until_it_fits(ways, tmp_path, monkeypatch):
     result = by_label(repeated(ways, 30))
-    grid = RasterLayer("grid", "Grid", np.ones((150, 150)), (-30, 45, -29.9, 45.1))
+    chequered = 1 + 99.0 * (np.indices((150, 150)).sum(axis=0) % 2)  # like neighbours would merge
+    grid = RasterLayer("grid", "Grid", chequered, (-30, 45, -29.9, 45.1))
     result = Result(trips=result.trips, layers=[*result.layers, grid], fleet=result.fleet)
     monkeypatch.setattr(webmap, "_MOST_BYTES", 150_000)
     (page,) = export_formats(Subject(result.fleet, result), tmp_path, ["map"])
     text = page.read_text("utf-8")
     assert len(re.search('id="data">(.*?)</script>', text)[1]) < 150_100
     assert "of 2,700 are shown" in text
-    assert "22,500 cells are drawn as a picture" in text
+    assert "Grid: its cells are drawn as a picture" in text
 
 
 @needs_chromium
