@@ -111,3 +111,12 @@ def test_docks_come_back_to_their_places(start, user, harbour_file):
     again = start(harbour_file)
     assert again.window.dockWidgetArea(again.space.docks["Runs"]).name == "RightDockWidgetArea"
     assert not again.space.docks["Vessel"].isVisible()
+
+
+def test_the_view_of_every_format_comes_back(start, request):
+    for path in (request.config.rootpath / "tests/core/project/saved").iterdir():
+        user = start(path)
+        assert user.state.sight.trips["vessel"].unique().to_list() == ["v1"]
+        assert user.map.picture.scene.key[0].title == "Speed (kn)"
+        assert [layer.name for layer in user.state.layers() if not layer.visible][:1] == ["lanes"]
+        assert (user.map.view().left + user.map.view().right) / 2 == pytest.approx(-29.95)

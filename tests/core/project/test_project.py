@@ -148,3 +148,18 @@ def test_a_process_killed_while_saving_leaves_the_old_project(saved, tmp_path):
         assert process.stdout.readline().strip() == b"saving"
         process.kill()
     assert path.read_bytes() == saved.read_bytes()
+
+
+@pytest.mark.parametrize("version", range(1, file.FORMAT + 1))
+def test_a_project_of_every_format_opens_whole(version, tmp_path):
+    project = open_project(SAVED / f"project-{version}.wakeline")
+    report = project.fleet.report
+    assert (project.fleet.load().fixes.height, project.fleet.trips.height) == (17 * 12, 17)
+    assert report.dropped_rows.select("file", "reason").rows() == [("simulated.csv", "duplicate")]
+    first, second = project.result(1), project.result(2)
+    assert set(first.trips.filter(label="north")["cluster_name"]) == {"North ferry"}
+    assert first.table("notes").select("trip", "note").rows() == [(3, "Survey work")]
+    assert set(second.trips["label"]) == {"east", "north"}
+    assert second.trips["trip"].equals(second.fleet.trips["trip"])
+    assert (project.run(2).settings, project.overlays[0].title) == ({"limit_kn": 12}, "Zone")
+    assert second.export(tmp_path, formats=["tables", "layers"])
