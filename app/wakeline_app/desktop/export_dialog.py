@@ -32,8 +32,7 @@ from wakeline.plugin import Exporter
 from wakeline.plugin.registry import Registry
 from wakeline.progress import Progress
 from wakeline_app.desktop.theme import plain_label
-
-__all__ = ["ExportDialog", "Subject"]
+from wakeline_app.desktop.widgets import CHECKED
 
 _MAP, _CHARTS, _OTHER = "The map as shown", "Report and charts", "Other"
 _GROUPS = {
@@ -48,7 +47,6 @@ _PLACES = ((0, 0, 1), (0, 1, 1), (1, 1, 1), (1, 0, 2), (2, 1, 1))
 _RECORD = Exporter("run.json", "Record of the run", "", description="Its settings and inputs")
 _ADVICE = "No file in the folder is replaced: where a name is taken, the new files are numbered."
 _AROUND = QSize(60, 150)  # the rows above and below the formats
-_CHECKED = Qt.CheckState.Checked
 
 
 class ExportDialog(QDialog):
@@ -70,7 +68,7 @@ class ExportDialog(QDialog):
         for chart in subject.plots:
             item = QListWidgetItem(chart.title, self.charts)
             item.setData(Qt.ItemDataRole.UserRole, chart.name)
-            item.setCheckState(_CHECKED)
+            item.setCheckState(CHECKED)
         self.charts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.charts.setSpacing(1)
         self.charts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -145,7 +143,7 @@ class ExportDialog(QDialog):
 
     def _ticked_charts(self) -> list[str]:
         items = map(self.charts.item, range(self.charts.count()))
-        return [i.data(Qt.ItemDataRole.UserRole) for i in items if i.checkState() == _CHECKED]
+        return [i.data(Qt.ItemDataRole.UserRole) for i in items if i.checkState() == CHECKED]
 
     def _ticked(self) -> list[str]:
         return [id for id, box in self.boxes.items() if box.isChecked()]

@@ -6,7 +6,6 @@ from zoneinfo import ZoneInfo, available_timezones
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import (
     QComboBox,
-    QCompleter,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
+from wakeline_app.desktop.widgets import make_searchable
 from wakeline_app.desktop.work.workflow import Workflow
 
 _SCALE = ("scheduler", "scratch")
@@ -45,13 +45,11 @@ class Preferences(QDialog):
         self._settings, self._state, self._workflow = settings, state, workflow
         self.setWindowTitle("Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.zone = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.zone = QComboBox()
         places = sorted(name for name in available_timezones() if "/" in name and name[:3] != "Etc")
         self.zone.addItems(["UTC", *places])
         self.zone.setCurrentText(str(state.zone.value))
-        if completer := self.zone.completer():
-            completer.setFilterMode(Qt.MatchFlag.MatchContains)
-            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        make_searchable(self.zone)
         self.scheduler = QLineEdit(workflow.scale.get("scheduler", ""), placeholderText="None")
         self.scratch = QLineEdit(workflow.scale.get("scratch", ""), placeholderText="Automatic")
         kinds = QDialogButtonBox.StandardButton
@@ -78,9 +76,7 @@ class Preferences(QDialog):
         scale = {"scheduler": self.scheduler.text().strip(), "scratch": self.scratch.text().strip()}
         self._state.zone.set(_zone(self.zone.currentText()) or UTC)
         self._workflow.scale = {name: value for name, value in scale.items() if value}
-        for name, value in (
-            {**scale, "zone": self.zone.currentText()} if self._settings else {}
-        ).items():
-            assert self._settings
-            self._settings.setValue(name, value)
+        if self._settings:
+            for name, value in {**scale, "zone": self.zone.currentText()}.items():
+                self._settings.setValue(name, value)
         self.accept()

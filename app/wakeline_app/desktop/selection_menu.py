@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from wakeline_app.desktop.dialogs import ask_text
 from wakeline_app.desktop.model.selection import Selection
-from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.model.state import LEAST_POINTS, WindowState
 from wakeline_app.desktop.work import editing
 
 
@@ -24,7 +24,7 @@ class SelectionMenu(QMenu):
 
     def offer_on(self, widget: QWidget) -> None:
         def offer(at: QPoint) -> None:
-            if self._state.tool.value not in ("measure", "lines", "polygons"):
+            if self._state.tool.value not in LEAST_POINTS:
                 self.popup(widget.mapToGlobal(at))
 
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

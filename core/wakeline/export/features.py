@@ -117,10 +117,10 @@ def _lines(spans: pl.DataFrame, fleet: Fleet) -> Iterator[tuple[float, Features]
         last = np.inf if n == len(fleet.parts) else tracks.tracks["track"][-1]
         own = spans[begun : int(np.searchsorted(track, last, side="right"))]
         begun += own.height
-        if own.height:
-            lines = _lines_in(own, tracks)
-            for start, stop in _cuts(shapely.get_num_coordinates(lines)):
-                yield n / len(fleet.parts), Features(own[start:stop], lines[start:stop])
+        for start, stop in _cuts(tracks.rows(own)[1] + 2) if own.height else ():
+            batch = own[start:stop]
+            yield n / len(fleet.parts), Features(batch, _lines_in(batch, tracks))
+        del tracks  # before the next is loaded: a long log's part is large
 
 
 def _lines_in(spans: pl.DataFrame, tracks: Tracks) -> NDArray[Any]:

@@ -39,7 +39,6 @@ def read(
     # These import Polars, numba and more, which `--help` can do without.
     from wakeline.plugin.registry import installed
     from wakeline.project import is_project
-    from wakeline.read.importing import import_fleet
     from wakeline.read.options import checked
     from wakeline.scale.scratch import Scratch
     from wakeline.scale.workers import connect
@@ -52,6 +51,8 @@ def read(
     chosen, keep, registry = checked(options), keep or Filter(), registry or installed()
     if any(map(is_project, given)):
         return _of_project(given, keep, chosen, progress)
+    from wakeline.read.importing import import_fleet  # a project needs no numba
+
     with connect(scheduler, progress) as workers:
         fleet = import_fleet(
             given, chosen, answers or {}, keep, registry, workers, Scratch(scratch), progress

@@ -1,7 +1,8 @@
 """GeoJSON points. GDAL is not used, since it would fetch a CRS that a file gives as a link."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
         for start in range(0, len(found), _BATCH_ROWS):
             xs, ys, properties = zip(*found[start : start + _BATCH_ROWS], strict=True)
             x, y = (number(pl.Series(values, dtype=pl.String)).to_numpy() for values in (xs, ys))
-            columns = {name: [_text(said.get(name)) for said in properties] for name in names}
+            columns = {name: _texts(map(methodcaller("get", name), properties)) for name in names}
             table = pl.DataFrame(columns, dict.fromkeys(names, pl.String))
             shapes = shapely.points(x, y)
             shapes[np.isnan(x + y)] = None
@@ -66,6 +67,11 @@ def _object(members: dict[str, Any]) -> object:
         case {"coordinates": [str(x), str(y), *_] | [[str(x), str(y), *_]]}:
             return _Feature(x, y, properties)
     return _Feature(None, None, properties)
+
+
+def _texts(values: Iterable[object]) -> list[str | None]:
+    """Most are plain text already, which is worth no call."""
+    return [v if v is None or (type(v) is str and v.isascii()) else _text(v) for v in values]
 
 
 def _text(value: object) -> str | None:

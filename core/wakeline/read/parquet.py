@@ -36,7 +36,7 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
 
     import shapely
 
-    from wakeline.read.points import from_wkb, point_sheet  # geopandas is slow to import
+    from wakeline.read.points import from_wkb, point_sheet  # pyproj is slow to import
 
     with _opened(path):
         geometry = json.loads(geo)["primary_column"]

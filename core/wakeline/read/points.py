@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-import geopandas
-import numpy as np
 import polars as pl
+import pyproj
 import shapely
 from numpy.typing import NDArray
 
@@ -43,14 +42,12 @@ def _degrees(shapes: NDArray[Any], crs: object) -> list[pl.Series]:
     single = several & (shapely.get_num_geometries(shapes) == 1)
     shapes[single] = shapely.get_geometry(shapes[single], 0)
     shapes[shapely.is_empty(shapes)] = None
+    lon, lat = shapely.get_x(shapes), shapely.get_y(shapes)
     try:
         if crs:
-            shapes = np.asarray(geopandas.GeoSeries(shapes, crs=crs).to_crs(4326))
+            lon, lat = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(lon, lat)
     except RuntimeError as error:
         raise WakelineError(
             "its coordinate system is unknown, or not tied to the Earth. Save it in WGS 84."
         ) from error
-    return [
-        pl.Series("lon", shapely.get_x(shapes), nan_to_null=True),
-        pl.Series("lat", shapely.get_y(shapes), nan_to_null=True),
-    ]
+    return [pl.Series("lon", lon, nan_to_null=True), pl.Series("lat", lat, nan_to_null=True)]

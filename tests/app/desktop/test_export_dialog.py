@@ -8,9 +8,10 @@ from PySide6.QtCore import QPoint, Qt
 import wakeline
 from tests import kitchen_sink
 from wakeline.chart.scene import compose
+from wakeline.export.subject import Subject
 from wakeline.plugin.registry import discover
 from wakeline.progress import silent
-from wakeline_app.desktop.export_dialog import ExportDialog, Subject
+from wakeline_app.desktop.export_dialog import ExportDialog
 
 LEFT = Qt.MouseButton.LeftButton
 EXAMPLE = Path(__file__).parents[3] / "plugins" / "example"

@@ -5,7 +5,8 @@ from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from wakeline.plugin.registry import discover
-from wakeline_app.desktop.plugins.dialog import PluginDialog, restore_plugins
+from wakeline_app.desktop.plugins.choices import restore_plugins
+from wakeline_app.desktop.plugins.dialog import PluginDialog
 
 LEFT = Qt.MouseButton.LeftButton
 PLUGIN = """

@@ -7,7 +7,6 @@ from zoneinfo import available_timezones
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
-    QCompleter,
     QGridLayout,
     QGroupBox,
     QLabel,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from wakeline.read.columns import is_numbered, recognise
 from wakeline.read.preview import Preview
+from wakeline_app.desktop.widgets import make_searchable
 
 TITLES = {
     "vessel": "Vessel",
@@ -71,7 +71,7 @@ class FilePage(QWidget):
             "speed_unit": _choice(_AUTOMATIC, _SPEED_UNITS, options.speed_unit),
             "encoding": _choice(_AUTOMATIC, _ENCODINGS, options.encoding),
         }
-        _make_searchable(self.spelling["timezone"])
+        make_searchable(self.spelling["timezone"])
         found = recognise(seen.header, options.columns)
         self.columns = {}
         for field in TITLES:
@@ -131,14 +131,6 @@ def _choice(nothing: str, titles: Mapping[Any, str], current: object) -> QComboB
         box.addItem(title, value)
     box.setCurrentIndex(box.findData(current) if current else 0)
     return box
-
-
-def _make_searchable(box: QComboBox) -> None:
-    box.setEditable(True)
-    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-    if completer := box.completer():
-        completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
 
 
 def _grid(title: str, boxes: Mapping[str, QComboBox], across: int) -> QGroupBox:

@@ -21,15 +21,14 @@ from wakeline.read.options import ReadOptions
 from wakeline.tracks.filter_text import parse_area, parse_list
 from wakeline.tracks.filters import Area
 from wakeline.tracks.ship_types import KINDS
-
-_LONGEST_TEXT = 10_000_000  # room for a pasted column of MMSIs
+from wakeline_app.desktop.widgets import LONGEST_TEXT, beside
 
 
 class ScopePage(QWidget):
     def __init__(self, options: ReadOptions, keep: Filter, view: Area | None) -> None:
         """`view` is what the map shows, if anything."""
         super().__init__()
-        self._view = view
+        self._view, self._keep = view, keep
         self.start, self.end = (
             _line(f"{time:%Y-%m-%d %H:%M:%S}" if time else "", "YYYY-MM-DD, or YYYY-MM-DD HH:MM")
             for time in (keep.start, keep.end)
@@ -52,8 +51,8 @@ class ScopePage(QWidget):
 
         layout, below = QVBoxLayout(self), QHBoxLayout()
         form = QFormLayout(group := QGroupBox("Keep only (an empty field keeps all)"))
-        form.addRow("From, to (UTC)", _beside(self.start, self.end))
-        form.addRow("Area", _beside(self.area, self.view_button))
+        form.addRow("From, to (UTC)", beside(self.start, self.end))
+        form.addRow("Area", beside(self.area, self.view_button))
         form.addRow("Vessels", self.vessels)
         form.addRow("Ship types", kinds)
         layout.addWidget(group)
@@ -62,7 +61,7 @@ class ScopePage(QWidget):
         form.addRow("At half a minute below", self.stop)
         below.addWidget(group, 1)
         form = QFormLayout(group := QGroupBox("Fleet list"))
-        form.addRow(_beside(self.fleet_list, browse))
+        form.addRow(beside(self.fleet_list, browse))
         below.addWidget(group, 2)
         layout.addLayout(below)
         layout.addStretch()
@@ -76,6 +75,8 @@ class ScopePage(QWidget):
             parse_area(area) if area else None,
             parse_list(self.vessels.text()),
             [kind for kind, box in self.ship_types.items() if box.isChecked()],
+            self._keep.outline,
+            self._keep.speed_kn,
         )
         return {
             "keep": keep,
@@ -97,7 +98,7 @@ def _spelt(area: Area | None) -> str:
 
 
 def _line(text: str, example: str) -> QLineEdit:
-    line = QLineEdit(placeholderText=example, maxLength=_LONGEST_TEXT)
+    line = QLineEdit(placeholderText=example, maxLength=LONGEST_TEXT)
     line.setText(text)
     return line
 
@@ -106,10 +107,3 @@ def _number(value: float, low: float, high: float, unit: str) -> QDoubleSpinBox:
     box = QDoubleSpinBox(suffix=unit, decimals=1, minimum=low, maximum=high)
     box.setValue(value)
     return box
-
-
-def _beside(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget)
-    return row

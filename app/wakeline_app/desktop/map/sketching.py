@@ -22,7 +22,6 @@ HINTS = {
     "lines": "Click each point of the line. Double-click to finish; Esc cancels.",
     "polygons": "Click each corner. Double-click to finish; Esc cancels.",
 }
-LEAST_POINTS = {"measure": 2, "lines": 2, "polygons": 3}
 
 _MOST_CORNERS = 20_000
 _MOST_NAMED = 30

@@ -15,7 +15,7 @@ from wakeline_app.desktop.map.rendering import Rendering
 from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.map.vessels import symbols_of
 from wakeline_app.desktop.model.selection import Selection
-from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.model.state import LEAST_POINTS, WindowState
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
@@ -110,7 +110,7 @@ class Tools(QObject):
 
     def _clicked(self, event: Any) -> None:
         place, left = self._place(event.scenePos()), event.button() == Qt.MouseButton.LeftButton
-        if self._state.tool.value in sketching.LEAST_POINTS:
+        if self._state.tool.value in LEAST_POINTS:
             if self._finished and left and not event.double():
                 self.points, self._finished = [], False
             if left and not event.double():
@@ -136,7 +136,7 @@ class Tools(QObject):
 
     def _finish(self) -> None:
         kind, points = self._state.tool.value, self.points
-        if len(points) < sketching.LEAST_POINTS.get(kind, np.inf):
+        if len(points) < LEAST_POINTS.get(kind, np.inf):
             return
         self._finished = True
         if kind != "measure":

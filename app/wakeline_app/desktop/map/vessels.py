@@ -14,6 +14,7 @@ from wakeline.chart.drawing import STOPS, Drawing
 from wakeline.chart.features import span_pieces
 from wakeline.chart.moment import Moment
 from wakeline.tracks.model import TIME
+from wakeline.wording import WHO
 from wakeline_app.desktop.map.screen import Screen, tint
 from wakeline_app.desktop.model.document import Document
 
@@ -54,7 +55,7 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
     painter.restore()
     if (named := seen & moving).sum() <= _MOST_NAMED:
         painter.setPen(QColor(screen.scheme.ink))
-        names = crafts.filter(named).select(pl.coalesce("name", "vessel")).to_series()
+        names = crafts.filter(named).select(WHO).to_series()
         taken: list[QRectF] = []
         for (x, y), name in zip(at[named], names, strict=True):
             box = painter.boundingRect(
@@ -68,7 +69,7 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
 def symbols_of(document: Document, moment: Moment) -> Drawing:
     """The vessels as points, for the pointer to find."""
     crafts = document.tracks.tracks[moment.crafts]
-    rows = crafts.with_columns(about=pl.coalesce("name", "vessel"), cluster=-1)
+    rows = crafts.with_columns(about=WHO, cluster=-1)
     xy, each = document.scene.project(moment.trails), np.arange(rows.height + 1)
     at = xy[moment.trails.offsets[1:] - 1]
     return Drawing(STOPS, "", STOPS, "points", rows, at, each, each[:-1], 1, fix=moment.fix)

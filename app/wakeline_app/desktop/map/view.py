@@ -12,6 +12,7 @@ from wakeline.chart import coastline
 from wakeline.chart.colouring import type_key
 from wakeline.chart.mercator import View, position_text, to_lat
 from wakeline.chart.moment import moment_of
+from wakeline.chart.scene import view_of
 from wakeline_app.desktop.map import overlay, sketching, vessels
 from wakeline_app.desktop.map.rendering import Frame, Picture, Rendering
 from wakeline_app.desktop.map.screen import Screen
@@ -78,8 +79,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
 
     def zoom_to_all(self) -> None:
         if sight := self._state.sight:
-            corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in sight.scene.drawings]
-            self.zoom_to(View.around(np.vstack(corners), 0.03) if corners else sight.scene.view)
+            self.zoom_to(view_of(sight.scene.drawings or sight.document.scene.drawings))
 
     def zoom_by(self, factor: float) -> None:
         view = self.view()

@@ -17,6 +17,7 @@ from wakeline.plugin import Table, VectorLayer
 from wakeline.progress import Progress
 from wakeline.project import Project, Run
 from wakeline.tracks.narrowing import kept_fixes, spans_kept
+from wakeline.wording import WHO
 
 _BINS = 336
 
@@ -50,9 +51,7 @@ class Document:
 
     @property
     def trips(self) -> pl.DataFrame:
-        if self.result is None:
-            return self.fleet.trips
-        return self.result.source().trips if self.result.trips is None else self.result.trips
+        return self.result.all_trips if self.result else self.fleet.trips
 
     @property
     def thinning(self) -> list[str]:
@@ -71,7 +70,7 @@ class Document:
 
     def vessel_of(self, track: int) -> str:
         """Its name, or else its id."""
-        craft = self.tracks.tracks.filter(track=track).select(pl.coalesce("name", "vessel"))
+        craft = self.tracks.tracks.filter(track=track).select(WHO)
         return next(iter(craft.to_series()), "")
 
 

@@ -22,6 +22,8 @@ from wakeline_app.desktop.work.jobs import Job, JobQueue
 T = TypeVar("T")
 
 Tool = Literal["pan", "box", "lasso", "measure", "lines", "polygons"]
+LEAST_POINTS = {"measure": 2, "lines": 2, "polygons": 3}
+"""The tools that take clicked points."""
 
 
 class Watched(QObject, Generic[T]):

@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QFormLayout,
-    QHBoxLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
@@ -21,10 +20,9 @@ from wakeline.tracks.ship_types import KINDS
 from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
+from wakeline_app.desktop.widgets import CHECKED, LONGEST_TEXT, UNCHECKED, beside
 
-_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _KIND = Qt.ItemDataRole.UserRole
-_LONGEST_TEXT = 10_000_000  # room for a pasted column of MMSIs
 
 
 class FilterPanel(QWidget):
@@ -34,7 +32,7 @@ class FilterPanel(QWidget):
         self.start, self.end, self.least, self.most = (QLineEdit() for _ in range(4))
         self.least.setPlaceholderText("least")
         self.most.setPlaceholderText("most")
-        self.vessels = QLineEdit(placeholderText="MMSIs or names", maxLength=_LONGEST_TEXT)
+        self.vessels = QLineEdit(placeholderText="MMSIs or names", maxLength=LONGEST_TEXT)
         self.vessels.setToolTip("With commas between")
         self.selected_button = icon_button("selection-search", "The selected vessels")
         self.draw_button = QPushButton("Draw on the map")
@@ -49,9 +47,9 @@ class FilterPanel(QWidget):
         form.addRow(plain_label("A run uses only what is shown.", "quiet"))
         form.addRow("From (UTC)", self.start)
         form.addRow("To (UTC)", self.end)
-        form.addRow("Area", _beside(self.draw_button, self.erase_button))
-        form.addRow("Speed (kn)", _beside(self.least, self.most))
-        form.addRow("Vessels", _beside(self.vessels, self.selected_button))
+        form.addRow("Area", beside(self.draw_button, self.erase_button))
+        form.addRow("Speed (kn)", beside(self.least, self.most))
+        form.addRow("Vessels", beside(self.vessels, self.selected_button))
         form.addRow(self.message)
         form.addRow(plain_label("Ship types"))
         for widget in (self.ship_types, self.clusters, self.clear_button):
@@ -101,7 +99,7 @@ class FilterPanel(QWidget):
             line.setText(text)
         with QSignalBlocker(self.ship_types):
             for item in self._items():
-                item.setCheckState(_CHECKED if item.data(_KIND) in keep.ship_types else _UNCHECKED)
+                item.setCheckState(CHECKED if item.data(_KIND) in keep.ship_types else UNCHECKED)
         self.draw_button.setText("Draw again" if keep.outline else "Draw on the map")
         only = f"Only {Filter(clusters=keep.clusters, run=keep.run)}."
         self.clusters.setText(only if keep.clusters else "For clusters, tick them in Layers.")
@@ -144,7 +142,7 @@ class FilterPanel(QWidget):
         return list(dict.fromkeys(id for text in said for id in known.get(text.lower(), [text])))
 
     def _ticked(self) -> None:
-        ticked = [item.data(_KIND) for item in self._items() if item.checkState() == _CHECKED]
+        ticked = [item.data(_KIND) for item in self._items() if item.checkState() == CHECKED]
         self._state.narrow(ship_types=ticked)
 
     def _take_selection(self) -> None:
@@ -157,10 +155,3 @@ class FilterPanel(QWidget):
 
 def _spelt(time: object) -> str:
     return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(":00") if isinstance(time, datetime) else ""
-
-
-def _beside(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget)
-    return row

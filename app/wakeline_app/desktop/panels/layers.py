@@ -27,10 +27,10 @@ from wakeline_app.desktop.model.look import DENSITY, Layer, Measure
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.legend import Legend
 from wakeline_app.desktop.panels.swatch import SWATCH, swatch
+from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
 from wakeline_app.desktop.work.charts import Charts
 from wakeline_app.desktop.work.editing import remove_overlay
 
-_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _MOST_ROWS = 9
 
 
@@ -105,7 +105,7 @@ class LayerPanel(QSplitter):
                 item.setText(layer.title)
                 item.setToolTip(f"<p>{escape(layer.title)}</p>")
                 item.setIcon(self._icon(layer))
-                item.setCheckState(_CHECKED if layer.visible else _UNCHECKED)
+                item.setCheckState(CHECKED if layer.visible else UNCHECKED)
                 if current and layer.name == current.name:
                     self.list.setCurrentRow(row)
         self._enable()
@@ -134,7 +134,7 @@ class LayerPanel(QSplitter):
 
     def _switched(self, item: QListWidgetItem) -> None:
         name, look = self._layers[self.list.row(item)].name, self._state.look.value
-        self._state.restyle(visible={**look.visible, name: item.checkState() == _CHECKED})
+        self._state.restyle(visible={**look.visible, name: item.checkState() == CHECKED})
 
     def _fade(self, percent: int) -> None:
         if layer := self._current:

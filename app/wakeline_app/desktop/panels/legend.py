@@ -9,9 +9,9 @@ from wakeline.chart import palette
 from wakeline.chart.drawing import TRIPS
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.swatch import SWATCH, swatch
+from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
 
 _CLUSTERS = Qt.ItemDataRole.UserRole
-_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class Legend(QTreeWidget):
@@ -58,7 +58,7 @@ class Legend(QTreeWidget):
                 item.setText(1, "" if trips is None else f"{trips:,}")
                 item.setIcon(0, swatch(scheme.line(colour), 4))
                 shown = not chosen or chosen.intersection(clusters)
-                item.setCheckState(0, _CHECKED if shown else _UNCHECKED)
+                item.setCheckState(0, CHECKED if shown else UNCHECKED)
                 turn = "<br>Double-click for the other direction" * (len(clusters) > 1)
                 item.setToolTip(0, f"<p>{escape(name)}{turn}</p>")
 
@@ -70,7 +70,7 @@ class Legend(QTreeWidget):
         return item
 
     def _switched(self) -> None:
-        shown = [n for n, item in self._items.items() if item.checkState(0) == _CHECKED]
+        shown = [n for n, item in self._items.items() if item.checkState(0) == CHECKED]
         if not shown:  # a filter cannot hold none
             self._fill()
         elif len(shown) < len(self._items):

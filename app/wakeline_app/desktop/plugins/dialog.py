@@ -23,12 +23,10 @@ from PySide6.QtWidgets import (
 from wakeline import WakelineError
 from wakeline.plugin.registry import Plugin, Registry
 from wakeline_app.desktop.dialogs import ask
-from wakeline_app.desktop.plugins.choices import OFF, PATHS, restore_plugins
+from wakeline_app.desktop.plugins.choices import OFF, PATHS
 from wakeline_app.desktop.plugins.words import WARNING, details_of, origin_of, state_of
 from wakeline_app.desktop.settings import remember
 from wakeline_app.desktop.theme import plain_label
-
-__all__ = ["PluginDialog", "restore_plugins"]
 
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 

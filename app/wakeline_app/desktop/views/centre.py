@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QTabWidget, QVBo
 
 from wakeline import Filter
 from wakeline_app.desktop.map.view import MapView
-from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.model.state import LEAST_POINTS, WindowState
 from wakeline_app.desktop.views.cards import CardsView
 from wakeline_app.desktop.views.charts import ChartView
 from wakeline_app.desktop.views.timeline import Timeline
@@ -50,7 +50,7 @@ class Centre(QTabWidget):
 
     def _show_tool(self) -> None:
         has_map = self.isTabVisible(self.indexOf(self.map_page))
-        if has_map and self._state.tool.value in ("measure", "lines", "polygons"):
+        if has_map and self._state.tool.value in LEAST_POINTS:
             self.setCurrentWidget(self.map_page)
 
     def _show_document(self) -> None:

@@ -43,8 +43,9 @@ def empty(sheet: Any) -> None:
     scene = sheet.scene()
     widgets = [item for item in scene.items() if item.isWidget() and item is not sheet.ci]
     sheet.clear()
+    no_parent: Any = None
     for widget in widgets:
-        QGraphicsItem.setParentItem(widget, None)  # a legend's own method insists on a parent
+        QGraphicsItem.setParentItem(widget, no_parent)  # a legend's own method refuses
 
 
 def new_plot(sheet: Any, row: int, column: int, box: Any = None) -> Any:

@@ -9,7 +9,7 @@ import polars.selectors as cs
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from wakeline.arrays import Flags, Floats, runs_of
+from wakeline.arrays import Flags, Floats, marked_runs
 from wakeline.chart import palette
 from wakeline.chart.curves import Curves
 from wakeline.wording import heading
@@ -194,6 +194,5 @@ def _groups(spans: pl.DataFrame) -> list[pl.DataFrame]:
 
 def _periods(seconds: Floats, chosen: Flags) -> tuple[Floats, Floats]:
     edges = np.concatenate((seconds[:1], (seconds[1:] + seconds[:-1]) / 2, seconds[-1:]))
-    runs = runs_of(chosen)
-    own = chosen[runs[:-1]]
-    return edges[runs[:-1][own]], edges[runs[1:][own]]
+    first, stop = marked_runs(chosen)
+    return edges[first], edges[stop]
