@@ -14,7 +14,7 @@ GB = 10**9
 SETTING = "WAKELINE_MEMORY_GB"
 TAKE_LESS = "Take a part with --area, --start, --end or --ship-type"
 
-_MOST_IMPORT_BYTES = 2.5 * GB
+_MOST_IMPORT_BYTES = 1.9 * GB
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # For each version of cgroups, by its controller: the limit's file, and the memory in use.
 _GROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}

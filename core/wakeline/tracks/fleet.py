@@ -20,7 +20,7 @@ from wakeline.tracks.report import ImportReport
 T = TypeVar("T")
 
 PART_FIXES = 100_000
-OVERVIEW_FIXES = 5_000_000
+OVERVIEW_FIXES = 11_000_000
 
 _FIXES_AT_ONCE = 4_000_000
 _FIX_BYTES = 130  # in the parts, and again when they are joined

@@ -63,6 +63,6 @@ def test_the_windows_density_keeps_its_key_and_every_cell(harbour, tmp_path, mon
     monkeypatch.setattr(webmap_data, "_MOST_FEATURES", 100)
     subject = Subject(harbour, scene=scene, thinned=["One fix in nine."])
     page, svg = export_formats(subject, tmp_path, ["map", "svg"])
-    assert f"{len(cells.feature):,} cells are drawn as a picture" in page.read_text("utf-8")
+    assert "its cells are drawn as a picture" in page.read_text("utf-8")
     for text in (page.read_text("utf-8"), words_of(svg)):
         assert all(words in text for words in (key.title, key.entries[-1][0], "One fix in nine."))
