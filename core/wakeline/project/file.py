@@ -1,6 +1,7 @@
 """The `.wakeline` file: `project.json`, with the tables and arrays that it names, in one zip."""
 
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from wakeline.project.annotation import Note
 from wakeline.project.model import Project, Run
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import FIX_SCHEMA, Tracks
+from wakeline.tracks.model import FIX_SCHEMA, Tracks, in_one_piece
 from wakeline.tracks.report import ImportReport, Source
 
 SUFFIX = ".wakeline"
@@ -99,11 +100,9 @@ def _unpack_fleet(tree: Any, archive: zipfile.ZipFile, path: Path, progress: Pro
             track, trip = track + part["tracks"], trip + part["trips"]
         return Fleet(trips, tracks, tuple(parts), frozenset(tree["columns"]), report)
 
-    pieces = []
-    for n, part in enumerate(tree["parts"]):
-        progress(n / len(tree["parts"]), f"Opening {path.name}")
-        pieces.append(unpack(part["fixes"], archive, ()))
-    fixes = pl.concat(pieces, rechunk=False).cast(dict(FIX_SCHEMA))
-    pieces.clear()
-    whole = [fixes.drop_in_place(name).rechunk() for name in fixes.columns]  # never twice in memory
-    return Fleet.of(Tracks(pl.DataFrame(whole), tracks, trips), report)
+    def pieces() -> Iterator[pl.DataFrame]:
+        for n, part in enumerate(tree["parts"]):
+            progress(n / len(tree["parts"]), f"Opening {path.name}")
+            yield unpack(part["fixes"], archive, ()).cast(dict(FIX_SCHEMA))
+
+    return Fleet.of(Tracks(in_one_piece(pieces()), tracks, trips), report)

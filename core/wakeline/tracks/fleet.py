@@ -14,7 +14,7 @@ from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent
 from wakeline.scale import memory
 from wakeline.scale.workers import CORES, Threads, Workers
-from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, filled_columns
+from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, filled_columns, in_one_piece
 from wakeline.tracks.report import ImportReport
 
 T = TypeVar("T")
@@ -125,7 +125,7 @@ class Fleet:
             lambda tracks: tracks.thinned(step).fixes,
             progress=lambda done: progress(done, "Thinning the fixes to show them"),
         )
-        return Tracks(pl.concat(pieces, rechunk=True), self.tracks, self.trips)
+        return Tracks(in_one_piece(pieces), self.tracks, self.trips)
 
     def take(self, trip_ids: TripIds) -> Tracks:
         """These trips, in the fleet's order, with few parts in memory at a time."""

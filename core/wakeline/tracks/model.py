@@ -138,6 +138,12 @@ def between(table: pl.DataFrame, first_track: int, last_track: int) -> pl.DataFr
     return table.slice(start, stop - start)
 
 
+def in_one_piece(pieces: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Tables end to end, joined a column at a time, so that they are never in memory twice."""
+    table = pl.concat(pieces, rechunk=False)
+    return pl.DataFrame([table.drop_in_place(name).rechunk() for name in table.columns])
+
+
 def filled_columns(fixes: pl.DataFrame) -> frozenset[str]:
     return frozenset(column.name for column in fixes if column.count()) - {RESUMED}
 
