@@ -65,6 +65,7 @@ def bounded_scene(
         tracks = part.load()
         kept = _wanted(tracks, spans, stride, stop_stride, bool(result))
         pieces.append(tracks.fixes.select(FIX_SCHEMA.names()).filter(kept))
+        del tracks  # before the next is loaded: a long log's part is large
     shown = sampled.get(trips, trips.features)
     tracks = Tracks(pl.concat(pieces, rechunk=True), fleet.tracks, shown)
     if not result:
