@@ -21,7 +21,7 @@ _SAMPLED = 200_000
 
 
 def coloured(scene: Scene, tracks: Tracks, by: ColourBy) -> Scene:
-    lines = [d for d in scene.drawings if d.fix is not None and d.role in (TRIPS, "muted", "alert")]
+    lines = scene.tracks_drawn
     if by == "cluster" or not lines:
         return scene
     if by == "ship type":

@@ -34,6 +34,13 @@ class Scene:
     """What the clusters hold, such as "trips". The legend's `trips` counts these."""
 
     @property
+    def tracks_drawn(self) -> list[Drawing]:
+        """The drawings of trips, or of whatever else the result is made of."""
+        return [
+            d for d in self.drawings if d.fix is not None and d.role in (TRIPS, "muted", "alert")
+        ]
+
+    @property
     def key(self) -> list[Key]:
         """For the colours in sight that are no cluster's."""
         keys = (drawing.key for drawing in self.drawings if drawing.visible)

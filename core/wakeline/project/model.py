@@ -66,7 +66,7 @@ class Project:
         rows = self.run(keep.run).result.clustered
         if rows is None:
             raise WakelineError(f"Run {keep.run} has no clusters to filter by.")
-        return rows.filter(pl.col("cluster").fill_null(-1).is_in(keep.clusters)).select(SPAN)
+        return keep.of_clusters(rows).select(SPAN)
 
     def narrowed(self, keep: Filter) -> Fleet:
         return narrow(self.fleet, keep, self.members(keep))

@@ -80,6 +80,10 @@ class Filter:
         tests = self.tests(fixes.columns)
         return fixes.filter(tests) if tests else fixes
 
+    def of_clusters(self, members: pl.DataFrame) -> pl.DataFrame:
+        """The rows of its run that are in its clusters."""
+        return members.filter(pl.col("cluster").fill_null(-1).is_in(self.clusters))
+
     def tests(self, columns: Collection[str]) -> list[pl.Expr]:
         """The limits on time, box and vessel, for a table with these columns."""
         tests = []

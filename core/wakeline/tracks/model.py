@@ -100,6 +100,11 @@ class Tracks:
         first, counts = self.rows(spans)
         return self.fixes[rows_of(first, counts)], offsets_of(counts)
 
+    def whole_spans(self) -> pl.DataFrame:
+        """For each track, the span from its first fix to its last."""
+        time = pl.col("time")
+        return self.fixes.group_by("track").agg(start=time.min(), end=time.max())
+
     def take(self, trip_ids: TripIds) -> "Tracks":
         """Only these trips, in their order here, and their fixes."""
         ids = trip_ids if isinstance(trip_ids, pl.Series) else pl.Series(list(trip_ids))

@@ -160,7 +160,7 @@ def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
             image = mosaics.get((layer.name, frame))
             layers += [] if image is None else [Tiles(image, layer.opacity)]
         elif made := density_of(
-            sight.tracks_drawn, sight.document.tracks, view, width, order.look.measure
+            sight.scene.tracks_drawn, sight.document.tracks, view, width, order.look.measure
         ):
             layers.append(made.shown_at(layer.opacity))
     canvas = paint(layers, view, frame.size, frame.scale, order.focus, order.scheme)

@@ -8,7 +8,7 @@ import polars as pl
 from wakeline import Filter, Fleet, Result, Tracks
 from wakeline.arrays import Flags, Floats
 from wakeline.chart.colouring import ColourBy, coloured
-from wakeline.chart.drawing import OVERLAY, TRIPS, Drawing, drawing_of
+from wakeline.chart.drawing import OVERLAY, Drawing, drawing_of
 from wakeline.chart.features import pieces_of
 from wakeline.chart.moment import under_way
 from wakeline.chart.narrowing import narrowed, of_points, rows_kept
@@ -95,7 +95,7 @@ class Sight:
             members = result.clustered if result else None
             if members is not None:
                 if document.run and keep.run == document.run.number:  # members may overlap
-                    members = members.filter(pl.col("cluster").fill_null(-1).is_in(keep.clusters))
+                    members = keep.of_clusters(members)
                 members = members.filter(spans_kept(members, tracks, passing))
 
             def within(rows: pl.DataFrame) -> pl.DataFrame:
@@ -112,18 +112,9 @@ class Sight:
             _ = drawing.bounds  # or the first hover would work them out
         return Sight(document, keep, kept, scene, tables, trips, overlays)
 
-    @property
-    def tracks_drawn(self) -> list[Drawing]:
-        """The drawings of trips, or of whatever else the result is made of."""
-        lines = (d for d in self.scene.drawings if d.fix is not None and d.kind == "lines")
-        return [drawing for drawing in lines if drawing.role in (TRIPS, "muted", "alert")]
-
 
 def _traffic(tracks: Tracks) -> tuple[Floats, Floats]:
-    spans = tracks.trips
-    if spans.is_empty():  # speed logs have none
-        times = pl.col("time")
-        spans = tracks.fixes.group_by("track").agg(start=times.min(), end=times.max())
+    spans = tracks.trips if tracks.trips.height else tracks.whole_spans()  # speed logs have none
     times_us = tracks.fixes["time"].to_physical().to_numpy()
     first, last = times_us.min() / 1e6, times_us.max() / 1e6
     edges = np.linspace(first, max(last, first + 60), _BINS + 1)

@@ -13,7 +13,7 @@ from wakeline.chart.drawing import lists_clusters
 from wakeline.chart.mercator import View
 from wakeline.chart.palette import DAY, Scheme
 from wakeline.plugin import Table
-from wakeline.project import Project
+from wakeline.project import Project, Run
 from wakeline_app.desktop.model.document import Document, Sight
 from wakeline_app.desktop.model.look import DENSITY, Layer, Look
 from wakeline_app.desktop.model.selection import Selection
@@ -103,6 +103,13 @@ class WindowState(QObject):
         self.project.set(project)
         self.edited.emit()
 
+    def add_run(self, run: Run) -> None:
+        """Keep it and show it, with no sight derived in between."""
+        if project := self.project.value:
+            self.project.value = project.with_run(run)
+            self.show_run(run.number)
+            self.project.changed.emit()
+
     def show_run(self, number: int | None) -> None:
         """A run is shown with the filter that it had."""
         if project := self.project.value:
@@ -159,9 +166,8 @@ class WindowState(QObject):
             tracks = self.sight.document.tracks
             spans = self.sight.trips.filter(vessel=vessel)
             if spans.is_empty():
-                own, time = tracks.tracks.filter(vessel=vessel)["track"], pl.col("time")
-                fixes = tracks.between(own[0], own[-1]).fixes
-                spans = fixes.group_by("track").agg(start=time.min(), end=time.max())
+                own = tracks.tracks.filter(vessel=vessel)["track"]
+                spans = tracks.between(own[0], own[-1]).whole_spans()
             self.select(Selection.of_rows(spans, origin))
 
     def selected_vessels(self) -> list[str]:

@@ -137,10 +137,7 @@ class Workflow(QObject):
         def done(result: Result) -> None:
             if (now := self._state.project.value) and now.fleet is project.fleet:
                 number = max((run.number for run in now.runs), default=0) + 1
-                now = now.with_run(Run(number, settings, keep, replace(result, fleet=None)))
-                self._state.project.value = now
-                self._state.show_run(number)
-                self._state.project.changed.emit()
+                self._state.add_run(Run(number, settings, keep, replace(result, fleet=None)))
                 if worth_saving:
                     self._state.edited.emit()
 
