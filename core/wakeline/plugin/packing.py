@@ -3,12 +3,15 @@
 import io
 import json
 import os
+import struct
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +24,11 @@ from wakeline.atomic import replacing
 from wakeline.errors import WakelineError, too_new
 
 _DAMAGE = (
-    *(OSError, EOFError, zipfile.BadZipFile, NotImplementedError, RecursionError),
+    *(OSError, EOFError, zipfile.BadZipFile, struct.error, NotImplementedError, RecursionError),
     *(LookupError, TypeError, ValueError, AttributeError),
     *(SafetensorError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
 )
+_NAME_AND_EXTRA = struct.Struct("<26xHH")  # their lengths, in the header before each member
 
 
 def write(path: Path, what: str, version: int, content: Callable[[zipfile.ZipFile], Any]) -> None:
@@ -40,14 +44,40 @@ def write(path: Path, what: str, version: int, content: Callable[[zipfile.ZipFil
 @contextmanager
 def reading(path: Path, what: str, version: int) -> Iterator[tuple[zipfile.ZipFile, Any]]:
     """An archive and its packed content. Whatever is wrong with either becomes one message."""
+    with _blamed_on(path, what), zipfile.ZipFile(path) as archive:
+        if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+            raise ValueError("its members are compressed, and so of any size")
+        stored = json.loads(archive.read(f"{what}.json"))
+        if stored["format"] > version:
+            raise too_new(path)
+        yield archive, stored[what]
+
+
+def member_of(path: Path, what: str, fingerprint: tuple[int, int]) -> bytes:
+    """The member with this CRC and size. Opening the archive for each would list all, each time."""
+    with _blamed_on(path, what), path.open("rb") as file:
+        facts = os.fstat(file.fileno())
+        place = _places(path, facts.st_mtime_ns, facts.st_size).get(fingerprint)
+        if place is None:
+            raise WakelineError(f"{path}: it was replaced while open. Open it again.")
+        file.seek(place)
+        file.seek(sum(_NAME_AND_EXTRA.unpack(file.read(_NAME_AND_EXTRA.size))), os.SEEK_CUR)
+        content = file.read(fingerprint[1])
+        if zlib.crc32(content) != fingerprint[0]:
+            raise ValueError("a member has changed")
+        return content
+
+
+@lru_cache(4)
+def _places(path: Path, *edition: int) -> dict[tuple[int, int], int]:
+    with zipfile.ZipFile(path) as archive:
+        return {(m.CRC, m.file_size): m.header_offset for m in archive.infolist()}
+
+
+@contextmanager
+def _blamed_on(path: Path, what: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-                raise ValueError("its members are compressed, and so of any size")
-            stored = json.loads(archive.read(f"{what}.json"))
-            if stored["format"] > version:
-                raise too_new(path)
-            yield archive, stored[what]
+        yield
     except _DAMAGE as error:
         raise WakelineError(f"{path}: it is missing, damaged or no Wakeline {what}.") from error
 

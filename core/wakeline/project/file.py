@@ -8,7 +8,6 @@ from typing import Any
 
 import polars as pl
 
-from wakeline.errors import WakelineError
 from wakeline.plugin import packing, stored
 from wakeline.plugin.packing import pack, unpack
 from wakeline.progress import Progress, silent
@@ -63,17 +62,14 @@ def holds_work(path: Path) -> bool:
 @dataclass(frozen=True, eq=False)
 class StoredPart:
     path: Path
-    checksum: int
+    fingerprint: tuple[int, int]
     """Of the member with its fixes. That, unlike the member's name, outlasts saving again."""
     tracks: pl.DataFrame
     trips: pl.DataFrame
 
     def load(self) -> Tracks:
-        with packing.reading(self.path, "project", FORMAT) as (archive, _):
-            for member in archive.infolist():
-                if self.checksum == member.CRC:
-                    return Tracks(pl.read_parquet(archive.read(member)), self.tracks, self.trips)
-        raise WakelineError(f"{self.path}: it was replaced while open. Open it again.")
+        content = packing.member_of(self.path, "project", self.fingerprint)
+        return Tracks(pl.read_parquet(content), self.tracks, self.trips)
 
 
 def _pack_fleet(fleet: Fleet, archive: zipfile.ZipFile, progress: Progress) -> dict[str, Any]:
@@ -96,7 +92,8 @@ def _unpack_fleet(tree: Any, archive: zipfile.ZipFile, path: Path, progress: Pro
         parts, track, trip = [], 0, 0
         for part in tree["parts"]:
             own = tracks.slice(track, part["tracks"]), trips.slice(trip, part["trips"])
-            parts.append(StoredPart(path, archive.getinfo(part["fixes"]["parquet"]).CRC, *own))
+            member = archive.getinfo(part["fixes"]["parquet"])
+            parts.append(StoredPart(path.absolute(), (member.CRC, member.file_size), *own))
             track, trip = track + part["tracks"], trip + part["trips"]
         return Fleet(trips, tracks, tuple(parts), frozenset(tree["columns"]), report)
 

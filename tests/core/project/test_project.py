@@ -62,6 +62,15 @@ def test_a_large_project_stays_in_its_file_until_asked(harbour, tmp_path, monkey
     assert opened.fleet.load().fixes.equals(harbour.load().fixes)
     assert opened.fleet.load().trips.equals(harbour.trips)
 
+    content = bytearray(path.read_bytes())
+    content[content.index(b"PAR1", content.index(b"2.parquet")) + 9] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(WakelineError, match="damaged"):
+        opened.fleet.load()
+    save_project(Project(harbour), path)
+    with pytest.raises(WakelineError, match="replaced while open"):
+        opened.fleet.load()
+
 
 def test_names_and_notes_reach_the_exports(project, tmp_path):
     project.result(1).export(tmp_path)
