@@ -63,7 +63,9 @@ def run_to_folder(
         except wakeline.WakelineError as error:
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             raise about(f"{files[0]}{more}", error) from error.__cause__
-        written = export(result, folder, within(progress, 0.7, 1), formats=formats)
+        written = export(
+            result, folder, within(progress, 0.7, 1), formats=formats, scheduler=workers
+        )
     say_losses(fleet.report, "see the report")
     show_result(result, folder, written)
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wakeline.chart.drawing import Drawing
+from wakeline.chart.drawing import TRAFFIC, Drawing
 from wakeline.chart.legend import colours_by_cluster
 from wakeline.chart.scene import Scene
 
@@ -22,7 +22,7 @@ def clusters_in(drawing: Drawing, scene: Scene) -> set[int]:
 def swatch_of(drawing: Drawing, scene: Scene) -> str | None:
     """The colour of what it draws outside the clusters, unless the scene's key explains that."""
     colours = drawing.rows.filter(pl.col("cluster").fill_null(-1) < 0)["colour"]
-    if drawing.shades is not None or drawing.role == "traffic" or colours.is_empty():
+    if drawing.shades is not None or drawing.role == TRAFFIC or colours.is_empty():
         return None
     if colours.n_unique() == 1 and not scene.key:
         return str(colours[0])

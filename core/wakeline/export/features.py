@@ -14,16 +14,13 @@ import shapely
 import shapely.affinity
 from numpy.typing import NDArray
 
-from wakeline.arrays import offsets_of, runs_of
-from wakeline.chart.features import lines_of, span_pieces
-from wakeline.chart.mercator import unwrap
+from wakeline.arrays import offsets_of
+from wakeline.export.lines import cuts_of, lined, with_lines
 from wakeline.export.sampling import likely_fixes
+from wakeline.export.subject import Subject
 from wakeline.export.tables import plain_columns
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
-from wakeline.plugin.result import Result
 from wakeline.progress import Progress, within
-from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import Tracks
 from wakeline.wkb import shapes_of
 
 Layer = VectorLayer | RasterLayer
@@ -33,7 +30,6 @@ _ROWS = 500
 _POINTS = 20_000
 _CELLS = 20_000
 _SORTED_FIXES = 1_000_000
-_PLACE = "place in the layer"
 
 
 class Features(NamedTuple):
@@ -41,53 +37,62 @@ class Features(NamedTuple):
     shapes: NDArray[Any]
 
 
-def layers_of(result: Result, progress: Progress) -> Iterator[tuple[Layer, Progress]]:
+def layers_of(subject: Subject, progress: Progress) -> Iterator[tuple[Layer, Progress]]:
     """The trips and the result's own layers, each with its share of the progress."""
-    layers: dict[str, Layer] = {}
+    result, layers = subject.findings, dict[str, Layer]()
     if not (result.members and result.trips is None):
         layers["trips"] = VectorLayer("trips", "Trips", result.all_trips, "muted")
     layers |= {layer.name: layer for layer in result.layers}
+
+    # These keep their order, such as the most unusual first. Larger ones come by track.
+    few = [
+        layer
+        for layer in layers.values()
+        if isinstance(layer, VectorLayer)
+        and "geometry" not in layer.features.columns
+        and likely_fixes(layer.features, result.source()) <= _SORTED_FIXES
+    ]
+    layers |= {x.name: x for x in with_lines(few, subject, within(progress, 0, 0.2))}
+
     sizes = [
         x.features.height if isinstance(x, VectorLayer) else x.values.size // 20
         for x in layers.values()
     ]
-    shares = offsets_of(np.array(sizes) + 1) / (sum(sizes) + len(sizes))
+    shares = 0.2 + 0.8 * offsets_of(np.array(sizes) + 1) / (sum(sizes) + len(sizes))
     for layer, (start, end) in zip(layers.values(), pairwise(shares), strict=True):
         yield layer, within(progress, start, end)
 
 
-def features_of(layer: Layer, fleet: Fleet, progress: Progress) -> Iterator[Features]:
-    """At least one batch, which may be empty. Shapes may run on past 180 degrees."""
-    some = False
-    for done, (rows, shapes) in _batches(layer, fleet):
+def features_of(layer: Layer, subject: Subject, progress: Progress) -> Iterator[Features]:
+    """At least one batch, which may be empty. Shapes are cut at 180 degrees."""
+    batches = (
+        _squares(layer) if isinstance(layer, RasterLayer) else _shapes(layer, subject, progress)
+    )
+    for n, (done, (rows, shapes)) in enumerate(batches):
         progress(done, layer.title)
-        if len(shapes) or not some:
-            yield Features(_plain(rows), shapes)
-            some = True
+        if len(shapes) or not n:
+            yield Features(rows, _cut_at_180(shapes))
 
 
-def _batches(layer: Layer, fleet: Fleet) -> Iterator[tuple[float, Features]]:
-    if isinstance(layer, RasterLayer):
-        yield from _squares(layer)
-    elif layer.features.is_empty():
-        yield 0, Features(layer.features, np.empty(0, object))
-    elif "geometry" in layer.features.columns:
-        points = layer.features["geometry"].bin.size().fill_null(0).to_numpy() // 16
-        for start, stop in _cuts(points):
-            rows = layer.features[start:stop]
-            yield start / len(points), Features(rows, shapes_of(rows))
-    elif likely_fixes(layer.features, fleet) > _SORTED_FIXES:
-        yield from _lines(layer.features, fleet)
-    else:  # few enough to put back in the layer's order, such as the most unusual first
-        lines = np.full(layer.features.height, None)
-        for done, (rows, shapes) in _lines(layer.features.with_row_index(_PLACE), fleet):
-            lines[rows[_PLACE].to_numpy()] = shapes
-            yield done / 2, Features(layer.features.clear(), shapes[:0])
-        for start, stop in _cuts(shapely.get_num_coordinates(lines)):
-            yield (
-                0.5 + start / len(lines) / 2,
-                Features(layer.features[start:stop], lines[start:stop]),
-            )
+def _shapes(
+    layer: VectorLayer, subject: Subject, progress: Progress
+) -> Iterator[tuple[float, Features]]:
+    table, done = plain_columns(layer.features.drop(cs.nested())), 0
+    if layer.features.is_empty():
+        yield 0, Features(table, np.empty(0, object))
+        return
+    if "geometry" in layer.features.columns:
+        pieces = iter([table.with_columns(layer.features["geometry"])])
+    else:
+        pieces = lined(table, subject, progress)
+    for piece in pieces:
+        points = piece["geometry"].bin.size().fill_null(0).to_numpy() // 16
+        for start, stop in cuts_of(points, _POINTS):
+            rows = piece[start:stop]
+            shapes = shapes_of(rows)
+            rows.drop_in_place("geometry")
+            yield (done + start) / table.height, Features(rows, shapes)
+        done += piece.height
 
 
 def _squares(layer: RasterLayer) -> Iterator[tuple[float, Features]]:
@@ -106,41 +111,7 @@ def _squares(layer: RasterLayer) -> Iterator[tuple[float, Features]]:
             yield top / rows, Features(cells[some], squares[some])
 
 
-def _lines(spans: pl.DataFrame, fleet: Fleet) -> Iterator[tuple[float, Features]]:
-    """Spans as lines, with one part of the fleet in memory at a time."""
-    spans = spans.sort("track", maintain_order=True)
-    track, begun = spans["track"].to_numpy(), 0
-    for n, part in enumerate(fleet.parts, 1):
-        if begun == len(track):
-            return
-        tracks = part.load()
-        last = np.inf if n == len(fleet.parts) else tracks.tracks["track"][-1]
-        own = spans[begun : int(np.searchsorted(track, last, side="right"))]
-        begun += own.height
-        for start, stop in _cuts(tracks.rows(own)[1] + 2) if own.height else ():
-            batch = own[start:stop]
-            yield n / len(fleet.parts), Features(batch, _lines_in(batch, tracks))
-        del tracks  # before the next is loaded: a long log's part is large
-
-
-def _lines_in(spans: pl.DataFrame, tracks: Tracks) -> NDArray[Any]:
-    pieces = span_pieces(spans, tracks)
-    xy = np.column_stack((unwrap(pieces.lon, pieces.offsets, 0), pieces.lat))
-    lines = np.full(spans.height, None)
-    lines[pieces.feature] = lines_of(xy, pieces.offsets)
-    return lines
-
-
-def _cuts(points: NDArray[Any]) -> Iterator[tuple[int, int]]:
-    return pairwise(runs_of(offsets_of(points + _POINTS // _ROWS)[:-1] // _POINTS).tolist())
-
-
-def _plain(rows: pl.DataFrame) -> pl.DataFrame:
-    """Columns of the types that every GIS format has."""
-    return plain_columns(rows.drop(cs.nested(), cs.by_name("geometry", require_all=False)))
-
-
-def cut_at_180(shapes: NDArray[Any]) -> NDArray[Any]:
+def _cut_at_180(shapes: NDArray[Any]) -> NDArray[Any]:
     """Split the shapes that run on past 180 degrees, which a GIS would draw off its map."""
     west, _, east, _ = shapely.bounds(shapes).reshape(-1, 4).T
     for n in np.flatnonzero((west < -180) | (east > 180)):

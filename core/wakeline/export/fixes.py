@@ -1,6 +1,5 @@
 """What `wakeline convert` writes: the cleaned fixes as one file, and the dropped rows."""
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,7 +10,7 @@ import polars as pl
 from wakeline.arrays import rows_of
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError
-from wakeline.export.tables import write_csv
+from wakeline.export.tables import plain_columns, write_csv
 from wakeline.progress import Progress, silent
 from wakeline.project import SUFFIX, Project, is_project, save_project
 from wakeline.project.file import holds_work
@@ -62,15 +61,9 @@ def write_fixes(fleet: Fleet, path: Path, progress: Progress = silent) -> None:
 
 
 def _write_csv(pieces: Iterable[pl.DataFrame], path: Path) -> None:
-    piece = path.with_suffix(".piece")
-    with path.open("wb") as whole:
+    with path.open("wb") as file:
         for n, rows in enumerate(pieces):
-            write_csv(rows, piece)
-            with piece.open("rb") as text:
-                if n:
-                    text.readline()  # the header
-                shutil.copyfileobj(text, whole)
-    piece.unlink()
+            write_csv(rows, file, header=not n)
 
 
 def _write_parquet(pieces: Iterator[pl.DataFrame], path: Path) -> None:
@@ -90,7 +83,9 @@ def _write_points(pieces: Callable[[], Iterator[pl.DataFrame]], path: Path) -> N
     from wakeline.export.gis import write_batches  # GDAL is slow to import
 
     def batches() -> Iterator[Features]:
-        for rows in (some for piece in pieces() for some in piece.iter_slices(_POINTS)):
+        for rows in (
+            some for piece in pieces() for some in plain_columns(piece).iter_slices(_POINTS)
+        ):
             points = shapely.points(rows["lon"].to_numpy(), rows["lat"].to_numpy())
             points[rows["lon"].is_null().to_numpy()] = None
             yield Features(rows, points)

@@ -15,6 +15,7 @@ from wakeline.plugin.contract import Exporter
 from wakeline.plugin.registry import Registry, installed
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress, silent
+from wakeline.scale.workers import Scheduler, connect
 
 USUAL = "usual"
 
@@ -44,10 +45,13 @@ def export(
     progress: Progress = silent,
     registry: Registry | None = None,
     formats: Sequence[str] = (),
+    scheduler: Scheduler = None,
 ) -> list[Path]:
     """A run's files and its record. The usual ones replace those of an earlier run."""
-    subject, usual = Subject(result.source(), result), not formats or USUAL in formats
-    return _export(subject, folder, formats, progress, registry, record=True, replacing=usual)
+    usual = not formats or USUAL in formats
+    with connect(scheduler, progress) as workers:
+        subject = Subject(result.source(), result, workers=workers)
+        return _export(subject, folder, formats, progress, registry, record=True, replacing=usual)
 
 
 def export_formats(

@@ -6,20 +6,19 @@ import polars as pl
 import polars.selectors as cs
 import shapely
 
-from wakeline.export.features import cut_at_180, features_of, layers_of
+from wakeline.export.features import features_of, layers_of
 from wakeline.export.subject import Subject
 from wakeline.export.tables import TIME_FORMAT
 from wakeline.progress import Progress
 
 
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
-    result = subject.findings
-    for layer, step in layers_of(result, progress):
+    for layer, step in layers_of(subject, progress):
         with (folder / f"{layer.name}.geojson").open("w", encoding="utf-8") as file:
             file.write(f'{{"type":"FeatureCollection","name":"{layer.name}","features":[')
             comma = "\n"
-            for rows, shapes in features_of(layer, result.source(), step):
-                shapes = shapely.transform(cut_at_180(shapes), lambda xy: xy.round(7))
+            for rows, shapes in features_of(layer, subject, step):
+                shapes = shapely.transform(shapes, lambda xy: xy.round(7))
                 geometries = shapely.to_geojson(shapely.orient_polygons(shapes))
                 for own, geometry in zip(_properties(rows, len(shapes)), geometries, strict=True):
                     file.write(

@@ -13,11 +13,10 @@ import pyogrio
 import shapely
 from numpy.typing import NDArray
 
-from wakeline.export.features import MULTIPLE, Features, Layer, cut_at_180, features_of, layers_of
+from wakeline.export.features import MULTIPLE, Features, features_of, layers_of
 from wakeline.export.subject import Subject
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
-from wakeline.tracks.fleet import Fleet
 
 _KINDS = {
     (0,): "Point",
@@ -41,9 +40,8 @@ class _OtherKindError(Exception):
 
 
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
-    result = subject.findings
-    for layer, step in layers_of(result, progress):
-        batches = partial(_cut, layer, result.source(), step)
+    for layer, step in layers_of(subject, progress):
+        batches = partial(features_of, layer, subject, step)
         size = (
             layer.features.height
             if isinstance(layer, VectorLayer)
@@ -51,11 +49,6 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
         )
         indexed = not subject.scene or size <= _MOST_INDEXED_IN_A_WINDOW
         write_batches(batches, folder / "layers.gpkg", layer.name, bool(indexed))
-
-
-def _cut(layer: Layer, fleet: Fleet, progress: Progress) -> Iterator[Features]:
-    for rows, shapes in features_of(layer, fleet, progress):
-        yield Features(rows, cut_at_180(shapes))
 
 
 def write_batches(
@@ -127,12 +120,5 @@ def _table(rows: pl.DataFrame, shapes: NDArray[Any], kind: str) -> pa.Table:
     if kind.startswith("Multi") and single.any():
         join, shapes = MULTIPLE[shapely.get_dimensions(shapes[single][0])], shapes.copy()
         shapes[single] = join(shapes[single][:, None])
-    columns = [_arrow(column) for column in rows]
+    columns = [column.to_arrow(compat_level=pl.CompatLevel.oldest()) for column in rows]
     return pa.table([*columns, pa.array(shapely.to_wkb(shapes), pa.binary())], [*names, "geometry"])
-
-
-def _arrow(column: pl.Series) -> pa.Array:
-    named = isinstance(column.dtype, pl.Categorical | pl.Enum | pl.Null)
-    return (column.cast(pl.String) if named else column).to_arrow(
-        compat_level=pl.CompatLevel.oldest()
-    )

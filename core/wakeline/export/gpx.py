@@ -8,14 +8,14 @@ import shapely
 
 from wakeline.arrays import Floats
 from wakeline.chart.mercator import to_y
-from wakeline.export.features import features_of
+from wakeline.export.lines import with_lines
 from wakeline.export.markup import name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.plugin.outputs import VectorLayer, has_spans
-from wakeline.plugin.result import Result
 from wakeline.progress import Progress, silent
 from wakeline.project.annotation import NOTES
 from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
+from wakeline.wkb import shapes_of
 
 MOST_WAYPOINTS = 50
 
@@ -30,13 +30,17 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
             '<gpx version="1.1" creator="Wakeline" xmlns="http://www.topografix.com/GPX/1/1">\n'
             f"<metadata><name>{xml(subject.heading)}</name></metadata>\n"
         )
-        file.writelines(_notes(result))
-        for layer in subject.routes:
-            for rows, shapes in features_of(layer, result.source(), progress):
-                names = rows.with_columns(name_of(rows, layer, result).alias("name"))["name"]
-                for line, owner in zip(*shapely.get_parts(shapes, return_index=True), strict=True):
-                    number += 1
-                    file.write(_route(number, names[int(owner)], shapely.get_coordinates(line)))
+        file.writelines(_notes(subject))
+        layers = subject.routes
+        if "geometry" not in layers[0].features.columns:
+            layers = with_lines(layers, subject, progress)
+        for layer in layers:
+            rows = layer.features
+            names = rows.with_columns(name_of(rows, layer, result).alias("name"))["name"]
+            parts = shapely.get_parts(shapes_of(rows), return_index=True)
+            for line, owner in zip(*parts, strict=True):
+                number += 1
+                file.write(_route(number, names[int(owner)], shapely.get_coordinates(line)))
         file.write("</gpx>\n")
 
 
@@ -65,15 +69,12 @@ def _waypoints(points: Floats) -> tuple[Floats, float]:
         tolerance_m *= 1.25
 
 
-def _notes(result: Result) -> Iterator[str]:
+def _notes(subject: Subject) -> Iterator[str]:
     """The user's notes, as marks where their stretches begin."""
-    for table in result.tables:
+    for table in subject.findings.tables:
         if table.name == NOTES and has_spans(table.rows) and "note" in table.rows.columns:
-            layer = VectorLayer(table.name, table.title, table.rows)
-            batches = features_of(layer, result.source(), silent)
-            marks = [
-                mark for rows, lines in batches for mark in zip(rows["note"], lines, strict=True)
-            ]
+            (layer,) = with_lines([VectorLayer(NOTES, table.title, table.rows)], subject, silent)
+            marks = zip(table.rows["note"], shapes_of(layer.features), strict=True)
             for n, (note, line) in enumerate(marks, 1):
                 if line:
                     about = f"<name>Note {n}</name><desc>{xml(note)}</desc>"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wakeline.chart import palette
 from wakeline.chart.legend import colours_by_cluster, legend_of
-from wakeline.export.features import Features, cut_at_180, features_of, layers_of
+from wakeline.export.features import Features, features_of, layers_of
 from wakeline.export.markup import escaped, name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.export.tables import TIME_FORMAT
@@ -43,11 +43,11 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
         known = {*colours.values(), *(colour for colour, _ in _LOOKS.values())}
         widths = sorted({width for _, width in _LOOKS.values()})
         file.writelines(_style(colour, width) for colour in sorted(known) for width in widths)
-        for layer, step in layers_of(result, progress):
+        for layer, step in layers_of(subject, progress):
             plain, width = _LOOKS[layer.role if isinstance(layer, VectorLayer) else "density"]
             shown = f"<visibility>{layer.visible:d}</visibility>"
             file.write(f"<Folder><name>{xml(layer.title)}</name>{shown}\n")
-            for rows, shapes in _joined(features_of(layer, result.source(), step)):
+            for rows, shapes in _joined(features_of(layer, subject, step)):
                 name, colour = pl.lit(layer.title), pl.lit(plain)
                 if isinstance(layer, VectorLayer):
                     name = name_of(rows, layer, result)
@@ -60,7 +60,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
                     pl.format("<description>{}</description>", escaped(_balloon(rows))),
                     pl.format(f"<styleUrl>#c{{}}-{width}</styleUrl>", colour.str.slice(1)),
                     _data(rows),
-                    pl.lit(_geometries(cut_at_180(shapes))),
+                    pl.lit(_geometries(shapes)),
                     pl.lit("</Placemark>\n"),
                 )
                 file.writelines(rows.select(marks).to_series())

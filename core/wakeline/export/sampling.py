@@ -12,8 +12,9 @@ from wakeline.chart.scene import Scene, compose
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress
+from wakeline.scale.workers import Workers
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import FIX_SCHEMA, SPAN, Tracks
+from wakeline.tracks.model import FIX_SCHEMA, SPAN, Tracks, in_one_piece
 
 MOST_FIXES = 3_000_000
 
@@ -22,7 +23,7 @@ _MOST_STOPS = 300_000
 
 
 def bounded_scene(
-    fleet: Fleet, result: Result | None, progress: Progress
+    fleet: Fleet, result: Result | None, progress: Progress, workers: Workers | None = None
 ) -> tuple[Scene, list[str]]:
     """Whole trips are sampled, since lines through fewer fixes would cut across land."""
     fleet = (result and result.fleet) or fleet
@@ -59,15 +60,10 @@ def bounded_scene(
     notes += [f"Lines pass through one fix in {stride:,}."] * (stride > 1)
     notes += [f"Stops show one fix in {stop_stride:,}."] * (stop_stride > 1)
 
-    pieces = []
-    for n, part in enumerate(fleet.parts):
-        progress(n / len(fleet.parts), "Drawing the map")
-        tracks = part.load()
-        kept = _wanted(tracks, spans, stride, stop_stride, bool(result))
-        pieces.append(tracks.fixes.select(FIX_SCHEMA.names()).filter(kept))
-        del tracks  # before the next is loaded: a long log's part is large
+    wanted = {"spans": spans.sort("track"), "stride": stride, "stop_stride": stop_stride}
+    pieces = fleet.map(_wanted, wanted, lambda done: progress(done, "Drawing the map"), workers)
     shown = sampled.get(trips, trips.features)
-    tracks = Tracks(pl.concat(pieces, rechunk=True), fleet.tracks, shown)
+    tracks = Tracks(in_one_piece(pieces), fleet.tracks, shown)
     if not result:
         return compose(tracks), notes
     thinned = [
@@ -109,20 +105,16 @@ def spread(rows: pl.DataFrame, most: float) -> Flags:
     return kept
 
 
-def _wanted(
-    tracks: Tracks, spans: pl.DataFrame, stride: int, stop_stride: int, between: bool
-) -> Flags:
-    """The spans' fixes and, where spans may end `between` two, their neighbours."""
+def _wanted(tracks: Tracks, spans: pl.DataFrame, stride: int, stop_stride: int) -> pl.DataFrame:
+    """The spans' fixes and, with no stops to draw, their neighbours: a span may end between two."""
     size = tracks.fixes.height
     kept = np.zeros(size, bool)
     if stop_stride:
         kept[::stop_stride] = True
         kept[rows_of(*tracks.rows(tracks.trips))] = False
-    first, counts = tracks.rows(
-        spans.filter(pl.col("track").is_in(tracks.tracks["track"].implode()))
-    )
+    first, counts = tracks.rows(tracks.own(spans))
     rows = rows_of(first, counts)
     kept[rows[rows % stride == 0]] = True
-    ends = [first, first + counts - 1, *([first - 1, first + counts] * between)]
+    ends = [first, first + counts - 1, *([first - 1, first + counts] * (not stop_stride))]
     kept[np.concatenate(ends).clip(0, size - 1)] = True
-    return kept
+    return tracks.fixes.select(FIX_SCHEMA.names()).filter(kept)

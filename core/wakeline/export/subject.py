@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from wakeline.plugin.outputs import Chart, Panels, RasterLayer, VectorLayer, charts_of
 from wakeline.plugin.result import Result, RunRecord
 from wakeline.progress import Progress
+from wakeline.scale.workers import Workers
 from wakeline.tracks.fleet import Fleet
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class Subject:
     """The names of the charts that get files of their own, if not all."""
     thinned: Sequence[str] = ()
     """What the `scene` leaves out of the data, for its maps to say."""
+    workers: Workers | None = None
+    """A cluster on which to go through the fixes."""
     _made: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _making: RLock = field(default_factory=RLock, init=False, repr=False)
 
@@ -103,7 +106,9 @@ class Subject:
         if self.scene:
             return self.scene, list(self.thinned)
         with self._making:
-            return self.once("scene", lambda: bounded_scene(self.fleet, self.result, progress))
+            return self.once(
+                "scene", lambda: bounded_scene(self.fleet, self.result, progress, self.workers)
+            )
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """What two formats share, such as a figure that the report holds too."""

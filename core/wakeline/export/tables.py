@@ -37,11 +37,13 @@ def plain_columns(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def write_csv(rows: pl.DataFrame, path: Path | IO[bytes], separator: str = ",") -> None:
+def write_csv(
+    rows: pl.DataFrame, path: Path | IO[bytes], separator: str = ",", header: bool = True
+) -> None:
     """Text that starts like a formula gains an apostrophe, in the header too."""
     rows = plain_columns(rows).with_columns(_as_text(cs.string().as_expr()).name.keep())
     rows.columns = pl.select(_as_text(pl.lit(pl.Series(rows.columns)))).to_series().to_list()
-    rows.write_csv(path, separator=separator, datetime_format=TIME_FORMAT)
+    rows.write_csv(path, include_header=header, separator=separator, datetime_format=TIME_FORMAT)
 
 
 def _as_text(text: pl.Expr) -> pl.Expr:

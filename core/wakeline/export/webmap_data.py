@@ -15,7 +15,7 @@ from PIL import Image
 
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of, runs_of
 from wakeline.chart import coastline, palette
-from wakeline.chart.drawing import Drawing
+from wakeline.chart.drawing import TRAFFIC, Drawing
 from wakeline.chart.features import lines_of
 from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.raster import Canvas
@@ -56,7 +56,7 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
     """With a `share` of a layer's usual room. What is thinned is added to `notes`."""
     look = look | {name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed")}
     most = math.ceil(_MOST_FEATURES * share)
-    is_grid = drawing.role in ("density", "traffic") and drawing.kind == "areas"
+    is_grid = drawing.role in ("density", TRAFFIC) and drawing.kind == "areas"
     if is_grid and len(drawing.feature) > most:
         notes.append(f"{drawing.title}: its cells are drawn as a picture.")
         return json.dumps(look | _picture(drawing, round(_PICTURE_PX * share**0.5)))

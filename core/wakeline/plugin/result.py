@@ -13,6 +13,7 @@ from wakeline.errors import WakelineError
 from wakeline.plugin.model import Model
 from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.progress import Progress, silent
+from wakeline.scale.workers import Scheduler
 from wakeline.tracks.fleet import Fleet
 
 
@@ -123,12 +124,16 @@ class Result:
         return self.fleet
 
     def export(
-        self, folder: str | Path, progress: Progress = silent, formats: Sequence[str] = ()
+        self,
+        folder: str | Path,
+        progress: Progress = silent,
+        formats: Sequence[str] = (),
+        scheduler: Scheduler = None,
     ) -> list[Path]:
         """Write the usual files, or those of some `formats`, into `folder`, and list them."""
         from wakeline.export.folder import export  # the exporters stand above the result
 
-        return export(self, Path(folder), progress, formats=formats)
+        return export(self, Path(folder), progress, formats=formats, scheduler=scheduler)
 
     def __repr__(self) -> str:
         return f"<Result of {self.record.algorithm or 'no run'}: {self.summary}>"

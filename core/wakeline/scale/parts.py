@@ -10,7 +10,7 @@ from wakeline.arrays import Ints, offsets_of
 from wakeline.scale.runs import Slice
 from wakeline.scale.scratch import Scratch
 from wakeline.tracks.fleet import part_ranges
-from wakeline.tracks.model import Tracks, between
+from wakeline.tracks.model import Tracks, between, in_one_piece
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +21,8 @@ class ScratchPart:
     trips: pl.DataFrame
 
     def load(self) -> Tracks:
-        fixes = pl.concat(piece.scan(self.scratch, "track") for piece in self.slices).collect()
-        columns = [fixes.drop_in_place(name).rechunk() for name in fixes.columns]  # never twice
-        return Tracks(pl.DataFrame(columns), self.tracks, self.trips)
+        pieces = (piece.scan(self.scratch, "track").collect() for piece in self.slices)
+        return Tracks(in_one_piece(pieces), self.tracks, self.trips)
 
 
 def scratch_parts(

@@ -16,7 +16,7 @@ from wakeline.chart.scene import compose
 from wakeline.export import features, sampling, webmap
 from wakeline.export.folder import export, export_formats
 from wakeline.export.subject import Subject
-from wakeline.plugin import RasterLayer
+from wakeline.plugin import RasterLayer, VectorLayer
 from wakeline.progress import silent
 
 
@@ -45,6 +45,22 @@ def test_a_large_fleet_is_exported_whole_and_drawn_as_a_sample(ways, tight, tmp_
     assert len(scenes) == 1
     for name in ("map.html", "map.svg"):
         assert re.search(r"Trips: 1\d\d of 1,000 are drawn", (tmp_path / name).read_text("utf-8"))
+
+
+@pytest.mark.parametrize("sorted_fixes", [0, 10**6])
+def test_a_span_of_no_known_track_keeps_its_row(ways, sorted_fixes, tmp_path, monkeypatch):
+    monkeypatch.setattr(features, "_SORTED_FIXES", sorted_fixes)
+    fleet = repeated(ways, 3)
+    spans = fleet.trips[[250, 0, 1, 2, 130]].with_columns(track=pl.Series([0, None, -1, 99, 0]))
+    spans = spans.update(fleet.trips[[250, 130]].select("trip", "track"), on="trip")
+    export_formats(
+        Subject(fleet, Result(layers=[VectorLayer("a", "A", spans)])), tmp_path, ["layers"]
+    )
+    rows = geopandas.read_file(tmp_path / "layers.gpkg", layer="a").set_index("trip")
+    lines = rows.geometry[spans["trip"].to_list()]
+    assert lines.isna().tolist() == [False, True, True, True, False]
+    starts = [line.coords[0] for line in lines.dropna()]
+    assert starts == spans[[0, 4]].select("start_lon", "start_lat").rows()
 
 
 def test_a_sample_has_the_lines_and_colours_of_the_whole(ways, tight):

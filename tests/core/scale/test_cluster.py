@@ -38,6 +38,10 @@ def workers(address):
         yield workers
 
 
+def never(part):
+    raise AssertionError("the client loaded fixes")
+
+
 def each_part(function, fleet, workers, **shared):
     return Context(workers=workers).map_parts(function, fleet, **shared)
 
@@ -49,9 +53,6 @@ def test_daily_files_become_the_same_routes(days, address, monkeypatch):
     assert fleet.whole is None
     assert_same_fleet(fleet, wakeline.read(days.name))
 
-    def never(part):
-        raise AssertionError("the client loaded fixes")
-
     with monkeypatch.context() as patch:
         patch.setattr(type(fleet.parts[0]), "load", never)
         patch.setattr("wakeline_plugins.gbwtc.run.MOST_FITTED", 200)
@@ -60,6 +61,17 @@ def test_daily_files_become_the_same_routes(days, address, monkeypatch):
     assert fleet.trips.height > 200
     assert result.metrics["routes"] == 8
     assert_same_result(result, expected)
+
+
+def test_the_workers_draw_an_exports_lines(days, workers, tmp_path, monkeypatch):
+    monkeypatch.setattr("wakeline.export.sampling.MOST_FIXES", 3000)
+    monkeypatch.setattr("wakeline.export.features._SORTED_FIXES", 3000)
+    result = wakeline.run("gbwtc", wakeline.read(days, scheduler=workers), scheduler=workers)
+    plain = result.export(tmp_path / "plain", formats=["svg", "geojson"])
+    monkeypatch.setattr(type(result.fleet.parts[0]), "load", never)
+    far = result.export(tmp_path / "far", formats=["svg", "geojson"], scheduler=workers)
+    assert {"trips.geojson", "routes.geojson", "map_A4.svg"} < {file.name for file in far}
+    assert [f.read_bytes() for f in far[:-1]] == [f.read_bytes() for f in plain[:-1]]
 
 
 def test_the_tug_profile_is_the_same(workers):
