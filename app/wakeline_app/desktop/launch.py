@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from wakeline.plugin.registry import Registry, installed
 from wakeline_app.desktop.log import keep_log
+from wakeline_app.desktop.torch_loading import load_torch_gently
 from wakeline_app.desktop.window import Window
 from wakeline_resources import ICON
 
@@ -64,6 +65,7 @@ def furnish(window: Window, registry: Registry) -> "Desk":
 
     # A repaint calls into Python hundreds of times, and each call waits for a busy worker to yield.
     sys.setswitchinterval(_SWITCH_S)
+    load_torch_gently()
     home = Path(
         QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
     )

@@ -87,4 +87,5 @@ def span_pieces(spans: pl.DataFrame, tracks: Tracks) -> Pieces:
             offsets_of(placed)[offsets],
         )
     feature = np.flatnonzero(np.diff(offsets))
-    return Pieces("lines", lon, lat, np.unique(offsets), feature, rows.astype(np.int32))
+    offsets = np.append(offsets[feature], offsets[-1])
+    return Pieces("lines", lon, lat, offsets, feature, rows.astype(np.int32))
