@@ -3,13 +3,16 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 from PySide6.QtCore import Qt
 
 from wakeline import Filter
-from wakeline.project import open_project
+from wakeline.progress import silent
+from wakeline.project import Project, open_project, save_project
 from wakeline_app.desktop.work.editing import rename
+from wakeline_app.desktop.work.recovery import Recovery
 
 CRASH = """
 import os, sys
@@ -99,9 +102,18 @@ def test_a_process_killed_during_a_save_loses_nothing(start, user, tmp_path):
     again.desk.projects.offer_recovery()
     again.answer("Recover it")
     assert again.window.isWindowModified()
+    assert again.desk.keeping.path.value == path
     again.save(path)
     assert open_project(path).runs[0].names == {"2": "Ferry"}
     assert again.desk.keeping.abandoned() is None
+
+
+def test_recovered_work_does_not_replace_a_project_saved_since(harbour, tmp_path):
+    save_project(project := Project(harbour), path := tmp_path / "harbour.wakeline")
+    (recovery := Recovery.begin(tmp_path / "recovery")).write(project, path, silent)
+    assert recovery.origin == path
+    os.utime(path, (time.time() + 5,) * 2)
+    assert recovery.origin is None
 
 
 def test_docks_come_back_to_their_places(start, user, harbour_file):

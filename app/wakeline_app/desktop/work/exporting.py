@@ -1,4 +1,4 @@
-"""What the window hands to an export: the result as it is filtered, and the map as it is shown."""
+"""What the window hands to an export: the result, and the map and the fixes as they are shown."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -52,7 +52,7 @@ class Keeping(QObject):
         return Recovery.abandoned(self._home) if self._home else None
 
     def recover(self, recovery: Recovery) -> None:
-        self._load(recovery.read, None, None, recovery)
+        self._load(recovery.read, recovery.origin, None, recovery)
 
     def save(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         if (project := self._state.project.value) is None:
@@ -126,14 +126,14 @@ class Keeping(QObject):
     def _copy(self) -> None:
         if not (self._home and self.modified.value and (project := self._state.project.value)):
             return
-        whole = self._with_view(project)
+        whole, path = self._with_view(project), self.path.value
         try:
             self._recovery = self._recovery or Recovery.begin(self._home)
         except OSError as error:
             self._no_copy(error)
         if recovery := self._recovery:
             job = Job(
-                lambda job: recovery.write(whole, job.progress), lambda _: None, self._no_copy
+                lambda job: recovery.write(whole, path, job.progress), lambda _: None, self._no_copy
             )
             self.copying.submit_latest(job)
 

@@ -1,6 +1,8 @@
 """A copy of unsaved work, which outlives a crash."""
 
+import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -8,10 +10,11 @@ from uuid import uuid4
 from PySide6.QtCore import QLockFile
 
 from wakeline import Fleet
+from wakeline.atomic import replacing
 from wakeline.progress import Progress
 from wakeline.project import Project, open_project, save_project
 
-_FIXES, _WORK, _LOCK = "fixes.wakeline", "work.wakeline", "lock"
+_FIXES, _WORK, _LOCK, _ORIGIN = "fixes.wakeline", "work.wakeline", "lock", "origin"
 
 
 @dataclass(eq=False)
@@ -44,10 +47,22 @@ class Recovery:
                 recovery.discard()
         return None
 
-    def write(self, project: Project, progress: Progress) -> None:
+    @property
+    def origin(self) -> Path | None:
+        """The project's own file, if it had one that nobody has saved since."""
+        with suppress(OSError):
+            path = Path(os.fsdecode((self.folder / _ORIGIN).read_bytes()))
+            if path.stat().st_mtime <= (self.folder / _WORK).stat().st_mtime:
+                return path
+        return None
+
+    def write(self, project: Project, origin: Path | None, progress: Progress) -> None:
         if self.fleet is not project.fleet:
             save_project(Project(project.fleet), self.folder / _FIXES, progress)
             self.fleet = project.fleet
+        if origin:
+            with replacing(self.folder / _ORIGIN) as file:
+                file.write_bytes(os.fsencode(origin.absolute()))
         save_project(project, self.folder / _WORK, progress, fixes=False)
 
     def read(self, progress: Progress) -> Project:
