@@ -14,7 +14,7 @@ from wakeline.threads import on_threads
 _FULL = np.uint64(255 << 48)  # the count; above it the colours' 16 bits would overflow
 _SHARES = 2
 _BLOCK = 32
-_SHORT_PX = 12
+_SHORT_PX = 24
 
 
 def hairlines(
@@ -39,7 +39,8 @@ def hairlines(
 
     on_threads(share, range(_SHARES))
     # It grows more slowly than translucent lines would make it, so that busy water keeps its shape.
-    _lay(canvas.pixels, tallies, 1 - (1 - opacity) ** (2 * np.arange(256 * _SHARES) ** 0.55))
+    strengths = 1 - (1 - opacity) ** (2 * np.arange(256 * _SHARES) ** 0.55)
+    on_threads(lambda n: _lay(canvas.pixels, tallies, strengths, n), range(_SHARES))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -76,9 +77,10 @@ def _tally(
             elif at < 0 or before < 0:
                 _clipped_leg(flat, width, height, x0, y0, x1 - x0, y1 - y0, word)
             elif at != before:
-                # A short leg between two full pixels would add to none.
-                full = (flat[np.uint64(at)] >= _FULL) & (flat[np.uint64(before)] >= _FULL)
-                if not (full & (abs(x1 - x0) + abs(y1 - y0) < _SHORT_PX)):
+                # A short leg whose ends and middle are full would add to no pixel.
+                middle = int(0.5 * (y0 + y1)) * width + int(0.5 * (x0 + x1))
+                least = min(flat[np.uint64(at)], flat[np.uint64(before)], flat[np.uint64(middle)])
+                if (least < _FULL) | (abs(x1 - x0) + abs(y1 - y0) >= _SHORT_PX):
                     _leg(flat, width, x0, y0, x1 - x0, y1 - y0, word)
             x0, y0, before = x1, y1, at
 
@@ -124,15 +126,15 @@ def _within(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _lay(pixels: Ints, tallies: Ints, strengths: Floats) -> None:
-    for row in range(pixels.shape[0]):
+def _lay(pixels: Ints, tallies: Ints, strengths: Floats, first_row: int) -> None:
+    for row in range(first_row, pixels.shape[0], _SHARES):
         for column in range(pixels.shape[1]):
             count = np.int64(0)
-            for share in range(len(tallies)):
+            for share in range(_SHARES):
                 count += np.int64(tallies[share, row, column] >> np.uint64(48))
             for channel in range(3 if count else 0):
                 total = np.int64(0)
-                for share in range(len(tallies)):
+                for share in range(_SHARES):
                     word = tallies[share, row, column] >> np.uint64(16 * channel)
                     total += np.int64(word & np.uint64(0xFFFF))
                 old = np.float64(pixels[row, column, channel])

@@ -139,6 +139,15 @@ def test_hairlines_follow_their_paths(paths):
     assert (shapely.distance(along_them, shapely.multipoints(inked)) < 2).all()
 
 
+def test_a_hairline_between_two_crowded_places_is_drawn():
+    crowds = [[(x, 5.5), (x, 15.5)] for x in (10.5, 20.5)] * 1000
+    lone = [[(10.5, 10.5), (20.5, 10.5)]]
+    canvas, drawing = blank(), drawing_of([*crowds[:1000], *lone, *crowds[1000:]])
+    each, white = np.arange(2001), np.array([[255, 255, 255]])
+    hairlines(canvas, drawing.xy, drawing.offsets, each, white, (0 * each).astype(np.uint8), 0.9)
+    assert np.flatnonzero(canvas.pixels[SIZE - 11, :, 0]).tolist() == list(range(10, 21))
+
+
 def test_any_two_cluster_colours_differ_for_the_colour_blind():
     """Machado's simulation of the three dichromacies, measured in Oklab."""
     eyes = [
