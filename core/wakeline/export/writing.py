@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 
+from wakeline.allocator import hand_back
 from wakeline.errors import Cancelled, WakelineError
 from wakeline.export.subject import Subject
 from wakeline.plugin.contract import Exporter, resolve
@@ -31,6 +32,7 @@ def write_all(
                 report(exporter)
 
         began = time.perf_counter()
+        hand_back()
         step(0, "")
         with _blamed_on(exporter):
             if exporter.takes_subject:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
+from wakeline.allocator import hand_back
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent, within
 from wakeline.scale import memory
@@ -81,6 +82,7 @@ class Context:
             self.progress(0, text)
             yield
         finally:
+            hand_back()
             self._progress, self._reached = outer, end
             self.seconds[text] = self.seconds.get(text, 0) + time.perf_counter() - began
 

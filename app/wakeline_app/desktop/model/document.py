@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline import Filter, Fleet, Result, Tracks
+from wakeline.allocator import hand_back
 from wakeline.arrays import Flags, Floats
 from wakeline.chart.colouring import ColourBy, coloured
 from wakeline.chart.drawing import OVERLAY, Drawing, drawing_of
@@ -40,6 +41,7 @@ class Document:
         """`tracks` are those of an earlier document of this fleet, if there is one."""
         tracks = tracks or project.fleet.overview(progress=progress)
         run, result = (project.run(number), project.result(number)) if number else (None, None)
+        hand_back()  # what reading or the run left, before a scene takes more
         scene = compose(tracks, result)
         if run and run.keep:  # a wider filter must show all that a new run would get
             layer = VectorLayer("outside-the-run", "Trips outside this run", tracks.trips)
