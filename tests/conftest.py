@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import wakeline
 from tests.simulated import passages
+from tests.tiles import tile_service
 from wakeline_app.cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -79,3 +80,8 @@ def command(capsys):
         return 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def service(tmp_path, monkeypatch):
+    yield from tile_service(tmp_path, monkeypatch)

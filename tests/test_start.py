@@ -75,4 +75,4 @@ def test_the_help_and_the_list_of_plugins_need_no_tables():
     )
     words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "gbwtc" in words
-    assert not {"polars", "numpy"} & set(words)
+    assert not {"polars", "numpy", "numba", "torch", "PySide6"} & set(words)

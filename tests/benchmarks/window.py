@@ -77,8 +77,8 @@ def frames(name, move):
     began, count = time.perf_counter(), 0
     while time.perf_counter() - began < 3:
         move(time.perf_counter() - began)
-        app.processEvents()
         chart.viewport().repaint()
+        app.processEvents()
         count += 1
     figures[name] = {"frames_a_second": round(count / (time.perf_counter() - began))}
     until(idle)

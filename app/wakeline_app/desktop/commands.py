@@ -137,9 +137,8 @@ class Commands(QObject):
             add("Zoom to &all", centre.map.zoom_to_all, "Ctrl+0", "fit-to-screen-outline"),
         ]
         play = add("&Play or pause", centre.timeline.toggle, "Space")
-        play.setShortcutContext(
-            Qt.ShortcutContext.WidgetWithChildrenShortcut
-        )  # or no box could be ticked
+        # Only there, or Space could tick no box.
+        play.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         centre.addAction(play)
         menu.addSeparator()
         self.night = self._add(

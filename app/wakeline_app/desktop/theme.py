@@ -72,6 +72,12 @@ def apply_theme(scheme: Scheme) -> None:
         app.setStyleSheet(_SHEET + _AT_NIGHT * scheme.night)
 
 
+def tint(colour: str, alpha: int) -> QColor:
+    made = QColor(colour)
+    made.setAlpha(alpha)
+    return made
+
+
 def restyle_plot(plot: Any, scheme: Scheme) -> None:
     """A plot that was made under the other scheme."""
     for side in ("left", "bottom"):

@@ -1,5 +1,7 @@
 """Small pieces that several forms share."""
 
+from html import escape
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QHBoxLayout, QWidget
 
@@ -12,6 +14,18 @@ def beside(*widgets: QWidget) -> QHBoxLayout:
     for widget in widgets:
         row.addWidget(widget)
     return row
+
+
+def narrow_choice() -> QComboBox:
+    """A choice that its longest entry does not widen."""
+    box = QComboBox(maxVisibleItems=20)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def key_entry(name: str, colour: str) -> str:
+    """One curve's colour and name, as HTML."""
+    return f"<span style='color:{colour}'>■</span>&nbsp;{escape(name).replace(' ', '&nbsp;')}"
 
 
 def make_searchable(box: QComboBox) -> None:

@@ -3,17 +3,17 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 
 import wakeline
 from tests import kitchen_sink
+from tests.user import LEFT
 from wakeline.chart.scene import compose
 from wakeline.export.subject import Subject
 from wakeline.plugin.registry import discover
 from wakeline.progress import silent
 from wakeline_app.desktop.export_dialog import ExportDialog
 
-LEFT = Qt.MouseButton.LeftButton
 EXAMPLE = Path(__file__).parents[3] / "plugins" / "example"
 
 

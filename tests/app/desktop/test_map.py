@@ -10,12 +10,12 @@ import shapely
 from PySide6.QtCore import QPointF, Qt
 
 from tests.simulated import GEOD, START, along, place, track
-from tests.tiles import tile_service, write_mbtiles
+from tests.tiles import write_mbtiles
 from wakeline.chart import palette
 from wakeline.chart.moment import moment_of
 from wakeline_app.desktop.map.sketching import range_and_bearing
+from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
 
-CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 ROUTE_2 = (-350, 2100)
 OPEN_WATER = (5000, 4000)
 
@@ -133,11 +133,6 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
     assert user.shows("#79afab", 2500, 4000, within=6)
     user.click(layers.remove_button)
     assert user.shows(palette.WATER, 2500, 4000, within=1)
-
-
-@pytest.fixture
-def service(tmp_path, monkeypatch):
-    yield from tile_service(tmp_path, monkeypatch)
 
 
 def test_online_tiles_come_only_while_switched_on(qtbot, start, user, service, tmp_path):

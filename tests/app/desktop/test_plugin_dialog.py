@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from tests.user import LEFT
 from wakeline.plugin.registry import discover
 from wakeline_app.desktop.plugins.choices import restore_plugins
 from wakeline_app.desktop.plugins.dialog import PluginDialog
 
-LEFT = Qt.MouseButton.LeftButton
 PLUGIN = """
 open(__file__ + ".ran", "w").close()
 from wakeline.plugin import Algorithm, hook

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from pyproj import Transformer
 
-from tests.tiles import tile_service, write_mbtiles
+from tests.tiles import write_mbtiles
 from wakeline import Cancelled, WakelineError
 from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.tiles import MbTiles, mosaic
@@ -79,11 +79,6 @@ def test_files_that_are_no_raster_charts(tmp_path):
     for name, cause in (causes | dict.fromkeys(("cut", "text", "other"), "damaged")).items():
         with pytest.raises(WakelineError, match=cause):
             MbTiles(tmp_path / name)
-
-
-@pytest.fixture
-def service(tmp_path, monkeypatch):
-    yield from tile_service(tmp_path, monkeypatch)
 
 
 def test_only_the_tiles_in_view_are_fetched_and_only_once(service):

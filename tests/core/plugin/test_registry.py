@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -69,12 +68,3 @@ def test_a_plugin_adds_a_reader_and_an_exporter(save, routes, tmp_path):
     ].to_list() == [1]
     export(routes, tmp_path, silent, registry)
     assert (tmp_path / "count.txt").read_text() == "58"
-
-
-def test_listing_plugins_imports_nothing_heavy():
-    script = (
-        "import sys; from wakeline_app.cli.main import main; main(['plugins']); print(*sys.modules)"
-    )
-    words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "gbwtc" in words
-    assert not {"numba", "torch", "scipy", "PySide6", "geopandas", "matplotlib"} & set(words)

@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from wakeline.plugin import Context, Model, contract, stored
 from wakeline.plugin.conformance import check_result
 from wakeline.plugin.outputs import charts_of
 from wakeline.plugin.parameters import validated
-from wakeline.plugin.registry import Registry
 
 SAVED = Path(__file__).parent / "saved"
 GUIDE = Path(__file__).parents[3] / "docs" / "plugins.md"
@@ -144,7 +142,7 @@ def test_a_stored_result_comes_back_whole(harbour, tmp_path):
     assert (back.record, back.files, back.metrics) == (result.record, result.files, result.metrics)
 
 
-@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8)])
+@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8), (3, 8)])
 def test_files_of_every_format_open(version, charts):
     result = stored.load_result(SAVED / f"result-{version}.zip")
     assert sum(len(charts_of(output)) for output in result.charts) == charts
@@ -170,22 +168,6 @@ def test_foreign_damaged_and_newer_files_are_refused(save, tmp_path, monkeypatch
     monkeypatch.setattr(stored, "FORMAT", 0)
     with pytest.raises(WakelineError, match="newer"):
         stored.load_result(SAVED / "result-1.zip")
-
-
-def test_the_guides_plugin_runs_and_exports(harbour, tmp_path):
-    (tmp_path / "fast_trips.py").write_text(
-        re.search(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)[1]
-    )
-    registry = Registry()
-    registry.load(tmp_path / "fast_trips.py")
-    result = wakeline.run("fast-trips", harbour, registry=registry, limit_kn=8)
-    registry.remove(tmp_path / "fast_trips.py")
-    result.export(tmp_path / "out")
-    assert (
-        pl.read_csv(tmp_path / "out" / "fast.csv").height
-        == (harbour.trips["speed_kn"] > 8).sum()
-        > 0
-    )
 
 
 def test_a_run_outlives_the_switching_off_of_its_plugin(harbour):

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from wakeline.read.columns import is_numbered, recognise
 from wakeline.read.preview import Preview
-from wakeline_app.desktop.widgets import make_searchable
+from wakeline_app.desktop.widgets import make_searchable, narrow_choice
 
 TITLES = {
     "vessel": "Vessel",
@@ -125,8 +125,8 @@ class FilePage(QWidget):
 
 def _choice(nothing: str, titles: Mapping[Any, str], current: object) -> QComboBox:
     unlisted = {current: str(current)} if current and current not in titles else {}
-    box = QComboBox(minimumContentsLength=12)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box = narrow_choice()
+    box.setMinimumContentsLength(12)
     for value, title in {None: nothing, **titles, **unlisted}.items():
         box.addItem(title, value)
     box.setCurrentIndex(box.findData(current) if current else 0)

@@ -23,12 +23,8 @@ class Opening(QObject):
         self, window: QWidget, state: WindowState, workflow: Workflow, projects: Projects
     ) -> None:
         super().__init__(window)
-        self._window, self._state, self._workflow, self._projects = (
-            window,
-            state,
-            workflow,
-            projects,
-        )
+        self._window, self._state = window, state
+        self._workflow, self._projects = workflow, projects
         window.setAcceptDrops(True)
         window.installEventFilter(self)
         workflow.asking.connect(self._ask)

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from wakeline.chart.drawing import Key
 from wakeline.chart.marks import Mark
-from wakeline_app.desktop.map.screen import Screen, tint
+from wakeline_app.desktop.map.screen import Screen
+from wakeline_app.desktop.theme import tint
 
 _ARROW = QPolygonF([QPointF(6, 0), QPointF(-6, 5), QPointF(-3, 0), QPointF(-6, -5)])
 _ALIGN = Qt.AlignmentFlag

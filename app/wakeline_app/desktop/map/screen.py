@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from wakeline.arrays import Floats
 from wakeline.chart.mercator import View
 from wakeline.chart.palette import Scheme
+from wakeline_app.desktop.theme import tint
 
 _PADDING_PX = 5
 
@@ -54,9 +55,3 @@ class Screen:
             top = n * self.painter.fontMetrics().height()
             self.painter.drawText(text.translated(0, top), Qt.TextFlag.TextSingleLine, line)
         return box
-
-
-def tint(colour: str, alpha: int) -> QColor:
-    made = QColor(colour)
-    made.setAlpha(alpha)
-    return made

@@ -13,7 +13,8 @@ from wakeline.arrays import Floats
 from wakeline.chart import palette
 from wakeline.chart.mercator import to_lat, to_y, unwrap
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, bearing_deg, distance_m, to_space, wrap_deg
-from wakeline_app.desktop.map.screen import Screen, tint
+from wakeline_app.desktop.map.screen import Screen
+from wakeline_app.desktop.theme import tint
 
 HINTS = {
     "box": "Drag a box around the trips to select. Ctrl adds to the selection.",

@@ -15,8 +15,9 @@ from wakeline.chart.features import span_pieces
 from wakeline.chart.moment import Moment
 from wakeline.tracks.model import TIME
 from wakeline.wording import WHO
-from wakeline_app.desktop.map.screen import Screen, tint
+from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.model.document import Document
+from wakeline_app.desktop.theme import tint
 
 # As a chart plotter has them: a pointed hull under way, and a diamond at rest.
 _HULL = np.array([9, -6 + 4.5j, -3.5, -6 - 4.5j, 9])

@@ -5,7 +5,6 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
-    QComboBox,
     QFrame,
     QPushButton,
     QScrollArea,
@@ -21,6 +20,7 @@ from wakeline.wording import cell, counted, heading
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.form import ParameterForm
 from wakeline_app.desktop.theme import plain_label
+from wakeline_app.desktop.widgets import narrow_choice
 from wakeline_app.desktop.work.workflow import Workflow
 
 
@@ -31,11 +31,7 @@ class AnalysisPanel(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._state, self._workflow, self._registry = state, workflow, registry
         self._columns: dict[str, list[str]] = {}
-        self.chooser = QComboBox()
-        self.chooser.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.chooser.setMaxVisibleItems(20)
+        self.chooser = narrow_choice()
         self._typed: dict[str, Mapping[str, Any]] = {}
         self._form_for = ""
         self.form: ParameterForm | None = None

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from wakeline.plugin.parameters import Description, Parameters, describe
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.shapes import ShapesEditor
+from wakeline_app.desktop.widgets import narrow_choice
 
 _SEED = Description(
     "seed", "int", "Seed", "The same seed gives the same result.", "", 0, False, (), True
@@ -128,8 +129,7 @@ def _editor(
         box = QCheckBox(about.title)
         return _Editor(box, box.isChecked, lambda value: box.setChecked(bool(value)))
     if about.choices or about.kind in ("column", "measurement"):
-        choice = QComboBox()
-        choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        choice = narrow_choice()
         if about.optional:
             choice.addItem("Automatic" if about.choices else "None")
         for name in about.choices or columns.get(about.kind, ()):

@@ -148,8 +148,7 @@ class LayerPanel(QSplitter):
         self._state.restyle(order=names[::-1])
 
     def _remove(self) -> None:
-        if layer := self._current:
-            (self._charts.remove if layer.chart else self._remove_overlay)(layer.name)
-
-    def _remove_overlay(self, name: str) -> None:
-        remove_overlay(self._state, name)
+        if (layer := self._current) and layer.chart:
+            self._charts.remove(layer.name)
+        elif layer:
+            remove_overlay(self._state, layer.name)

@@ -51,9 +51,9 @@ class ShapesEditor(QWidget):
         shapes: dict[str, str] = {}
         for row in range(0 if self._file else self.list.count()):
             name = (item := self.list.item(row)).text().strip()
-            shapes[f"{name} {row + 1}".strip() if not name or name in shapes else name] = item.data(
-                _SHAPE
-            )
+            if not name or name in shapes:
+                name = f"{name} {row + 1}".strip()
+            shapes[name] = item.data(_SHAPE)
         return shapes
 
     def get(self) -> str | dict[str, str] | None:

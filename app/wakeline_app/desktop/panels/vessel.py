@@ -10,6 +10,7 @@ from wakeline import Result
 from wakeline.plugin.outputs import has_other_track
 from wakeline.project import Project
 from wakeline.project.annotation import names_of
+from wakeline.tracks.model import between
 from wakeline.wording import cell, counted, heading
 from wakeline_app.desktop.model.state import WindowState
 
@@ -57,10 +58,13 @@ class VesselPanel(QWidget):
 
 
 def _page(project: Project, vessel: str) -> str:
-    crafts, trips = (t.filter(vessel=vessel) for t in (project.fleet.tracks, project.fleet.trips))
+    crafts = project.fleet.tracks.filter(vessel=vessel)
     if crafts.is_empty():
         return ""
-    craft = crafts.row(0, named=True)
+    craft, trips = (
+        crafts.row(0, named=True),
+        between(project.fleet.trips, *crafts["track"][[0, -1]]),
+    )
     facts = [
         ("MMSI" if vessel.isdecimal() else "Id", vessel),
         ("IMO", craft["imo"]),

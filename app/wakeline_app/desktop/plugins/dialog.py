@@ -27,8 +27,7 @@ from wakeline_app.desktop.plugins.choices import OFF, PATHS
 from wakeline_app.desktop.plugins.words import WARNING, details_of, origin_of, state_of
 from wakeline_app.desktop.settings import remember
 from wakeline_app.desktop.theme import plain_label
-
-_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
 
 
 class PluginDialog(QDialog):
@@ -116,7 +115,7 @@ class PluginDialog(QDialog):
 
     def _switch(self, item: QTreeWidgetItem) -> None:
         key = self._registry.plugins[self.list.indexOfTopLevelItem(item)].key
-        on = item.checkState(0) == _ON
+        on = item.checkState(0) == CHECKED
         self._change(lambda: [self._registry.switch(key, on)])
         remember(self._settings, OFF, key, not on)
 
@@ -150,7 +149,7 @@ class PluginDialog(QDialog):
                 item.setSizeHint(column, self.fontMetrics().size(0, text) + QSize(44, 10))
             item.setData(3, Qt.ItemDataRole.DecorationRole, warning if plugin.error else None)
             if not (plugin.own and plugin.name == "formats"):  # with it off, no file would open
-                item.setCheckState(0, _ON if plugin.on else _OFF)
+                item.setCheckState(0, CHECKED if plugin.on else UNCHECKED)
             if row == min(current, len(plugins) - 1):
                 self.list.setCurrentItem(item)
         self.list.blockSignals(False)

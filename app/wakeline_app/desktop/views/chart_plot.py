@@ -21,7 +21,7 @@ from wakeline.chart.series import (
 )
 from wakeline.plugin import Chart
 from wakeline.wording import heading
-from wakeline_app.desktop.map.screen import tint
+from wakeline_app.desktop.theme import tint
 
 Pick = Callable[[pl.DataFrame], None]
 

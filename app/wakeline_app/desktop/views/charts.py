@@ -12,7 +12,7 @@ import pyqtgraph as pg
 import shapely
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 from wakeline.arrays import Floats
 from wakeline.chart import palette
@@ -25,6 +25,7 @@ from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.views.chart_plot import draw_chart, empty, new_plot, new_sheet
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
+from wakeline_app.desktop.widgets import key_entry, narrow_choice
 
 _MOST_NAMED = 14
 
@@ -40,11 +41,8 @@ class ChartView(QWidget):
         self._stepping.timeout.connect(self._step)
         self.plots: list[Any] = []
         self.rings: list[tuple[Chart, Any]] = []
-        self.chooser = QComboBox(placeholderText="Charts appear here after a run")
-        self.chooser.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.chooser.setMaxVisibleItems(20)
+        self.chooser = narrow_choice()
+        self.chooser.setPlaceholderText("Charts appear here after a run")
         self._key = QLabel(wordWrap=True, margin=4)
         self._key.setObjectName("key")
         self._sheet = new_sheet()
@@ -177,11 +175,7 @@ class ChartView(QWidget):
                 )
                 plot.addItem(ring, ignoreBounds=True)
                 self.rings.append((chart, ring))
-        entries = (
-            f"<span style='color:{colour}'>■</span>&nbsp;{escape(name).replace(' ', '&nbsp;')}"
-            for name, colour in key.items()
-        )
-        self._key.setText(" &nbsp; ".join(entries))
+        self._key.setText(" &nbsp; ".join(key_entry(*entry) for entry in key.items()))
         self._key.setVisible(0 < len(key) <= _MOST_NAMED)
 
     def _series(self, chart: Chart, document: Document) -> list[Series]:

@@ -28,10 +28,8 @@ class LassoBox(pg.ViewBox):  # type: ignore[misc]
         self.addItem(self._curve, ignoreBounds=True)
 
     def mouseDragEvent(self, event: Any, axis: Any = None) -> None:
-        tool, shifted = (
-            self._state.tool.value,
-            event.modifiers() & Qt.KeyboardModifier.ShiftModifier,
-        )
+        tool = self._state.tool.value
+        shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         encloses = event.isStart() and (tool in ("box", "lasso") or shifted)
         if event.button() != Qt.MouseButton.LeftButton or not (
             encloses or self.outline is not None

@@ -19,6 +19,7 @@ from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.views.chart_plot import empty, new_sheet
 from wakeline_app.desktop.views.series_plot import SeriesPlot
+from wakeline_app.desktop.widgets import key_entry
 
 _HINT = "Click a line, a point or a row to see its speed, course and acceleration."
 _FOUR_PLOTS_PX = 330
@@ -122,8 +123,7 @@ class SeriesView(QWidget):
             lines = curves.speed_kn(), curves.course_deg(), curves.acceleration_ms2()
             for plot, line in zip(self.plots.values(), lines, strict=False):
                 plot.add(curves.seconds - self._starts[-1], *line, colour)
-            name = escape(document.vessel_of(spans["track"][0]))
-            key.append(f"<span style='color:{colour}'>■</span>&nbsp;{name}")
+            key.append(key_entry(document.vessel_of(spans["track"][0]), colour))
         if len(groups) == 1:
             one = selection.span is not None
             key = [
@@ -161,7 +161,7 @@ class SeriesView(QWidget):
             colour = scheme.line(palette.CLUSTERS[(n + 1) % len(palette.CLUSTERS)])
             numbers = column.cast(pl.Float64).to_numpy()
             self.plots["Result"].add(curves.seconds, *curves.line(numbers), colour)
-            key.append(f"<span style='color:{colour}'>■</span>&nbsp;{escape(heading(column.name))}")
+            key.append(key_entry(heading(column.name), colour))
         for states in values.select(cs.enum()).get_columns()[:1]:
             codes = states.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
             for code in np.unique(codes[codes >= 0]):

@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QWidget
 
 from wakeline.chart import palette
 from wakeline_app.desktop.icons import icon, icon_button
-from wakeline_app.desktop.map.screen import tint
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.theme import restyle_plot
+from wakeline_app.desktop.theme import restyle_plot, tint
 from wakeline_app.desktop.views.time_axis import TimeAxis
 
 _SPEEDS = {"10 s/s": 10, "1 min/s": 60, "5 min/s": 300, "20 min/s": 1200, "1 h/s": 3600}
