@@ -1,6 +1,8 @@
 """Every feature through Python, the command line and the window, on a small and a large input."""
 
 import json
+import statistics
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,6 +17,7 @@ def measure(data):
     """`data` is not used: no figure here comes from data that the product was tuned on."""
     with tempfile.TemporaryDirectory() as scratch:
         module("features_data", folder := Path(scratch))
+        listing()
         first_start(folder)
         print(f"| {HEAD} |\n|{'---|' * (HEAD.count('|') + 1)}")
         for section in (readers, algorithms, saving, exports):
@@ -43,6 +46,18 @@ def in_python(files, what, settings=None):
 
 def files_of(folder, suffix):
     return [folder / f"{size}.{suffix}" for size in SIZES]
+
+
+def listing():
+    commands = {
+        "the imports": [sys.executable, "-c", "import polars, pydantic, pluggy"],
+        "--help": [*WAKELINE, "--help"],
+        "plugins": [*WAKELINE, "plugins"],
+    }
+    seconds = {name: [] for name in commands}
+    for name, command in [*commands.items()] * 15:
+        seconds[name].append(finished(*command)[0])
+    print(", ".join(f"{name} {statistics.median(s):.3f} s" for name, s in seconds.items()))
 
 
 def first_start(folder):

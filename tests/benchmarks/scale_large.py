@@ -1,34 +1,30 @@
 """Whole commands on simulated data larger than memory, with the peak of all their processes.
 
-python -m tests.benchmarks.scale_large FOLDER [TRIAL...]
-
-The files, about 14 GB, are made in FOLDER once and left there.
+The files take about 14 GB in the temporary folder, which TMPDIR sets.
 """
 
-import os
-import statistics
 import subprocess
-import sys
+import tempfile
 import time
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import psutil
 
+from tests.benchmarks.processes import WAKELINE
 from tests.benchmarks.scale_data import write_days, write_tugs
 from tests.simulated import passages, random_ways
 
-WAKELINE = [sys.executable, "-m", "wakeline_app"]
 VESSELS = 1740  # 5 million rows a day
 
 
-def timed(label, *arguments, cap_gb="", workers=None):
+def timed(label, *arguments, cap_gb=None, workers=None):
     """The peak is the summed resident memory of the command, and of a cluster made for it."""
     with cluster_of(workers) if workers else nullcontext(()) as flags:
         began, peak = time.perf_counter(), 0
-        environment = os.environ | {"WAKELINE_MEMORY_GB": str(cap_gb)}
+        cap = ["prlimit", f"--as={cap_gb * 10**9}"] if cap_gb else []
         command = subprocess.Popen(
-            [*WAKELINE, *map(str, arguments), *flags], env=environment, stdout=subprocess.DEVNULL
+            [*cap, *WAKELINE, *map(str, arguments), *flags], stdout=subprocess.DEVNULL
         )
         while command.poll() is None:
             with suppress(psutil.Error):
@@ -56,15 +52,8 @@ def routes(folder, label, days, *flags, **settings):
 
 
 def days(folder):
-    routes(folder, "no scheduler", 20, cap_gb=6)
-
-
-def tenth(folder):
-    routes(folder, "no scheduler", 2, cap_gb=6)
-
-
-def local(folder):
-    routes(folder, "--scheduler local", 20, "--scheduler", "local", cap_gb=6)
+    for count in (2, 20):
+        routes(folder, "no scheduler", count, cap_gb=6)
 
 
 def workers(folder, days=8):
@@ -108,22 +97,7 @@ def erl_dtc(folder):
         )
 
 
-def start(folder):
-    commands = {
-        "the imports": [sys.executable, "-c", "import polars, pydantic, pluggy"],
-        "--help": [*WAKELINE, "--help"],
-        "plugins": [*WAKELINE, "plugins"],
-    }
-    seconds = {name: [] for name in commands}
-    for name, command in [*commands.items()] * 15:
-        began = time.perf_counter()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        seconds[name].append(time.perf_counter() - began)
-    print(", ".join(f"{name} {statistics.median(s):.3f} s" for name, s in seconds.items()))
-
-
-TRIALS = {trial.__name__: trial for trial in (start, tenth, days, local, workers, tugs, erl_dtc)}
-
-if __name__ == "__main__":
-    for name in sys.argv[2:] or TRIALS:
-        TRIALS[name](Path(sys.argv[1]))
+def measure(data):
+    with tempfile.TemporaryDirectory() as folder:
+        for trial in (days, workers, tugs, erl_dtc):
+            trial(Path(folder))
