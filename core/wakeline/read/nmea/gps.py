@@ -19,6 +19,8 @@ _DAY_US = 86_400 * 10**6
 
 def decode(lines: pl.DataFrame) -> pl.DataFrame:
     """A row for each line. `time` is what is known of it already, and dates the rest if need be."""
+    if lines.is_empty():  # as in most logs of AIS
+        return lines.select("row", "text", "kind", "time", "fault")
     split = [fields(lines.filter(kind=kind), names) for kind, names in _FIELDS.items()]
     lines = pl.concat(split, how="diagonal").sort("row")
     void = pl.col("valid").is_in(["V", "0", ""]) | pl.col("mode").eq_missing("N")

@@ -50,7 +50,7 @@ def _batches(file: Input, clock: Clock) -> Iterator[Batch]:
         fixes = fixes.filter(_row >= fresh["row"][0])
 
         kinds |= {name for name, rows in (("AIS", heard), ("GPS", own)) if rows.height}
-        times = fixes.filter(_fault.is_null())["time"]
+        times = fixes["time"].filter(fixes["fault"].is_null())
         placed, timed = placed or len(times) > 0, timed or times.count() > 0
         yield Batch(fixes, " ".join(["NMEA", " and ".join(sorted(kinds))]).strip())
     if placed and not timed:
@@ -91,7 +91,8 @@ def _with_received_times(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _dated_by(own: pl.DataFrame, lines: pl.DataFrame) -> pl.DataFrame:
     """On board, AIS is logged with no time, between the sentences of the ship's GPS."""
-    clock = own.select("row", gps=_time).drop_nulls()
+    if (clock := own.select("row", gps=_time).drop_nulls()).is_empty():
+        return lines
     lines = lines.join_asof(clock, on="row", tolerance=_NEAR_LINES)
     return lines.with_columns(_time.fill_null(pl.col("gps"))).drop("gps")
 
