@@ -1,5 +1,6 @@
 """Long text as blocks of whole lines, and working on one block while the next is prepared."""
 
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from typing import IO, AnyStr, TypeVar
@@ -17,12 +18,22 @@ def pieces_of(stream: IO[AnyStr], ending: bytes = b"") -> Iterator[bytes]:
     """UTF-8 with plain line ends, and `ending` after a last line that has none."""
     # The first are small, since no thread has anything to do until one has been parsed.
     sizes = chain((BLOCK_BYTES // 4, BLOCK_BYTES // 2), repeat(BLOCK_BYTES))
-    while start := stream.read(next(sizes)):
-        rest = stream.readline(LONGEST_LINE)
+    while start := stream.read(_to_line_end(stream, next(sizes))):
+        rest = start[:0] if start[-1:] in ("\n", b"\n") else stream.readline(LONGEST_LINE)
         piece = (start + rest).encode() if isinstance(start, str) else start + rest
         if b"\r" in piece:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield piece + ending * (len(rest) < LONGEST_LINE and not piece.endswith(b"\n"))
+
+
+def _to_line_end(stream: IO[AnyStr], size: int) -> int:
+    """A plain file can be looked ahead in, which saves copying a piece to add its last bytes."""
+    if isinstance(stream, io.BufferedReader):
+        place = stream.tell()
+        stream.seek(place + size)
+        size += len(stream.readline(LONGEST_LINE))
+        stream.seek(place)
+    return size
 
 
 def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:

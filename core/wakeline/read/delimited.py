@@ -22,6 +22,7 @@ _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 8_000_000
 _CELL_LINES = 30
 _LAST_BYTES = 20_000
+_ARCHIVE_STARTS = (b"\x1f", b"x", b"(")  # of gzip, zlib and Zstandard
 # Likeliest first. A table of numbers has too few words to rank them by, or to tell more apart.
 _USUAL_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 
@@ -163,11 +164,15 @@ def _parse_regular(
         return None
     try:
         table = pl.read_csv(
-            separator.join(schema).encode() + b"\n" + block,
+            # Polars would unpack a block that begins as an archive does. It skips this mark.
+            codecs.BOM_UTF8 + block if block.startswith(_ARCHIVE_STARTS) else block,
+            has_header=False,
             separator=separator,
             schema=schema,
             quote_char='"' if quoted else None,
             truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
         )
     except pl.exceptions.PolarsError:
         return None

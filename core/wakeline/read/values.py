@@ -41,6 +41,16 @@ def distinct(column: pl.Series) -> pl.Series:
     return pl.Series(column.name, np.flatnonzero(occurs), pl.UInt32).cat.to(pl.Categorical)
 
 
+def translated(column: pl.Series, said: pl.Series, meant: pl.Series) -> pl.Series:
+    """What each value means, given the meaning of each `distinct` one."""
+    if column.dtype != pl.Categorical or said.is_empty():
+        return column.replace_strict(said, meant, default=None).cast(meant.dtype)
+    codes = said.to_physical().to_numpy()
+    places = np.zeros(codes.max() + 1, np.uint32)
+    places[codes] = np.arange(len(codes))
+    return meant.gather(places).gather(column.to_physical()).alias(column.name)
+
+
 def _respelt(column: pl.Series, respell: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """As categories, with the work done once for each distinct value."""
     if column.dtype == pl.String:
@@ -49,7 +59,7 @@ def _respelt(column: pl.Series, respell: Callable[[pl.Series], pl.Series]) -> pl
     meant = respell(said).cast(pl.Categorical)
     if column.dtype == pl.Categorical and meant.equals(said):
         return column
-    return column.replace_strict(said, meant, default=None).cast(pl.Categorical)
+    return translated(column, said, meant)
 
 
 def number(column: pl.Series) -> pl.Series:

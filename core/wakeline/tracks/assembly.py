@@ -12,10 +12,10 @@ import polars.selectors as cs
 
 from wakeline.arrays import Flags, Floats, Ints, rows_of, runs_of
 from wakeline.progress import Progress
-from wakeline.threads import helpers
+from wakeline.threads import helpers, on_threads
 from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, tally_speeds
 from wakeline.tracks.extras import measurements, trip_attributes
-from wakeline.tracks.geodesy import legs_m
+from wakeline.tracks.geodesy import PIECE, legs_m, to_space
 from wakeline.tracks.given_trips import given_ranges
 from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, filled_columns, seconds_of
 from wakeline.tracks.motion import derive_motion
@@ -71,7 +71,7 @@ def assemble(
         absent = pl.select(pl.repeat(None, rows.height, dtype=ROW_SCHEMA[name]).alias(name))
         rows.hstack(absent, in_place=True)
     check_for_vessel_column(rows, sources)
-    rows, points = on_tracks(rows, np.array([s.gives_trips for s in sources]), report)
+    rows = on_tracks(rows, np.array([s.gives_trips for s in sources]), report)
     check_one_vessel(rows, sources, report)
     extras = rows.select(cs.starts_with("extra:"))
     with helpers() as aside:  # the work on the positions keeps only one core busy
@@ -82,8 +82,10 @@ def assemble(
         rows = rows.drop("vessel", *PARTICULARS)
 
         progress(0.6, "Finding the trips")
-        seconds, same_track = seconds_of(rows), np.diff(rows["track"].to_numpy()) == 0
-        leg_s, leg_m = np.where(same_track, np.diff(seconds), np.inf), legs_m(points)
+        points, leg_m = _points_and_legs(rows["lon"].to_numpy(), rows["lat"].to_numpy())
+        seconds, track = seconds_of(rows), rows["track"].to_numpy()
+        same_track, leg_s = track[1:] == track[:-1], np.diff(seconds)
+        leg_s[~same_track] = np.inf
         source, sog = rows["source"].to_numpy(), rows["sog"].to_numpy()
         coming_speeds = aside.submit(tally_speeds, source, sog, leg_s, leg_m, sources)
         coming_intervals = aside.submit(_intervals, leg_s)
@@ -110,9 +112,21 @@ def assemble(
     report.rows_kept = fixes.height
     report.period = fixes.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
     fixes = fixes.rechunk()
-    track_fixes = np.diff(runs_of(fixes["track"].to_numpy()))
+    track_fixes = np.diff(runs_of(track))
     tallies = coming_intervals.result(), coming_speeds.result()
     return fixes, Share(tracks, trips, track_fixes, filled_columns(fixes), report, *tallies)
+
+
+def _points_and_legs(lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
+    points, leg_m = np.empty((len(lon), 3)), np.empty(len(lon) - 1)
+
+    def fill(start: int) -> None:
+        fixes = slice(start, start + PIECE + 1)
+        points[fixes] = own = to_space(lon[fixes], lat[fixes])
+        leg_m[start : start + PIECE] = legs_m(own)
+
+    on_threads(fill, range(0, len(lon), PIECE))
+    return points, leg_m
 
 
 def _intervals(leg_s: Floats) -> pl.DataFrame:

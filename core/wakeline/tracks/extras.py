@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from wakeline.arrays import Ints, rows_of
-from wakeline.read.values import distinct, holds_numbers, number
+from wakeline.read.values import distinct, holds_numbers, number, translated
 from wakeline.tracks.model import FIX_SCHEMA, TRIP_COLUMNS
 
 # What a clustering adds to the table; a file's column of such a name must not pass for it.
@@ -31,7 +31,7 @@ def stacked(pieces: list[pl.DataFrame]) -> pl.DataFrame:
 
 def _numbers(column: pl.Series) -> pl.Series:
     said = distinct(column)
-    return column.replace_strict(said, number(said), default=None).cast(pl.Float64)
+    return translated(column, said, number(said))
 
 
 def vocabulary(rows: pl.DataFrame, *earlier: pl.DataFrame) -> pl.DataFrame:

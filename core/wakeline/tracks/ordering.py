@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, runs_of
-from wakeline.read.values import distinct
+from wakeline.arrays import Flags, Ints, runs_of
+from wakeline.read.values import distinct, translated
 from wakeline.threads import on_threads
 from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
 from wakeline.tracks.geodesy import PIECE, to_space
@@ -18,32 +18,19 @@ from wakeline.tracks.model import seconds_of
 from wakeline.tracks.report import SPIKED, ImportReport
 
 
-def on_tracks(
-    rows: pl.DataFrame, gives_trips: Flags, report: ImportReport
-) -> tuple[pl.DataFrame, Floats]:
-    """The good rows with `track`, `group` and `given`, and their points. `rows` is emptied.
+def on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> pl.DataFrame:
+    """The good rows in order, with `track`, `group` and `given`. `rows` is emptied.
 
     `gives_trips` has a value for each source.
     """
     keys = _on_tracks(rows, gives_trips, report)
     rows.drop_in_place("row")
-    rows = _moved(rows, keys.drop_in_place("index")).hstack(keys)
-    lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
-    points = np.empty((rows.height, 3))
-
-    def fill(start: int) -> None:
-        piece = slice(start, start + PIECE)
-        points[piece] = to_space(lon[piece], lat[piece])
-
-    on_threads(fill, range(0, rows.height, PIECE))
-    return rows, points
+    return _moved(rows, keys.drop_in_place("index")).hstack(keys)
 
 
 def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> pl.DataFrame:
     """Each good row's `index` in `rows`, in the final order."""
-    # `rows` is in many batches, and `select` would join those of all its columns at once.
-    keys = pl.DataFrame([rows[name] for name in ("vessel", "trip", "source", "time")])
-    keys = _grouped(keys, gives_trips)
+    keys = _grouped(rows, gives_trips)
     keys = keys.with_columns(craft=_crafts(keys, rows))
     craft, any_given = pl.col("craft"), gives_trips.any()
     if any_given:  # a given trip is one craft, whatever its positions say
@@ -69,40 +56,36 @@ def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> 
 def vessel_ranks(vessel: pl.Series) -> Ints:
     """For each row, its vessel's place in the order of their names."""
     vessels = distinct(vessel)
-    codes = vessels.to_physical().to_numpy()
-    rank = np.zeros(codes.max() + 1, np.uint32)
-    rank[codes] = vessels.cast(pl.String).rank("ordinal").to_numpy()
-    ranks: Ints = rank[vessel.to_physical().to_numpy()]
-    return ranks
+    return translated(vessel, vessels, vessels.cast(pl.String).rank("ordinal")).to_numpy()
 
 
-def _grouped(keys: pl.DataFrame, gives_trips: Flags) -> pl.DataFrame:
-    """Sorted by `group` and time, where a group is a vessel or, if trips are given, one trip."""
-    keys = keys.with_columns(vessel_rank=vessel_ranks(keys["vessel"]))
+def _grouped(rows: pl.DataFrame, gives_trips: Flags) -> pl.DataFrame:
+    """Keys sorted by `group` and time. A group is a vessel or, if trips are given, one trip."""
+    keys = pl.DataFrame({"group": vessel_ranks(rows["vessel"]), "time": _joined(rows, "time")})
     if not gives_trips.any():
-        keys = keys.drop("trip").with_columns(group="vessel_rank", given=False)
-    else:
-        has_trip = pl.col("trip").is_not_null()
-        trip = pl.struct(
-            "vessel_rank", pl.col("trip").cast(pl.String), file=has_trip * pl.col("source")
-        )
-        keys = keys.with_columns(
-            group=trip.rank("dense"), given=gives_trips[keys["source"].to_numpy()]
-        )
-    keys = keys.drop("vessel", "source").with_row_index().rechunk()
+        return _sorted(keys).with_columns(vessel_rank="group", given=False)
+    trip, source = _joined(rows, "trip"), _joined(rows, "source")
+    group = pl.struct("group", trip.cast(pl.String), file=trip.is_not_null() * source).rank("dense")
+    given = gives_trips[source.to_numpy()]
+    return _sorted(keys.with_columns(trip, vessel_rank="group", group=group, given=given))
+
+
+def _sorted(keys: pl.DataFrame) -> pl.DataFrame:
+    """By `group` and time, with the `index` that each row had."""
     # Most files are in time order for each vessel, and then a radix sort by group is enough.
-    if (keys["group"] < 2**16).all():
-        by_group = keys[np.argsort(keys["group"].cast(pl.UInt16).to_numpy(), kind="stable")]
-        back = (pl.col("time") < pl.col("time").shift()) & (pl.col("group").diff() == 0)
-        if not by_group.select(back.any()).item():
+    if (group := keys["group"].to_numpy()).max() < 2**16:
+        index = pl.Series("index", np.argsort(group.astype(np.uint16), kind="stable"), pl.UInt32)
+        by_group = keys[index].hstack([index])
+        group, time = (by_group[name].to_physical().to_numpy() for name in ("group", "time"))
+        if not ((time[1:] < time[:-1]) & (group[1:] == group[:-1])).any():
             return by_group
-        del by_group
-    return keys.sort("group", "time", maintain_order=True)
+        del by_group, index, group, time
+    return keys.with_row_index().sort("group", "time", maintain_order=True)
 
 
 def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
     groups, index = runs_of(keys["group"].to_numpy()), keys["index"].to_numpy()
-    lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
+    lon, lat = (_joined(rows, name).to_numpy() for name in ("lon", "lat"))
 
     def tell(piece: tuple[int, int]) -> Ints:
         offsets = groups[piece[0] : piece[1] + 1]
@@ -132,6 +115,11 @@ def _clashes(keys: pl.DataFrame) -> pl.Series:
     rows = rows.with_columns(clash=~pl.struct("group", "time").is_first_distinct())
     is_lost = (pl.col("size") >= FIRM) & (pl.col("clash").mean().over(craft) > 0.5)
     return rows.filter("clash", ~is_lost)["place"]
+
+
+def _joined(rows: pl.DataFrame, name: str) -> pl.Series:
+    """A column in one piece, as it then stays. `select` would join the batches of them all."""
+    return rows.replace_column(rows.get_column_index(name), rows[name].rechunk())[name]
 
 
 def _moved(rows: pl.DataFrame, index: pl.Series) -> pl.DataFrame:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 import polars as pl
-import polars.selectors as cs
 
 from wakeline.read.values import extra
 from wakeline.tracks.model import ROW_SCHEMA
@@ -29,8 +28,8 @@ def typed(rows: pl.DataFrame) -> pl.DataFrame:
 def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFrame:
     """Drop the rows that are no fixes, and repair or blank the values that are no readings."""
     rows = _without_faults(rows, report)
-    rows = rows.select(cs.by_name(*_FIELDS, require_all=False), cs.starts_with("extra:"))
-    rows = rows.with_columns(map(extra, rows.select(cs.starts_with("extra:"))))
+    fields = [rows[name] for name in _FIELDS if name in rows.columns]
+    rows = pl.DataFrame(fields + [extra(c) for c in rows if c.name.startswith("extra:")])
 
     # NOAA stored tenths in signed fields, so large courses and speeds came out negative.
     # Elsewhere a minus means "not known" or "west of north", unless only NOAA's way explains it.
