@@ -39,7 +39,9 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             for name in book.sheet_names
         ]
-        filled = {s.name: s.to_polars() for s in sheets if s.visible == "visible" and s.height}
+        shown = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
+        # `to_polars` would hold the GIL, and so freeze the window.
+        filled = {sheet.name: pl.DataFrame(sheet.to_arrow()) for sheet in shown}
     except BaseException as error:
         is_panic = type(error).__name__ == "PanicException"  # a class that cannot be imported
         if not (is_panic or isinstance(error, fastexcel.FastExcelError)):
