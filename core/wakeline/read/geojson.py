@@ -1,31 +1,23 @@
 """GeoJSON points. GDAL is not used, since it would fetch a CRS that a file gives as a link."""
 
 import json
-from collections.abc import Iterable, Iterator
-from operator import methodcaller
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
 
-import numpy as np
 import polars as pl
-import shapely
-from numpy.typing import NDArray
 
 from wakeline.errors import NoTracksError, WakelineError
 from wakeline.plugin.contract import Sheet
 from wakeline.read.header import MOST_COLUMNS
 from wakeline.read.inputs import Input
 from wakeline.read.options import ReadOptions
-from wakeline.read.points import point_sheet
+from wakeline.read.points import Points, point_sheet
 from wakeline.read.values import number
 from wakeline.tracks.filters import Filter
 
-_BATCH_ROWS = 100_000
-
-
-class _Feature(NamedTuple):
-    x: str | None
-    y: str | None
-    properties: dict[str, Any]
+_BATCH_ROWS = 20_000
+_X, _Y = 0, 1  # keys beside a feature's properties, which no JSON can have
 
 
 def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
@@ -35,43 +27,46 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
             whole = json.load(stream, object_hook=_object, parse_float=str, parse_int=str)
         except (ValueError, RecursionError) as error:
             raise WakelineError(f"it cannot be read as JSON ({error}). Save it again.") from error
-    listed = whole.get("features") if isinstance(whole, dict) else [whole]
+    listed = whole.get("features", [whole]) if isinstance(whole, dict) else []
     listed = listed if isinstance(listed, list) else []
-    found = [f if isinstance(f, _Feature) else _Feature(None, None, {}) for f in listed]
-    if not any(feature.x for feature in found):
+    found = [feature if isinstance(feature, dict) and _X in feature else {} for feature in listed]
+    if not any(feature.get(_X) for feature in found):
         raise NoTracksError("it has no GeoJSON points. Lines carry no time for each position.")
-    names = list({name: None for feature in found for name in feature.properties})
+    names = [name for name in dict.fromkeys(chain.from_iterable(found)) if isinstance(name, str)]
     if len(names) > MOST_COLUMNS:
         raise WakelineError(f"its points have over {MOST_COLUMNS:,} properties.")
 
-    def features() -> Iterator[tuple[pl.DataFrame, NDArray[Any]]]:
+    def features() -> Iterator[Points]:
         for start in range(0, len(found), _BATCH_ROWS):
-            xs, ys, properties = zip(*found[start : start + _BATCH_ROWS], strict=True)
-            x, y = (number(pl.Series(values, dtype=pl.String)).to_numpy() for values in (xs, ys))
-            columns = {name: _texts(map(methodcaller("get", name), properties)) for name in names}
-            table = pl.DataFrame(columns, dict.fromkeys(names, pl.String))
-            shapes = shapely.points(x, y)
-            shapes[np.isnan(x + y)] = None
-            yield table, shapes
+            some = found[start : start + _BATCH_ROWS]
+            x, y = (number(_texts(some, key)).to_numpy() for key in (_X, _Y))
+            yield pl.DataFrame({name: _texts(some, name) for name in names}), x, y
 
     yield point_sheet(names, features, crs_of(whole), "GeoJSON")
 
 
 def _object(members: dict[str, Any]) -> object:
-    """A feature is boiled down as soon as it is parsed, which halves the memory."""
-    if not members.keys() >= {"geometry", "properties"} or "features" in members:
+    """A feature becomes one flat dict as soon as it is parsed.
+
+    That halves the memory, and leaves the garbage collector nothing to walk through.
+    """
+    if "geometry" not in members or "properties" not in members or "features" in members:
         return members
-    properties = members["properties"]
-    properties = properties if isinstance(properties, dict) else {}
-    match members["geometry"]:
-        case {"coordinates": [str(x), str(y), *_] | [[str(x), str(y), *_]]}:
-            return _Feature(x, y, properties)
-    return _Feature(None, None, properties)
+    geometry, properties = members["geometry"], members["properties"]
+    feature = properties if isinstance(properties, dict) else {}
+    match isinstance(geometry, dict) and geometry.get("coordinates"):
+        case [x, y, *_] | [[x, y, *_]] if isinstance(x, str) and isinstance(y, str):
+            feature[_X], feature[_Y] = x, y
+        case _:
+            feature[_X] = None
+    return feature
 
 
-def _texts(values: Iterable[object]) -> list[str | None]:
-    """Most are plain text already, which is worth no call."""
-    return [v if v is None or (type(v) is str and v.isascii()) else _text(v) for v in values]
+def _texts(features: list[dict[str | int, object]], key: str | int) -> pl.Series:
+    values = [feature.get(key) for feature in features]
+    # Most are plain text already, which is worth no call.
+    texts = [v if v is None or (type(v) is str and v.isascii()) else _text(v) for v in values]
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _text(value: object) -> str | None:

@@ -4,17 +4,15 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
 import pyogrio
-from numpy.typing import NDArray
 
 from wakeline.errors import NoTracksError, WakelineError
 from wakeline.plugin.contract import Sheet
 from wakeline.read.options import ReadOptions
-from wakeline.read.points import from_wkb, point_sheet
+from wakeline.read.points import Points, from_wkb, point_sheet
 from wakeline.tracks.filters import Filter
 
 _KINDS = {b"SQLite format 3\0": "GeoPackage", b"\0\0\x27\x0a": "Shapefile"}
@@ -48,14 +46,14 @@ def _sheet(path: Path, layer: str, named: bool, kind: str, options: ReadOptions)
     with _gdal(kind):
         about = pyogrio.read_info(path, **source)
 
-    def features() -> Iterator[tuple[pl.DataFrame, NDArray[Any]]]:
+    def features() -> Iterator[Points]:
         how = {"use_pyarrow": True, "datetime_as_string": True}
         with _gdal(kind), pyogrio.open_arrow(path, **source, **how) as (meta, pieces):
             geometry = meta["geometry_name"] or "wkb_geometry"
             for piece in pieces:
                 piece.validate(full=True)
-                shapes = from_wkb(pl.Series(piece[geometry].cast(pa.binary())))
-                yield pl.DataFrame(piece.drop_columns(geometry)), shapes
+                x, y = from_wkb(pl.Series(piece[geometry].cast(pa.binary())))
+                yield pl.DataFrame(piece.drop_columns(geometry)), x, y
 
     return point_sheet(list(about["fields"]), features, about["crs"], kind, layer * named)
 

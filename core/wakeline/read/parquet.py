@@ -4,12 +4,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from wakeline.errors import WakelineError
 from wakeline.plugin.contract import Sheet
@@ -34,22 +32,21 @@ def read(path: Path, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
         yield Sheet(names, rows, "Parquet")
         return
 
-    import shapely
-
-    from wakeline.read.points import from_wkb, point_sheet  # pyproj is slow to import
+    from wakeline.read.points import Points, from_wkb, point_sheet  # pyproj is slow to import
 
     with _opened(path):
         geometry = json.loads(geo)["primary_column"]
         crs = json.loads(geo)["columns"][geometry].get("crs")
         names.index(geometry)
 
-    def features() -> Iterator[tuple[pl.DataFrame, NDArray[Any]]]:
+    def features() -> Iterator[Points]:
         for table in rows():
             match (column := table[geometry]).dtype:
                 case pl.Binary:
-                    yield table, from_wkb(column)
+                    yield table, *from_wkb(column)
                 case pl.Struct:
-                    yield table, shapely.points(column.struct.unnest()[:, :2].to_numpy())
+                    x, y = column.struct.unnest()[:, :2].to_numpy().T
+                    yield table, x, y
                 case _:
                     raise WakelineError("it has no points. Lines carry no time for each position.")
 
