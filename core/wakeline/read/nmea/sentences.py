@@ -10,7 +10,7 @@ from wakeline.tracks.screening import first_fault
 DAMAGED = "damaged sentence"
 NO_POSITION = "not a position report"
 
-_WRAPPER = ("parts", "part", "id", "channel", "payload")
+_AIS_FIELDS = ("parts", "part", "id", "channel", "payload")
 _START = r"[!$][A-Z-][A-Z0-9-]{3,5},"
 _GROUP = r"(?:g:\d+-\d+-|\dG\d:)(\d+)"  # a tag's number for the lines that belong together
 _EPOCH = r"[12]\d{9}(?:\d{3})?(?:\.\d+)?"
@@ -31,11 +31,14 @@ def sentences(block: bytes, first_row: int) -> pl.DataFrame:
     filled = np.flatnonzero(stop > first)
     first, stop = first[filled], stop[filled]
     text = texts(data, first, stop)
+
+    # A line is what comes before, the `!` or `$` that opens the sentence, its body, and a `*`.
     start = text.str.find(_START)
     opening = first + start.fill_null(pl.Series(stop - first)).to_numpy()
-    star, own_sum, said_sum = checksums(data, opening + 1, stop)
+    body = np.minimum(opening + 1, stop)
+    star, own_sum, said_sum = checksums(data, body, stop)
     tag_star, own_tag_sum, said_tag_sum = checksums(data, first, opening)
-    address = texts(data, opening + 1, np.minimum(opening + 6, star))
+    address = texts(data, body, np.minimum(body + 5, star))
     before = texts(data, first, opening)
 
     is_sound = _is_sound(
@@ -48,12 +51,12 @@ def sentences(block: bytes, first_row: int) -> pl.DataFrame:
     if len(untagged := stamp.is_null().arg_true()):
         after = texts(data, star[untagged] + len("*00"), stop[untagged])
         stamp = stamp.scatter(untagged, _stamps_beside(before[untagged], after))
-    cuts = commas(data, opening, star, len(_WRAPPER) + 1)
+    cuts = commas(data, body, star, len(_AIS_FIELDS) + 1)
     return pl.select(
-        **{name: texts(data, cuts[n] + 1, cuts[n + 1]) for n, name in enumerate(_WRAPPER)},
+        **{name: texts(data, cuts[n] + 1, cuts[n + 1]) for n, name in enumerate(_AIS_FIELDS)},
         row=pl.Series(first_row + filled, dtype=pl.UInt32),
         text=text,
-        body=texts(data, opening + 1, star),
+        body=texts(data, body, star),
         kind=pl.when(address == "PGHP,")
         .then(pl.lit("PGHP"))
         .when(~address.str.starts_with("P"))  # a maker's own, such as PGRMC
