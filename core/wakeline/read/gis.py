@@ -11,6 +11,7 @@ import pyogrio
 
 from wakeline.errors import NoTracksError, WakelineError
 from wakeline.plugin.contract import Sheet
+from wakeline.read.causes import cause_of
 from wakeline.read.options import ReadOptions
 from wakeline.read.points import Points, from_wkb, point_sheet
 from wakeline.tracks.filters import Filter
@@ -64,5 +65,6 @@ def _gdal(kind: str) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             yield
     except (RuntimeError, ValueError, pa.ArrowException) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise WakelineError(f"it cannot be read as a {kind} ({cause}). Save it again.") from error
+        raise WakelineError(
+            f"it cannot be read as a {kind} ({cause_of(error)}). Save it again."
+        ) from error

@@ -9,7 +9,7 @@ import shapely
 from wakeline.errors import WakelineError
 from wakeline.hashing import sha256_of
 from wakeline.plugin.outputs import VectorLayer
-from wakeline.read.shapes import shapes_in
+from wakeline.read.shapes import is_in_degrees, shapes_in
 from wakeline.wkb import wkb_of
 
 _KINDS = {2: "areas", 1: "lines", 0: "points"}
@@ -21,7 +21,7 @@ def overlays_in(path: Path) -> list[VectorLayer]:
     parts, owner = shapely.get_parts(list(named.values()), return_index=True)
     parts, inner = shapely.get_parts(parts, return_index=True)  # a collection may hold multi-shapes
     names = np.array(list(named), object)[owner[inner]]
-    if not (np.abs(shapely.get_coordinates(parts)) <= (360, 90)).all():
+    if not is_in_degrees(parts):
         raise WakelineError(f"{path}: its shapes are not in degrees. Give the file a CRS.")
     dimensions = np.where(shapely.is_empty(parts), -1, shapely.get_dimensions(parts))
     kinds = {dimension: kind for dimension, kind in _KINDS.items() if dimension in dimensions}

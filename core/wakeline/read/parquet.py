@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from wakeline.errors import WakelineError
 from wakeline.plugin.contract import Sheet
+from wakeline.read.causes import cause_of
 from wakeline.read.options import ReadOptions
 from wakeline.tracks.filters import Filter
 
@@ -66,7 +67,6 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
             ValueError,
             KeyError,
         ) as error:
-            cause = str(error).partition("\n")[0][:200]
             raise WakelineError(
-                f"it cannot be read as Parquet ({cause}). Save it again."
+                f"it cannot be read as Parquet ({cause_of(error)}). Save it again."
             ) from error

@@ -12,13 +12,16 @@ import shapely
 from shapely.errors import ShapelyError
 
 from wakeline.errors import WakelineError, about
+from wakeline.read.causes import cause_of
+
+Kind = Literal["lines", "polygons"]
 
 _DIMENSION = {"lines": 1, "polygons": 2}
 _KIND = ("a point", "a line", "a polygon")
 _WKT = r"(?i)\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z?M?\s*\(|EMPTY)"
 
 
-def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
+def as_wkt(value: Any, kind: Kind) -> dict[str, str]:
     """Named shapes in WGS84, from a file's name, a GeoDataFrame, or geometries or WKT: one, a
     list or a mapping."""
     # Names and WKT, as the window copies them.
@@ -43,7 +46,7 @@ def as_wkt(value: Any, kind: Literal["lines", "polygons"]) -> dict[str, str]:
     return _checked(dict(enumerate(value if listed else [value], 1)), kind)
 
 
-def _checked(named: Mapping[Any, Any], kind: Literal["lines", "polygons"]) -> dict[str, str]:
+def _checked(named: Mapping[Any, Any], kind: Kind) -> dict[str, str]:
     shapes = {}
     for name, given in named.items():
         shape = shapely.from_wkt(given, on_invalid="fix") if isinstance(given, str) else given
@@ -51,13 +54,17 @@ def _checked(named: Mapping[Any, Any], kind: Literal["lines", "polygons"]) -> di
             raise WakelineError(f"The shape '{name}' is empty or unreadable. Give {kind}.")
         if (dimension := shapely.get_dimensions(shape)) != _DIMENSION[kind]:
             raise WakelineError(f"The shape '{name}' is {_KIND[dimension]}. Give {kind}.")
-        if not (np.abs(shapely.get_coordinates(shape)) <= (360, 90)).all():
+        if not is_in_degrees(shape):
             raise WakelineError(
                 f"The shape '{name}' is not in degrees of longitude, then latitude. "
                 "Give its file a CRS."
             )
         shapes[str(name)] = shapely.force_2d(shape).wkt
     return shapes
+
+
+def is_in_degrees(shapes: Any) -> bool:
+    return bool((np.abs(shapely.get_coordinates(shapes)) <= (360, 90)).all())
 
 
 def shapes_in(path: Path, dimension: int | None = None) -> dict[Any, Any]:
@@ -76,10 +83,9 @@ def shapes_in(path: Path, dimension: int | None = None) -> dict[Any, Any]:
     except WakelineError as error:
         raise about(path, error) from None
     except (RuntimeError, ValueError, AttributeError, KeyError, TypeError, ShapelyError) as error:
-        cause = str(error).partition("\n")[0][:200]
         raise WakelineError(
-            f"{path}: it cannot be read as GeoJSON, a GeoPackage or a Shapefile ({cause}). "
-            "Save it again as one of those."
+            f"{path}: it cannot be read as GeoJSON, a GeoPackage or a Shapefile "
+            f"({cause_of(error)}). Save it again as one of those."
         ) from error
     if not shapes:
         raise WakelineError(f"{path}: it holds no shapes. Choose a file that has some.")

@@ -21,6 +21,7 @@ from wakeline.read.columns import (
     speed_unit_of,
     unit_of,
 )
+from wakeline.read.layouts import Layout
 from wakeline.read.options import ReadOptions
 from wakeline.read.positions import coordinate
 from wakeline.read.times import Clock, DateOrderError
@@ -46,12 +47,7 @@ def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
             "Name the zone, as in --timezone Europe/Oslo.",
             "timezone",
         )
-    speed = names.get("sog", "")
-    named_unit = options.speed_unit or speed_unit_of(speed)
-    unit = named_unit or (layout.speed_unit if layout else "kn")
-    knots = 0.1 if "x10" in unit_of(speed) and unit == "kn" else _KNOTS[unit]
-    # Tenths are often put right by hand under the same header, so the positions must agree.
-    unit_known = bool(named_unit or (layout and unit == "kn"))
+    knots, unit_known = _speed_unit(names.get("sog", ""), layout, options)
     date_order = options.date_order or (layout.date_order if layout else None)
     tick_s = None if "lon" in found else seconds_a_tick(names["time"])
     clock = Clock(date_order, options.timezone, tick_s)
@@ -80,6 +76,15 @@ def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
             "or name another column with --column time=NAME.",
             "columns.time",
         )
+
+
+def _speed_unit(name: str, layout: Layout | None, options: ReadOptions) -> tuple[float, bool]:
+    """The unit of the speed column in knots, and whether that is beyond doubt."""
+    named = options.speed_unit or speed_unit_of(name)
+    unit = named or (layout.speed_unit if layout else "kn")
+    knots = 0.1 if "x10" in unit_of(name) and unit == "kn" else _KNOTS[unit]
+    # Tenths are often put right by hand under the same header, so the positions must agree.
+    return knots, bool(named or (layout and unit == "kn"))
 
 
 def _times(stamps: pl.Series, clock: Clock, sheet: Sheet, found: dict[str, int]) -> pl.Series:

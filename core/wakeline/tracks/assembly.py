@@ -17,12 +17,19 @@ from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel, ta
 from wakeline.tracks.extras import measurements, trip_attributes
 from wakeline.tracks.geodesy import PIECE, legs_m, to_space
 from wakeline.tracks.given_trips import given_ranges
-from wakeline.tracks.model import FIX_SCHEMA, PARTICULARS, ROW_SCHEMA, filled_columns, seconds_of
+from wakeline.tracks.model import (
+    FIX_SCHEMA,
+    PARTICULARS,
+    ROW_SCHEMA,
+    filled_columns,
+    period_of,
+    seconds_of,
+)
 from wakeline.tracks.motion import derive_motion
 from wakeline.tracks.ordering import on_tracks
 from wakeline.tracks.particulars import Register
 from wakeline.tracks.report import ImportReport, Source
-from wakeline.tracks.stops import TripRules, split_trips
+from wakeline.tracks.stops import Log, TripRules, split_trips
 from wakeline.tracks.trips import trip_table
 
 
@@ -109,8 +116,7 @@ def assemble(
     trips = trips.with_columns(coming_attributes.result())
     fixes = fixes.with_columns(coming_measurements.result())
 
-    report.rows_kept = fixes.height
-    report.period = fixes.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
+    report.rows_kept, report.period = fixes.height, period_of(fixes)
     fixes = fixes.rechunk()
     track_fixes = np.diff(runs_of(track))
     tallies = coming_intervals.result(), coming_speeds.result()
@@ -149,9 +155,8 @@ def _trip_ranges(
     # Files with trips of their own, and speed logs, stay uncut.
     ours = ~(given | np.isnan(points[:, 0]))
     track, sog = rows["track"].to_numpy(), rows["sog"].to_numpy()
-    first, counts = split_trips(
-        ~(unbroken & ours[:-1] & ours[1:]), track, seconds, points, leg_m, sog, rules.stop_kn
-    )
+    broken = ~(unbroken & ours[:-1] & ours[1:])
+    first, counts = split_trips(Log(track, seconds, points, sog, leg_m, broken), rules.stop_kn)
     if not given.any():
         return first, counts
     given_first, given_counts = given_ranges(rows)

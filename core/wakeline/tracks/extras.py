@@ -3,6 +3,8 @@
 Such a column holds categories, or floats where it has too many distinct numbers for that.
 """
 
+from collections.abc import Container
+
 import numpy as np
 import polars as pl
 import polars.selectors as cs
@@ -59,9 +61,7 @@ def measurements(extras: pl.DataFrame, numeric: frozenset[str]) -> list[pl.Serie
             if column.name not in numeric:
                 continue
             column = _numbers(column)
-        name = column.name.removeprefix("extra:")
-        name = f"file_{name}" if name.lower() in FIX_SCHEMA else name
-        found.append(column.cast(pl.Float32).alias(name))
+        found.append(column.cast(pl.Float32).alias(_name(column, FIX_SCHEMA)))
     return found
 
 
@@ -79,7 +79,11 @@ def trip_attributes(extras: pl.DataFrame, first: Ints, counts: Ints) -> list[pl.
             values = said["value"].cast(pl.String)
             if column.dtype.is_float():
                 values = values.str.strip_suffix(".0")
-            name = column.name.removeprefix("extra:")
-            name = f"file_{name}" if name.lower() in _RESERVED else name
-            attributes.append(values.clear(len(first)).scatter(said["trip"], values).alias(name))
+            of_trips = values.clear(len(first)).scatter(said["trip"], values)
+            attributes.append(of_trips.alias(_name(column, _RESERVED)))
     return attributes
+
+
+def _name(column: pl.Series, taken: Container[str]) -> str:
+    name = column.name.removeprefix("extra:")
+    return f"file_{name}" if name.lower() in taken else name

@@ -14,7 +14,7 @@ from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent
 from wakeline.scale import memory
 from wakeline.scale.workers import CORES, Threads, Workers
-from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, filled_columns, in_one_piece
+from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, among, filled_columns, in_one_piece
 from wakeline.tracks.report import ImportReport
 
 T = TypeVar("T")
@@ -129,10 +129,7 @@ class Fleet:
 
     def take(self, trip_ids: TripIds) -> Tracks:
         """These trips, in the fleet's order, with few parts in memory at a time."""
-        ids = trip_ids if isinstance(trip_ids, pl.Series) else pl.Series(list(trip_ids))
-        wanted = self.trips.select("trip", "track").filter(
-            pl.col("trip").is_in(ids.cast(self.trips["trip"].dtype).implode())
-        )
+        wanted = among(self.trips.select("trip", "track"), "trip", trip_ids)
         return Tracks.concat(list(self.map(lambda tracks: tracks.take(tracks.own(wanted)["trip"]))))
 
     def sample(self, n: int, seed: int = 0) -> Tracks:

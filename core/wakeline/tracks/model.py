@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -107,11 +108,8 @@ class Tracks:
 
     def take(self, trip_ids: TripIds) -> "Tracks":
         """Only these trips, in their order here, and their fixes."""
-        ids = trip_ids if isinstance(trip_ids, pl.Series) else pl.Series(list(trip_ids))
-        wanted = ids.cast(self.trips["trip"].dtype).implode()
-        trips = self.trips.filter(pl.col("trip").is_in(wanted))
-        tracks = self.tracks.filter(pl.col("track").is_in(trips["track"].implode()))
-        return Tracks(self.gather(trips)[0], tracks, trips)
+        trips = among(self.trips, "trip", trip_ids)
+        return Tracks(self.gather(trips)[0], among(self.tracks, "track", trips["track"]), trips)
 
     def between(self, first_track: int, last_track: int) -> "Tracks":
         """A range of whole tracks, sharing this one's memory."""
@@ -138,6 +136,12 @@ class Tracks:
         return Tracks(self.fixes.filter(kept), self.tracks, self.trips)
 
 
+def among(table: pl.DataFrame, column: str, ids: TripIds) -> pl.DataFrame:
+    """The rows that have one of these ids."""
+    wanted = ids if isinstance(ids, pl.Series) else pl.Series(list(ids))
+    return table.filter(pl.col(column).is_in(wanted.cast(table[column].dtype).implode()))
+
+
 def between(table: pl.DataFrame, first_track: int, last_track: int) -> pl.DataFrame:
     start, stop = np.searchsorted(table["track"].to_numpy(), [first_track, last_track + 1])
     return table.slice(start, stop - start)
@@ -151,6 +155,10 @@ def in_one_piece(pieces: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 def filled_columns(fixes: pl.DataFrame) -> frozenset[str]:
     return frozenset(column.name for column in fixes if column.count()) - {RESUMED}
+
+
+def period_of(fixes: pl.DataFrame) -> tuple[datetime, datetime]:
+    return fixes.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
 
 
 def seconds_of(fixes: pl.DataFrame) -> Floats:

@@ -12,7 +12,7 @@ from wakeline.errors import WakelineError
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet, Part
 from wakeline.tracks.geodesy import legs_m, to_space, wrap_deg
-from wakeline.tracks.model import RESUMED, TRIP_COLUMNS, Tracks, filled_columns
+from wakeline.tracks.model import RESUMED, TRIP_COLUMNS, Tracks, among, filled_columns, period_of
 from wakeline.tracks.report import FILTERED
 from wakeline.tracks.trips import trip_table
 
@@ -108,10 +108,10 @@ def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fle
         else:
             new = pl.format("{} (part {})", "trip", nth).cast(trips["trip"].dtype)
         trips = trips.with_columns(trip=pl.when(again).then(new).otherwise("trip"))
-        crafts = tracks.tracks.filter(pl.col("track").is_in(fixes["track"].unique().implode()))
+        crafts = among(tracks.tracks, "track", fixes["track"].unique())
         parts.append(NarrowedPart(part, np.packbits(kept), crafts, trips))
         columns |= filled_columns(fixes)
-        periods += fixes.select(a=pl.col("time").min(), b=pl.col("time").max()).row(0)
+        periods += period_of(fixes)
         count += fixes.height
     if not parts:
         raise WakelineError(f"No fix passes the filter ({keep}). Widen it.")

@@ -31,47 +31,45 @@ class TripRules:
     stop_kn: float
 
 
-def split_trips(
-    broken: Flags,
-    track: Ints,
-    seconds: Floats,
-    points: Floats,
-    leg_m: Floats,
-    sog: Floats,
-    stop_kn: float,
-) -> tuple[Ints, Ints]:
-    """Each trip's first row and number of rows.
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Whole tracks end to end, with a value for each fix, or for each leg."""
 
-    `broken` marks the gaps and the changes of track. `sog` is the reported speed, or NaN.
-    """
+    track: Ints
+    seconds: Floats
+    points: Floats
+    sog: Floats
+    """The reported speed, or NaN."""
+    leg_m: Floats
+    broken: Flags
+    """The legs that are gaps, or changes of track."""
+
+    def between(self, start: int, stop: int) -> "Log":
+        fixes, legs = slice(start, stop), slice(start, stop - 1)
+        of_fixes = self.track[fixes], self.seconds[fixes], self.points[fixes], self.sog[fixes]
+        return Log(*of_fixes, self.leg_m[legs], self.broken[legs])
+
+
+def split_trips(log: Log, stop_kn: float) -> tuple[Ints, Ints]:
+    """Each trip's first row and number of rows."""
     # Some whole tracks at a time, which bounds the memory and keeps both cores busy.
-    starts = runs_of(track)
+    starts = runs_of(log.track)
     cuts = starts[runs_of(starts[:-1] // _BATCH_FIXES)]
 
     def split(ends: tuple[int, int]) -> tuple[Ints, Ints]:
-        fixes, legs = slice(*ends), slice(ends[0], ends[1] - 1)
-        own = broken[legs], track[fixes], seconds[fixes], points[fixes], leg_m[legs], sog[fixes]
-        first, counts = _split(*own, stop_kn)
+        first, counts = _split(log.between(*ends), stop_kn)
         return first + ends[0], counts
 
     first, counts = map(np.concatenate, zip(*on_threads(split, pairwise(cuts)), strict=True))
     return first, counts
 
 
-def _split(
-    broken: Flags,
-    track: Ints,
-    seconds: Floats,
-    points: Floats,
-    leg_m: Floats,
-    sog: Floats,
-    stop_kn: float,
-) -> tuple[Ints, Ints]:
-    stopped = _stops(broken, seconds, points, stop_kn * KNOT_MS)
-    stopped |= _reported_calls(broken | stopped, seconds, leg_m, sog, stop_kn)
-    stopped |= _calls_at_berths(broken, stopped, track, seconds, points, leg_m, stop_kn * KNOT_MS)
-    first, legs = _runs(~(broken | stopped))
-    counts = legs + 1
+def _split(log: Log, stop_kn: float) -> tuple[Ints, Ints]:
+    stopped = _stops(log, stop_kn * KNOT_MS)
+    stopped |= _reported_calls(log, stopped, stop_kn)
+    stopped |= _calls_at_berths(log, stopped, stop_kn * KNOT_MS)
+    first, legs = _runs(~(log.broken | stopped))
+    counts, points = legs + 1, log.points
 
     extent = distance_m(points[first], points[first + legs])
     near = extent < _LEAST_EXTENT_M  # only where the ends are close need the rest be looked at
@@ -88,22 +86,23 @@ def _runs(marked: Flags) -> tuple[Ints, Ints]:
     return first, last - first
 
 
-def _stops(broken: Flags, seconds: Floats, points: Floats, stop_ms: float) -> Flags:
-    slow = _slow_legs(broken, seconds, points, stop_ms, np.zeros_like(broken))
+def _stops(log: Log, stop_ms: float) -> Flags:
+    def slower_than(speed_ms: float) -> Flags:
+        return _slow_legs(log.broken, log.seconds, log.points, speed_ms, np.zeros_like(log.broken))
+
+    slow = slower_than(stop_ms)
     # A tow or a trawler that makes good a long way is on passage, however slowly.
     first, legs = _runs(slow)
-    crawls = distance_m(points[first], points[first + legs]) > _CRAWL_M
+    crawls = distance_m(log.points[first], log.points[first + legs]) > _CRAWL_M
     if crawls.any():
         rows = rows_of(first[crawls], legs[crawls])
-        still = _slow_legs(broken, seconds, points, stop_ms * _CRAWL_SHARE, np.zeros_like(broken))
-        slow[rows] = still[rows]
+        slow[rows] = slower_than(stop_ms * _CRAWL_SHARE)[rows]
     return slow
 
 
-def _reported_calls(
-    cut: Flags, seconds: Floats, leg_m: Floats, sog: Floats, stop_kn: float
-) -> Flags:
+def _reported_calls(log: Log, stopped: Flags, stop_kn: float) -> Flags:
     """Calls so brief that one fix alone shows them, by its reported speed."""
+    seconds, sog, cut = log.seconds, log.sog, log.broken | stopped
     calls = np.zeros_like(cut)
     fix = np.flatnonzero((sog[1:-1] < stop_kn / 3) & ~cut[:-1] & ~cut[1:]) + 1
     arriving_s, leaving_s = seconds[fix] - seconds[fix - 1], seconds[fix + 1] - seconds[fix]
@@ -111,26 +110,18 @@ def _reported_calls(
     real = (np.minimum(sog[fix - 1], sog[fix + 1]) > stop_kn) & (
         arriving_s + leaving_s > 2 * _CALL_S
     )
-    arriving_m, leaving_m = leg_m[fix - 1], leg_m[fix]
+    arriving_m, leaving_m = log.leg_m[fix - 1], log.leg_m[fix]
     slowest_ms = np.minimum(arriving_m / arriving_s, leaving_m / leaving_s)
     real &= slowest_ms < 0.75 * np.minimum(sog[fix - 1], sog[fix + 1]) * KNOT_MS
     calls[np.where(arriving_m < leaving_m, fix - 1, fix)[real]] = True
     return calls
 
 
-def _calls_at_berths(
-    broken: Flags,
-    stopped: Flags,
-    track: Ints,
-    seconds: Floats,
-    points: Floats,
-    leg_m: Floats,
-    stop_ms: float,
-) -> Flags:
+def _calls_at_berths(log: Log, stopped: Flags, stop_ms: float) -> Flags:
     """Calls that fall between two fixes: a marked slowing where this craft often stops."""
-    calls, under_way = np.zeros_like(broken), ~(broken | stopped)
+    calls, under_way = np.zeros_like(stopped), ~(log.broken | stopped)
     arrivals = np.flatnonzero(under_way[:-1] & stopped[1:]) + 1
-    leg_s = np.diff(seconds)
+    track, leg_m, leg_s = log.track, log.leg_m, np.diff(log.seconds)
     slow = (leg_s >= _CALL_S) & (leg_m < _SLOWING * stop_ms * leg_s)
     leg = np.flatnonzero(under_way[:-2] & under_way[1:-1] & under_way[2:] & slow[1:-1]) + 1
 
@@ -140,7 +131,7 @@ def _calls_at_berths(
     leg = leg[1.5 * speed_ms(leg) < np.minimum(speed_ms(leg - 1), speed_ms(leg + 1))]
 
     def boxes(fixes: Ints, shift: tuple[float, ...] = (0, 0, 0)) -> pl.DataFrame:
-        box = np.floor(points[fixes] / _BERTH_M + shift)
+        box = np.floor(log.points[fixes] / _BERTH_M + shift)
         return pl.DataFrame(box, ["x", "y", "z"], orient="row").with_columns(track=track[fixes])
 
     arrivals = arrivals[np.isin(track[arrivals], track[leg])]
