@@ -40,8 +40,8 @@ def parse_clusters(text: str) -> tuple[list[int], int]:
     if not re.fullmatch(r"\d+:((none|\d{1,5}(-\d{1,5})?)(,|$))+", plain := text.replace(" ", "")):
         raise WakelineError(f"'{text}' names no clusters. For those of run 2, write 2:0-3,7,none.")
     run, listed = plain.split(":")
-    ends = [item.split("-") if item != "none" else ["-1"] for item in parse_list(listed)]
-    return [n for pair in ends for n in range(int(pair[0]), int(pair[-1]) + 1)], int(run)
+    ends = [[*map(int, item.split("-"))] if item != "none" else [-1] for item in parse_list(listed)]
+    return [n for pair in ends for n in range(min(pair), max(pair) + 1)], int(run)
 
 
 def parse_list(text: str) -> list[str]:

@@ -93,7 +93,7 @@ class Filter:
             tests.append(pl.col("time") <= self.end)
         if self.area and "lon" in columns:
             west, south, east, north = self.area
-            width = east - west if east >= west else east - west + 360
+            width = east - west if east >= west else (east - west) % 360
             tests.append((pl.col("lon") - west) % 360 <= width)
             tests.append(pl.col("lat").is_between(south, north))
         if self.vessels and "vessel" in columns:

@@ -25,6 +25,7 @@ BOTH = pl.concat([CARGO, TUG])
         (Filter(end=date(2024, 3, 14)), CARGO),
         (Filter(start="2024-03-14T09:02+01:00", end=START + timedelta(minutes=4)), CARGO[2:5]),
         (Filter(area=(179, 59, -179, 61)), TUG),
+        (Filter(area=(350, 59, -179, 61)), BOTH),
         (Filter(vessels=[2570001]), CARGO),
         (Filter(ship_types="Tug"), TUG),
     ],

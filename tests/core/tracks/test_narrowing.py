@@ -98,6 +98,10 @@ def test_clusters_are_read_as_they_are_spelt(clusters):
     assert (set(listed), run) == (clusters, 3)
 
 
+def test_a_range_of_clusters_may_be_typed_backwards():
+    assert parse_clusters("2:5-3") == ([3, 4, 5], 2)
+
+
 def test_speeds_as_typed():
     assert [*map(parse_speeds, ["5-12", "20-", " - 3.5"])] == [(5, 12), (20, np.inf), (0, 3.5)]
     with pytest.raises(WakelineError, match="5-12"):
