@@ -39,6 +39,7 @@ SPELLINGS = {
     "blank rows": CLEAN.replace("\n", "\n\n,,,,,\n  \n"),
     "padding": each_cell(r" \g<0> "),
     "padding before quotes": each_cell(r' "\g<0>"'),
+    "a short first row": CLEAN.replace(",BLÅ ØRN", "", 1),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "a repeated header": CLEAN + HEADER + "\n",
     "newest first": "\n".join([HEADER, *ROWS[::-1]]),
@@ -149,6 +150,11 @@ def test_a_last_line_cut_within_its_last_number_goes(read):
     whole = read(f"time,lat,lon\n{rows}".strip()).report
     cut = read(f"time,lat,lon\n{rows}"[:-3]).report
     assert (whole.rows_kept, cut.rows_kept, +cut.dropped) == (30, 29, {"last line cut short": 1})
+
+
+@pytest.mark.parametrize("vessel", ["x^2", "x1", "(a)"])
+def test_rows_that_begin_as_an_archive_does(read, vessel):
+    assert read(CLEAN.replace("2570001", vessel)).trips["vessel"].to_list() == [vessel]
 
 
 def test_a_field_can_be_given_no_column(read):

@@ -49,6 +49,23 @@ def test_a_file_cannot_send_the_reader_elsewhere(tmp_path, save):
         wakeline.read(save(json.dumps(linked), name="a.geojson"))
 
 
+def test_geojson_features_that_are_no_single_point_are_dropped(save):
+    geometries = [
+        {"type": "Point", "coordinates": [5, 60, 12]},
+        {"type": "MultiPoint", "coordinates": [["5.001", "60"]]},
+        {"type": "LineString", "coordinates": [[5, 60], [6, 60]]},
+        None,
+    ]
+    features = [
+        {"type": "Feature", "geometry": shape, "properties": {"time": 1710408600 + n, "mmsi": 7}}
+        for n, shape in enumerate(geometries)
+    ]
+    fleet = wakeline.read(save(json.dumps({"features": features}), name="a.geojson"))
+    assert fleet.load().fixes["lon"].to_list() == [5, 5.001]
+    assert +fleet.report.dropped == {"no valid position": 2}
+    assert wakeline.read(save(json.dumps(features[0]), name="a.geojson")).report.rows_kept == 1
+
+
 def test_gpx_tracks_are_one_vessel_unless_sailed_at_once(save):
     def vessels(*tracks):
         return wakeline.read(save(gpx_text(*tracks), name="race.gpx")).tracks["vessel"].to_list()

@@ -138,6 +138,12 @@ def test_old_instruments_and_noisy_wires(save):
         assert wakeline.read(save(content, name="boat.log")).report.rows_kept == 8
 
 
+def test_a_checksum_may_be_in_lower_case_and_lack_its_leading_zero(log):
+    padded = (sentence(f"{rmc(ROWS[0])[1:-3]},{chr(code)}") for code in range(48, 123))
+    line = next(line for line in padded if line[-2:] == "0B")
+    assert log([line[:-2] + "b", rmc(ROWS[1])]).report.rows_kept == 2
+
+
 def test_a_log_with_no_dates_is_refused(log):
     with pytest.raises(WakelineError, match="no date and time"):
         log(map(gga, ROWS))

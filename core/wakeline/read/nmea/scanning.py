@@ -66,8 +66,10 @@ def _checksums(data: Ints, first: Ints, stop: Ints, found: Ints) -> Ints:
         while at < end and data[at] != _STAR:
             total ^= data[at]
             at += 1
-        found[0, n], found[1, n] = at, total
-        found[2, n] = 16 * _HEX[data[at + 1]] + _HEX[data[at + 2]] if at + 2 < end else -1
+        said = _HEX[data[at + 1]] if at + 1 < end else -1
+        if at + 2 < end:  # some instruments leave out a leading 0
+            said = 16 * said + _HEX[data[at + 2]]
+        found[0, n], found[1, n], found[2, n] = at, total, said
     return found
 
 

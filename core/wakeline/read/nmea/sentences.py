@@ -53,7 +53,7 @@ def sentences(block: bytes, first_row: int) -> pl.DataFrame:
         stamp = stamp.scatter(untagged, _stamps_beside(before[untagged], after))
     cuts = commas(data, body, star, len(_AIS_FIELDS) + 1)
     return pl.select(
-        **{name: texts(data, cuts[n] + 1, cuts[n + 1]) for n, name in enumerate(_AIS_FIELDS)},
+        [texts(data, cuts[n] + 1, cuts[n + 1]).alias(name) for n, name in enumerate(_AIS_FIELDS)],
         row=pl.Series(first_row + filled, dtype=pl.UInt32),
         text=text,
         body=texts(data, body, star),
