@@ -84,7 +84,8 @@ class ImportReport:
             full = pl.concat(
                 [pl.DataFrame(schema=_LISTED), rows.select(_present(rows))], how="diagonal"
             )
-            self._listed.append(full)
+            # A slice of text keeps its whole block of the file in memory, and a copy does not.
+            self._listed.append(full := full.with_columns(pl.col("text") + ""))
             self.listed_bytes += full.estimated_size()
 
     def set_aside(self, scratch: Scratch) -> None:

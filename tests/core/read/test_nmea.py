@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import polars as pl
 import pyais
 import pytest
 from hypothesis import given
@@ -130,6 +131,13 @@ def test_on_board_the_gps_dates_the_ais_and_is_the_own_ship(log):
     fleet = log(lines)
     assert fleet.tracks["vessel"].to_list() == ["000000005", "257000001"]
     assert fleet.load().fixes["time"].to_list() == FIXES["time"].to_list() * 2
+
+
+def test_a_dropped_line_does_not_keep_the_whole_log_in_memory(log):
+    report = log([rmc(ROWS[0]), "receiver restarted"] * 500).report
+    (text,) = (rows["text"] for rows in report.dropped_pieces())
+    held = text.to_arrow(compat_level=pl.CompatLevel.newest()).get_total_buffer_size()
+    assert held < 500 * len(rmc(ROWS[0]))
 
 
 def test_old_instruments_and_noisy_wires(save):
