@@ -42,15 +42,24 @@ def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> 
     reasons = bad["craft"].replace_strict({SPIKE: SPIKED, DUPLICATE: "duplicate"})
     report.drop(rows[bad["index"]].with_columns(reason=reasons))
 
-    keys = keys.filter(craft >= 0)
     if any_given:
+        keys = keys.filter(craft >= 0)
         keys = keys.with_columns(craft=pl.when("given").then(lay_on_tracks(keys)).otherwise(craft))
         keys = keys.sort("vessel_rank", "craft", "time", maintain_order=True)
-    elif keys["craft"].max():
-        keys = keys.sort(pl.col("vessel_rank").cast(pl.Int64) * 2**32 + craft, maintain_order=True)
-    changes = pl.any_horizontal(pl.col(c) != pl.col(c).shift() for c in ("vessel_rank", "craft"))
-    track = changes.fill_null(False).cum_sum().cast(pl.Int64)
-    return keys.select("index", "group", "given", track=track)
+    return _numbered(keys)
+
+
+def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
+    """Without the bad rows, each craft's together, and with their `track`."""
+    craft = keys["craft"].to_numpy()
+    good = np.flatnonzero(craft >= 0)
+    owner = keys["vessel_rank"].to_numpy()[good].astype(np.int64) << 32 | craft[good]
+    if craft.max() > 0:  # nearly in order, which numpy's sort is quick at
+        order = np.argsort(owner, kind="stable")
+        good, owner = good[order], owner[order]
+    sizes = np.diff(runs_of(owner))
+    track = pl.Series("track", np.repeat(np.arange(len(sizes)), sizes))
+    return keys.select("index", "group", "given")[good].hstack([track])
 
 
 def vessel_ranks(vessel: pl.Series) -> Ints:
