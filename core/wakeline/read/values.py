@@ -131,7 +131,7 @@ def extra(column: pl.Series) -> pl.Series:
     # An id such as 007, or one too long for a float, must stay as it is written.
     if is_varied and not sample.cast(pl.String).str.contains(r"^(0\d|\d{16,}$)").any():
         return number(column)
-    return category(column)
+    return column.cast(pl.Categorical) if column.dtype == pl.String else category(column)
 
 
 def holds_numbers(said: pl.Series) -> bool:

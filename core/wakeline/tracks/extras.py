@@ -1,6 +1,7 @@
 """What a file's other columns say of each fix or trip.
 
 Such a column holds categories, or floats where it has too many distinct numbers for that.
+The categories are as written: tidying them here is cheaper than in every batch.
 """
 
 from collections.abc import Container
@@ -10,7 +11,8 @@ import polars as pl
 import polars.selectors as cs
 
 from wakeline.arrays import Ints, rows_of
-from wakeline.read.values import distinct, holds_numbers, number, translated
+from wakeline.read.values import category, distinct, holds_numbers, number, text, translated
+from wakeline.threads import on_threads
 from wakeline.tracks.model import FIX_SCHEMA, TRIP_COLUMNS
 
 # What a clustering adds to the table; a file's column of such a name must not pass for it.
@@ -40,10 +42,10 @@ def vocabulary(rows: pl.DataFrame, *earlier: pl.DataFrame) -> pl.DataFrame:
     """A sample of each column's distinct categories: the same, however the rows are divided."""
     columns = rows.select(cs.starts_with("extra:") & cs.categorical())
     own = (
-        distinct(c).cast(pl.String).to_frame("word").select(pl.lit(c.name).alias("column"), "word")
-        for c in columns
+        pl.select(column=pl.lit(said.name), word=text(said))
+        for said in on_threads(distinct, columns)
     )
-    words = pl.concat([pl.DataFrame(schema=_WORDS), *earlier, *own]).unique()
+    words = pl.concat([pl.DataFrame(schema=_WORDS), *earlier, *own]).drop_nulls().unique()
     return words.filter(pl.col("word").hash().rank("min").over("column") <= _MOST_WORDS)
 
 
@@ -72,7 +74,8 @@ def trip_attributes(extras: pl.DataFrame, first: Ints, counts: Ints) -> list[pl.
     trip = np.repeat(np.arange(len(first), dtype=np.uint32), counts)
     rows, attributes = pl.Series(rows_of(first, counts), dtype=pl.UInt32), []
     for column in extras:
-        said = pl.DataFrame({"trip": trip, "value": column.gather(rows)}).drop_nulls()
+        values = column.gather(rows) if column.dtype.is_float() else category(column.gather(rows))
+        said = pl.DataFrame({"trip": trip, "value": values}).drop_nulls()
         starts = (said["trip"] != said["trip"].shift()).fill_null(True)
         if (starts | (said["value"] == said["value"].shift())).all():
             said = said.filter(starts)

@@ -82,6 +82,14 @@ def test_given_trips_are_kept_whole_with_their_attributes(read):
     assert fleet.take(["y"]).fixes["lat"].to_list() == overlapping["lat"].to_list()
 
 
+def test_padding_and_spellings_of_nothing_do_not_hide_what_a_column_holds(read):
+    flag, power = ["NO", " NO ", "N/A", ""] + ["NO"] * 7, [" 5", "6"] + ["NULL", "-", "n/a"] * 3
+    fleet = read(track(OUT, flag=flag, power=power, blank="NULL"))
+    assert fleet.trips["flag"].to_list() == ["NO"]
+    assert fleet.load().fixes["power"].to_list() == [5, 6] + [None] * 9
+    assert "blank" not in {*fleet.trips.columns, *fleet.columns}
+
+
 def test_given_trips_that_share_a_fix_both_keep_it(read):
     back = track(OUT[::-1], start=START + timedelta(minutes=10), trip=2)
     fleet = read(track(OUT, trip=1), back)
