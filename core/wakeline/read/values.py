@@ -37,7 +37,7 @@ def distinct(column: pl.Series) -> pl.Series:
         return column.unique()
     codes = column.to_physical().to_numpy()
     occurs = np.zeros(codes.max() + 1, bool)
-    occurs[codes.astype(np.intp)] = True
+    occurs[codes] = True
     return pl.Series(column.name, np.flatnonzero(occurs), pl.UInt32).cat.to(pl.Categorical)
 
 

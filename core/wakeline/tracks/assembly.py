@@ -136,7 +136,7 @@ def _points_and_legs(lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
 
 
 def _intervals(leg_s: Floats) -> pl.DataFrame:
-    seconds, counts = np.unique(leg_s.round(2).astype(np.float32), return_counts=True)
+    seconds, counts = np.unique(leg_s.astype(np.float32).round(2), return_counts=True)
     return pl.DataFrame({"seconds": seconds.astype(float), "count": counts}).filter(
         seconds < np.inf
     )

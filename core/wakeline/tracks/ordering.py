@@ -51,15 +51,13 @@ def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> 
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
     """Without the bad rows, each craft's together, and with their `track`."""
-    craft = keys["craft"].to_numpy()
-    good = np.flatnonzero(craft >= 0)
-    owner = keys["vessel_rank"].to_numpy()[good].astype(np.int64) << 32 | craft[good]
-    if craft.max() > 0:  # nearly in order, which numpy's sort is quick at
-        order = np.argsort(owner, kind="stable")
-        good, owner = good[order], owner[order]
-    sizes = np.diff(runs_of(owner))
-    track = pl.Series("track", np.repeat(np.arange(len(sizes)), sizes))
-    return keys.select("index", "group", "given")[good].hstack([track])
+    keys = keys.drop("time").filter(pl.col("craft") >= 0)
+    if keys["craft"].max():  # nearly in order, which numpy's sort is quick at
+        owner = keys["vessel_rank"].cast(pl.Int64) * 2**32 + keys["craft"]
+        keys = keys[np.argsort(owner.to_numpy(), kind="stable")]
+    starts = np.union1d(*(runs_of(keys[name].to_numpy()) for name in ("vessel_rank", "craft")))
+    track = pl.Series("track", np.repeat(np.arange(len(starts) - 1), np.diff(starts)))
+    return keys.select("index", "group", "given").hstack([track])
 
 
 def vessel_ranks(vessel: pl.Series) -> Ints:
