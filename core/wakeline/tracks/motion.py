@@ -3,7 +3,6 @@
 import numpy as np
 
 from wakeline.arrays import Flags, Floats, Ints
-from wakeline.threads import on_threads
 from wakeline.tracks.geodesy import KNOT_MS, PIECE, bearing_deg, distance_m
 
 
@@ -16,8 +15,7 @@ def derive_motion(
     """
     joined, same_track = np.pad(joined, 1), np.pad(same_track, 1)
     motion = np.empty((2, len(wanted)))
-
-    def derive(done: int) -> None:
+    for done in range(0, len(wanted), PIECE):
         fix = wanted[done : done + PIECE]
         alone = ~(joined[fix] | joined[fix + 1])
         before = fix - np.where(alone, same_track[fix], joined[fix])
@@ -28,6 +26,4 @@ def derive_motion(
             speed_kn = sailed_m / (seconds[after] - seconds[before]) / KNOT_MS
         course = np.where(sailed_m > 0, bearing_deg(start, end), np.nan)
         motion[:, done : done + PIECE] = speed_kn.round(2), course.round(1) % 360
-
-    on_threads(derive, range(0, len(wanted), PIECE))
     return motion

@@ -14,7 +14,7 @@ from wakeline.tracks.fleet import Fleet, Part
 from wakeline.tracks.geodesy import legs_m, to_space, wrap_deg
 from wakeline.tracks.model import RESUMED, TRIP_COLUMNS, Tracks, among, filled_columns, period_of
 from wakeline.tracks.report import FILTERED
-from wakeline.tracks.trips import trip_table
+from wakeline.tracks.trips import sailed_m, trip_table
 
 
 def kept_fixes(tracks: Tracks, keep: Filter, spans: pl.DataFrame | None = None) -> Flags:
@@ -143,6 +143,7 @@ def _trips_within(tracks: Tracks, kept: Flags) -> pl.DataFrame:
         leg_m = legs_m(to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy()))
         own = tracks.trips[trip[cut]]
         offsets = offsets_of(counts[cut])[:-1]
-        measured = trip_table(fixes, tracks.tracks, leg_m, offsets, counts[cut], own["trip"])
+        length_m = sailed_m(leg_m, offsets, counts[cut])
+        measured = trip_table(fixes, tracks.tracks, offsets, counts[cut], length_m, own["trip"])
         trips = pl.concat([trips, own.with_columns(measured.select(TRIP_COLUMNS))])
     return trips.sort("track", "start", maintain_order=True)

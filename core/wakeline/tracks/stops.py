@@ -4,14 +4,13 @@ A *leg* is the step from a fix to the next. Each rule marks the legs that are pa
 """
 
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import polars as pl
 from numba import njit
 
-from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, rows_of, runs_of
-from wakeline.threads import on_threads
+from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, rows_of
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
 
 _CALL_S = 30.0  # the shortest stop: a ferry's call at a pier
@@ -22,7 +21,6 @@ _BERTH_M = 120.0
 _BERTH_STOPS = 3
 _LEAST_FIXES = 3
 _LEAST_EXTENT_M = 200.0  # less is a shift along the quay, or noise
-_BATCH_FIXES = 250_000
 
 
 @dataclass(frozen=True)
@@ -44,27 +42,9 @@ class Log:
     broken: Flags
     """The legs that are gaps, or changes of track."""
 
-    def between(self, start: int, stop: int) -> "Log":
-        fixes, legs = slice(start, stop), slice(start, stop - 1)
-        of_fixes = self.track[fixes], self.seconds[fixes], self.points[fixes], self.sog[fixes]
-        return Log(*of_fixes, self.leg_m[legs], self.broken[legs])
-
 
 def split_trips(log: Log, stop_kn: float) -> tuple[Ints, Ints]:
     """Each trip's first row and number of rows."""
-    # Some whole tracks at a time, which bounds the memory and keeps both cores busy.
-    starts = runs_of(log.track)
-    cuts = starts[runs_of(starts[:-1] // _BATCH_FIXES)]
-
-    def split(ends: tuple[int, int]) -> tuple[Ints, Ints]:
-        first, counts = _split(log.between(*ends), stop_kn)
-        return first + ends[0], counts
-
-    first, counts = map(np.concatenate, zip(*on_threads(split, pairwise(cuts)), strict=True))
-    return first, counts
-
-
-def _split(log: Log, stop_kn: float) -> tuple[Ints, Ints]:
     stopped = _stops(log, stop_kn * KNOT_MS)
     stopped |= _reported_calls(log, stopped, stop_kn)
     stopped |= _calls_at_berths(log, stopped, stop_kn * KNOT_MS)

@@ -8,20 +8,24 @@ from wakeline.tracks.geodesy import NAUTICAL_MILE_M, to_space
 from wakeline.tracks.model import TRIP_COLUMNS
 
 
+def sailed_m(leg_m: Floats, first: Ints, counts: Ints) -> Floats:
+    """The length of each range of fixes."""
+    # Each is summed on its own, so that no rounding depends on the trips before it.
+    legs = np.nan_to_num(np.append(leg_m, 0), copy=False)
+    ends = np.column_stack((first, first + counts - 1)).ravel()
+    return np.add.reduceat(legs, ends)[::2] * (counts > 1)
+
+
 def trip_table(
     fixes: pl.DataFrame,
     tracks: pl.DataFrame,
-    leg_m: Floats,
     first: Ints,
     counts: Ints,
+    length_m: Floats,
     ids: pl.Series,
 ) -> pl.DataFrame:
     """A row for each range of fixes. Its `trip` is the file's own id, or null."""
-    last = first + counts - 1
-    # Each is summed on its own, so that no rounding depends on the trips before it.
-    legs = np.nan_to_num(np.append(leg_m, 0), copy=False)
-    sailed_m = np.add.reduceat(legs, np.column_stack((first, last)).ravel())[::2] * (counts > 1)
-    start, end = fixes[first], fixes[last]
+    start, end = fixes[first], fixes[first + counts - 1]
     hours = (pl.col("end") - pl.col("start")).dt.total_microseconds() / 3.6e9
     trips = pl.DataFrame(
         {
@@ -29,7 +33,7 @@ def trip_table(
             "start": start["time"],
             "end": end["time"],
             "fixes": counts,
-            "length_nm": sailed_m / NAUTICAL_MILE_M,
+            "length_nm": length_m / NAUTICAL_MILE_M,
             "start_lon": start["lon"],
             "start_lat": start["lat"],
             "end_lon": end["lon"],

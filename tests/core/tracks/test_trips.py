@@ -117,6 +117,16 @@ def test_a_fix_in_no_trip_is_not_drawn_into_one(read):
     assert (fleet.report.rows_kept, fleet.take([1]).fixes.height) == (11, 10)
 
 
+@pytest.mark.parametrize("given", [True, False])
+def test_tracks_surveyed_in_batches_give_the_same_fixes_and_trips(read, monkeypatch, given):
+    rows = passages() if given else passages().drop("trip")
+    whole = read(rows)
+    monkeypatch.setattr("wakeline.tracks.survey._BATCH_FIXES", 100)
+    batched = read(rows)
+    assert batched.trips.equals(whole.trips)
+    assert batched.load().fixes.equals(whole.load().fixes)
+
+
 def test_parts_hold_whole_vessels_and_change_nothing(read):
     whole = read(passages())
     fleet = Fleet.of(whole.load(), whole.report, part_fixes=300)
