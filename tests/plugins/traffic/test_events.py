@@ -70,7 +70,7 @@ def test_planted_events_are_found_with_their_places_and_times(read, origin):
 @settings(max_examples=25)
 @given(st.integers(0, 10**6), st.sampled_from(ORIGINS), st.sampled_from([100, 400, 2000]))
 def test_close_approaches_agree_with_measuring_every_second(read, monkeypatch, seed, origin, reach):
-    monkeypatch.setattr(contacts, "_CHUNK_LEGS", 37)
+    monkeypatch.setattr(contacts, "_CHUNK_LEGS", 17)
     fleet = read(scenes.random_walks(np.random.default_rng(seed), origin, 5, 25, 1500))
     paths = {}
     for vessel, leg, began, ended in scenes.legs_of(fleet, origin):
@@ -110,6 +110,32 @@ def test_ships_at_neighbouring_berths_are_no_rendezvous(read):
         never_move,
     ):
         assert events(read(*scene)).is_empty()
+
+
+def test_by_the_shore_only_vessels_that_drift_together_have_a_rendezvous(read):
+    at = {"origin": DOVER, "noise_m": 3}
+
+    def pair(drift_m):
+        return [calling(f"v{side}", 0, (0, 25 * side), 90, side, drift_m, **at) for side in (-1, 1)]
+
+    def shifting(side):
+        quay = [(minute, x, 25 * side) for minute, x in ((0, 0), (40, 0), (50, 120), (90, 120))]
+        return voyage(f"v{side}", (-15, 0, 4500 * side), *quay, (105, 0, 4500 * side), **at)
+
+    assert events(read(*pair(120)))["event"].to_list() == ["rendezvous"]
+    for scene in (pair(0), map(shifting, (-1, 1))):
+        assert causes(read(*scene), find="rendezvous") == {("rendezvous", "at or near a berth")}
+
+
+def test_a_pause_by_the_shore_excuses_a_ferry_and_no_loiterer(read):
+    def to_and_fro(crossing_min, pause_min):
+        turns = np.cumsum([0, *[crossing_min, pause_min] * (100 // crossing_min)])
+        way = [(minute, 0, -900 * ((n + 1) // 2 % 2)) for n, minute in enumerate(turns)]
+        return read(voyage("a", *way, origin=DOVER))
+
+    assert causes(to_and_fro(12, 2)) == {("loitering", None)}
+    for calls in (to_and_fro(4, 2), to_and_fro(12, 8)):
+        assert causes(calls) == {("loitering", "at or near a berth")}
 
 
 def test_ships_in_an_anchorage_neither_loiter_nor_meet_unless_alongside(read):

@@ -50,6 +50,7 @@ def judged(
     berths = stops.filter("at_berth")
     berthing = causes.during(around, berths) | causes.during(around, berths, "other_track")
     pair = (pl.col("track") * 2**32 + pl.col("other_track")).alias("track")
+    met = met.filter(pl.col("routine").ne_missing(causes.AT_BERTH))
     meeting = causes.during(around.with_columns(pair), met.with_columns(pair))
 
     # Where vessels often pass close, only the closest of strangers stand out.

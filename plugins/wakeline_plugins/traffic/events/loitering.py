@@ -19,6 +19,7 @@ from wakeline_plugins.traffic.survey import Survey
 _STEPS = 20  # fixes in the shortest loitering
 _SWING_M = 300.0  # more than a ship at anchor lies from the middle of its swing
 _LYING_KN, _ANCHORING_KN, _SETTLED_H = 0.5, 1.0, 6.0
+_CALL_H = 5 / 60
 _GROUND_M, _GROUND_VESSELS = 3000.0, 6
 _MADE_GOOD = 0.5  # of the distance sailed
 _REPEAT_M = 5000.0
@@ -31,11 +32,15 @@ def loitering(
     cases = with_vessels(with_places(pl.concat(survey.map(_spells, params=params))), survey.fleet)
     berths, shore, speed = stops.filter("at_berth"), Shore(cases), pl.col("speed_kn")
     tethered, confined = pl.col("distance_m") < _SWING_M, shore.confined()
-    at_berth = tethered & shore.within(QUAY_M) | causes.during(cases, berths)
+    lying = tethered & (speed < _LYING_KN)
+    # A moment's pause by the shore is a call only at a known berth, or between runs, as a ferry's.
+    calls = berths.filter(pl.col("made_fast") | (HOURS >= _CALL_H))
+    at_berth = lying & shore.within(QUAY_M) | causes.during(cases, calls)
+    at_berth |= (speed >= params.under_way_kn) & causes.during(cases, berths)
     # To lie still is an event only for a vessel that stops for a while, well out.
     inshore = confined | shared_by(cases, berths, "track", INSHORE_M, 1)
     settled = ~pl.col("entry_seen") & ~pl.col("exit_seen") | (HOURS >= _SETTLED_H)
-    at_anchor = tethered & (speed < _LYING_KN) & (inshore | settled)
+    at_anchor = lying & (inshore | settled)
     at_anchor |= (speed < _ANCHORING_KN) & causes.during(cases, stops.filter("in_anchorage"))
     meeting = causes.during(cases, of_either(met.filter(pl.col("routine").is_null())))
     cases = cases.with_columns(

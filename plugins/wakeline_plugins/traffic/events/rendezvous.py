@@ -3,6 +3,7 @@
 import polars as pl
 
 from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline.tracks.model import SPAN
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings
@@ -18,9 +19,10 @@ _ALONGSIDE_M = 100.0
 
 
 def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> pl.DataFrame:
-    """Vessels at berths are left out before any are paired, or a marina would swamp the search."""
-    berths = stops.filter("at_berth").select("track", "start", "end")
-    parts = survey.map(_slow, berths=berths, most_kn=params.under_way_kn)
+    """Vessels made fast are left out before any are paired, or a marina would swamp the search."""
+    berths = stops.filter("at_berth", ~pl.col("adrift"))
+    made_fast = berths.filter("made_fast").select(SPAN)
+    parts = survey.map(_slow, berths=made_fast, most_kn=params.under_way_kn)
     cases = meetings(parts, params.rendezvous_m, _BREAK_S, survey)
     cases = cases.with_columns(duration_min=(pl.col("end") - pl.col("start")) / 60).filter(
         pl.col("duration_min") >= params.rendezvous_min
@@ -34,15 +36,20 @@ def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> 
         ~pl.col("entry_seen") & ~pl.col("exit_seen") & (pl.col("swing_m") < _ALONGSIDE_M)
     )
     shore = Shore(cases)
+    middle = (pl.col("start") + pl.col("end")) / 2
+    midway = cases.with_columns(start=middle, end=middle)
+    berthed = causes.during(midway, berths) | causes.during(midway, berths, "other_track")
+    # However near the shore they are, two vessels that drift together lie at no quay.
+    berthed = shore.within(QUAY_M) & ~both(stops.filter("adrift")) | berthed
     crowded = shore.confined() | both(stops.filter("in_anchorage"))
     return cases.with_columns(
         causes.first_cause(
             (causes.is_working() | causes.is_working("other_"), causes.AT_WORK),
-            (shore.within(QUAY_M) | both(idle), causes.AT_BERTH),
+            (berthed | both(idle), causes.AT_BERTH),
             (crowded & (pl.col("distance_m") > _ALONGSIDE_M), causes.NEIGHBOURS),
         ),
         explanation=pl.format(
-            "{} and {} lay together for {} away from any berth, {} m apart at the closest.",
+            "{} and {} lay together for {}, {} m apart at the closest.",
             *(WHO, OTHER, lasting(pl.col("duration_min")), whole("distance_m")),
         ),
         time="start",

@@ -9,7 +9,7 @@ from wakeline_plugins.traffic.events.gaps import gaps_and_outages
 from wakeline_plugins.traffic.events.loitering import loitering
 from wakeline_plugins.traffic.events.rendezvous import rendezvous
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.stops import judge_stops, stops_of
+from wakeline_plugins.traffic.stops import judge_stops, stops_with_drift
 from wakeline_plugins.traffic.survey import Survey
 
 _SILENCE_H = 24.0
@@ -18,7 +18,7 @@ _SILENCE_H = 24.0
 def run(fleet: Fleet, params: EventParameters, context: Context) -> Result:
     survey, cases = Survey.of(fleet, params, context, _SILENCE_H), {}
     with context.stage("Finding the berths and anchorages", 0, 0.2):
-        stops = judge_stops(pl.concat(survey.map(stops_of)))
+        stops = judge_stops(pl.concat(survey.map(stops_with_drift)))
     if params.find in ("all", "gaps"):
         with context.stage("Finding the gaps", 0.2, 0.4):
             cases[outputs.GAP], cases[outputs.OUTAGE] = gaps_and_outages(survey, stops, params)
