@@ -71,6 +71,7 @@ def test_planted_events_are_found_with_their_places_and_times(read, origin):
 @given(st.integers(0, 10**6), st.sampled_from(ORIGINS), st.sampled_from([100, 400, 2000]))
 def test_close_approaches_agree_with_measuring_every_second(read, monkeypatch, seed, origin, reach):
     monkeypatch.setattr(contacts, "_CHUNK_LEGS", 17)
+    monkeypatch.setattr(contacts, "_SAMPLED", 2)
     fleet = read(scenes.random_walks(np.random.default_rng(seed), origin, 5, 25, 1500))
     paths = {}
     for vessel, leg, began, ended in scenes.legs_of(fleet, origin):

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
+from wakeline.tracks.geodesy import KNOT_MS, distance_m, to_space
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings
@@ -14,6 +15,7 @@ from wakeline_plugins.traffic.rows import OTHER, whole
 from wakeline_plugins.traffic.shore import Shore
 from wakeline_plugins.traffic.survey import Survey
 
+_LONGEST_DEGREE_M = 111_700.0
 _BREAK_S = 120.0
 _PACING_KN, _COMPANY_S = 1.5, 600.0
 _OUTING_S, _OUTING_MEETINGS = 3600.0, 3
@@ -31,8 +33,14 @@ def close_approaches(survey: Survey, params: EventParameters) -> pl.DataFrame:
 
 
 def _under_way(legs: Legs, params: EventParameters) -> Moves:
-    leg = np.flatnonzero(legs.sailed & (legs.leg_kn >= params.under_way_kn) & (legs.leg_s > 0))
-    return Moves.of(legs, leg, leg + 1)
+    """Most fixes are at rest, which their degrees show without placing them in space."""
+    least_m = params.under_way_kn * KNOT_MS * legs.leg_s
+    most_m = _LONGEST_DEGREE_M * (np.abs(np.diff(legs.lon)) + np.abs(np.diff(legs.lat)))
+    likely = legs.sailed & (most_m >= least_m) & (least_m > 0)
+    fix = np.flatnonzero(np.append(likely, False) | np.append(False, likely))
+    points, leg = to_space(legs.lon[fix], legs.lat[fix]), fix[:-1]
+    first = np.flatnonzero(likely[leg] & (distance_m(points[:-1], points[1:]) >= least_m[leg]))
+    return Moves.of(legs.track[fix], legs.seconds[fix], points, first)
 
 
 def judged(

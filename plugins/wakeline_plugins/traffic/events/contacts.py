@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints
+from wakeline.arrays import Floats, Ints, rows_of
 from wakeline.tracks.geodesy import KNOT_MS
 from wakeline_plugins.traffic.events.search import contacts_of
-from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.places import XYZ, with_places
 from wakeline_plugins.traffic.rows import with_vessels
 from wakeline_plugins.traffic.survey import Survey
 
-_CHUNK_LEGS = 32_768
+_CHUNK_LEGS = 20_480
+_SAMPLED = 64  # one leg in so many tells where to cut the time
 
 
 class Moves(NamedTuple):
@@ -25,24 +25,23 @@ class Moves(NamedTuple):
     """By leg, end and axis, in space. Single precision is true to half a metre."""
 
     @staticmethod
-    def of(legs: Legs, first: Ints, last: Ints) -> "Moves":
-        rows = np.column_stack((first, last))
-        points = legs.points.astype(np.float32)
-        return Moves(legs.track[first], legs.seconds[rows], points.take(rows, axis=0))
+    def of(track: Ints, seconds: Floats, points: Floats, first: Ints) -> "Moves":
+        """The legs from each of the fixes `first` to the next."""
+        rows = np.column_stack((first, first + 1))
+        return Moves(track[first], seconds.take(rows), points.astype(np.float32).take(rows, axis=0))
 
     def velocity(self, leg: Ints) -> Floats:
         ends, times = self.ends.take(leg, axis=0), self.times.take(leg, axis=0)
         velocity: Floats = (ends[:, 1] - ends[:, 0]) / np.diff(times)
         return velocity
 
-    def at(self, leg: Ints, time: Floats) -> Floats:
-        run = self.velocity(leg) * (time - self.times[leg, 0])[:, None]
-        return np.asarray(self.ends[leg, 0] + run)
+    def at(self, leg: Ints, velocity: Floats, time: Floats) -> Floats:
+        return np.asarray(self.ends[leg, 0] + velocity * (time - self.times[leg, 0])[:, None])
 
-    def margin_m(self, leg: Ints) -> Floats:
+    def margin_m(self, leg: Ints, velocity: Floats) -> Floats:
         """How far from the straight leg a vessel is that turns and slows evenly between its
         neighbours. With no neighbour, it is taken to start or to stop."""
-        velocity, changes = self.velocity(leg), []
+        changes = []
         for end, step in enumerate((-1, 1)):
             beside = (leg + step).clip(0, len(self.track) - 1)
             joins = self.times[beside, 1 - end] == self.times[leg, end]
@@ -59,24 +58,23 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
     `distance_m` and that one's `margin_m`, both speeds, and the `relative_kn` between the two.
     """
     moves = Moves(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-    order = np.argsort(moves.times[:, 0])
-    starts = moves.times[:, 0][order]
-    longest_s = float((moves.times[:, 1] - moves.times[:, 0]).max(initial=0))
 
-    def search(first: int) -> Floats:
-        earlier = int(np.searchsorted(starts, starts[first] - longest_s)) if first else 0
-        rows = order[earlier : first + _CHUNK_LEGS]
+    def search(period: tuple[float, Ints]) -> Floats:
+        since, rows = period
+        rows = rows[np.argsort(moves.times[rows, 0])]
         times, ends = moves.times.take(rows, axis=0), moves.ends.take(rows, axis=0)
-        found = contacts_of(moves.track[rows], times, ends, first - earlier, float(within_m))
+        first = int(np.searchsorted(times[:, 0], since))
+        found = contacts_of(moves.track[rows], times, ends, first, float(within_m))
         found[:, :2] = np.sort(rows[found[:, :2].astype(np.int64)], axis=1)
         return _spells(found, moves.track, break_s)
 
-    found = survey.context.threads(search, range(0, max(len(order), 1), _CHUNK_LEGS))
+    found = survey.context.threads(search, _periods(moves.times))
     spells = _spells(np.concatenate(found), moves.track, break_s)
     one, other = spells[:, :2].T.astype(np.int64)
     start, end, time, distance_m = spells[:, 2:].T
-    place = (moves.at(one, time) + moves.at(other, time)) / 2
     velocity, other_velocity = moves.velocity(one), moves.velocity(other)
+    place = (moves.at(one, velocity, time) + moves.at(other, other_velocity, time)) / 2
+    margin_m = np.hypot(moves.margin_m(one, velocity), moves.margin_m(other, other_velocity))
     cases = pl.DataFrame(
         {
             "track": moves.track[one],
@@ -85,7 +83,7 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
             "end": end,
             "time": time,
             "distance_m": distance_m,
-            "margin_m": np.hypot(moves.margin_m(one), moves.margin_m(other)),
+            "margin_m": margin_m,
             **dict(zip(XYZ, place.T, strict=True)),
             "speed_kn": _length(velocity) / KNOT_MS,
             "other_speed_kn": _length(other_velocity) / KNOT_MS,
@@ -93,6 +91,23 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
         }
     )
     return with_vessels(with_vessels(with_places(cases), survey.fleet), survey.fleet, "other_")
+
+
+def _periods(times: Floats) -> list[tuple[float, Ints]]:
+    """Time in periods of about as many legs each: its start, and the legs that reach into it.
+
+    Each is small enough to sort within the processor's cache, which all the legs are not.
+    """
+    starts = np.unique(np.sort(times[::_SAMPLED, 0])[:: _CHUNK_LEGS // _SAMPLED])
+    starts = np.append(-np.inf, starts[1:])
+    first, last = np.searchsorted(starts[1:], times, "right").T
+    across = np.flatnonzero(last > first)
+    more = last[across] - first[across]
+    period = np.append(first, rows_of(first[across] + 1, more))
+    legs = np.append(np.arange(len(times)), np.repeat(across, more))
+    order = np.argsort(period.astype(np.min_scalar_type(len(starts))), kind="stable")
+    cuts = np.cumsum(np.bincount(period, minlength=len(starts)))[:-1]
+    return list(zip(starts, np.split(legs[order], cuts), strict=True))
 
 
 def _length(vectors: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """Rendezvous: two slow vessels that lie together, away from any berth."""
 
+import numpy as np
 import polars as pl
 
-from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline.tracks.geodesy import KNOT_MS, distance_m, to_space
 from wakeline.tracks.model import SPAN
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
@@ -63,12 +64,10 @@ def of_either(cases: pl.DataFrame) -> pl.DataFrame:
 
 def _slow(legs: Legs, berths: pl.DataFrame, most_kn: float) -> Moves:
     rows, sailed = legs.thinned(_STEP_S)
-    first, last = rows[:-1], rows[1:]
-    leg_s = legs.seconds[last] - legs.seconds[first]
-    slow = distance_m(legs.points[first], legs.points[last]) < most_kn * KNOT_MS * leg_s
+    track, seconds = legs.track[rows], legs.seconds[rows]
+    points = to_space(legs.lon[rows], legs.lat[rows])
+    slow = distance_m(points[:-1], points[1:]) < most_kn * KNOT_MS * np.diff(seconds)
     own = berths.filter(pl.col("track").is_between(legs.track[0], legs.track[-1]))
-    spans = pl.DataFrame(
-        {"track": legs.track[first], "start": legs.seconds[first], "end": legs.seconds[last]}
-    )
+    spans = pl.DataFrame({"track": track[:-1], "start": seconds[:-1], "end": seconds[1:]})
     kept = sailed & slow & ~causes.during(spans, own).to_numpy()
-    return Moves.of(legs, first[kept], last[kept])
+    return Moves.of(track, seconds, points, np.flatnonzero(kept))

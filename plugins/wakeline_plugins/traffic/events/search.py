@@ -11,7 +11,7 @@ from numba import njit
 
 from wakeline.arrays import Floats, Ints
 
-_BUCKETS = 2**16
+_BUCKETS = 2**14
 _FIELDS = 6
 _MOST_CUBES_A_LEG = 12  # along one axis
 _USUAL_LEGS_A_CUBE = 8
@@ -23,14 +23,14 @@ def contacts_of(track: Ints, times: Floats, ends: Floats, first: int, reach_m: f
 
     Each leg has two `times` and two `ends` in space, and the legs are sorted by their start.
     """
-    spans_m = np.abs(ends[:, 1] - ends[:, 0])
+    since, until = np.ascontiguousarray(ends.transpose(1, 2, 0))  # NumPy is slow on short rows
+    spans_m = np.abs(until - since)
     usual_m = _USUAL_LEGS_A_CUBE * float(spans_m.sum()) / max(spans_m.size, 1)
     cube_m = max(4 * reach_m, usual_m, float(spans_m.max(initial=0)) / _MOST_CUBES_A_LEG)
     margin_m = reach_m / 2 + 2  # with room for float32's rounding
-    low = np.floor((np.minimum(ends[:, 0], ends[:, 1]) - margin_m) / cube_m).astype(np.int32)
-    high = np.floor((np.maximum(ends[:, 0], ends[:, 1]) + margin_m) / cube_m).astype(np.int32)
-    sides = high - low + 1
-    entries = int((sides[:, 0] * sides[:, 1] * sides[:, 2]).sum())
+    low = np.floor((np.minimum(since, until) - margin_m) / cube_m).astype(np.int32)
+    high = np.floor((np.maximum(since, until) + margin_m) / cube_m).astype(np.int32)
+    entries = int((high - low + 1).prod(axis=0, dtype=np.int32).sum())
     count = len(track)
     while True:  # a second time, with room for all, only where the contacts outnumber the legs
         found, table = np.empty((count, _FIELDS)), np.full(_BUCKETS + entries, -1, np.int32)
@@ -40,7 +40,7 @@ def contacts_of(track: Ints, times: Floats, ends: Floats, first: int, reach_m: f
             return found[:count]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _search(
     track: Ints,
     times: Floats,
@@ -60,9 +60,9 @@ def _search(
     """
     count = entries = 0
     for leg in range(len(track)):
-        for x in range(low[leg, 0], high[leg, 0] + 1):
-            for y in range(low[leg, 1], high[leg, 1] + 1):
-                for z in range(low[leg, 2], high[leg, 2] + 1):
+        for x in range(low[0, leg], high[0, leg] + 1):
+            for y in range(low[1, leg], high[1, leg] + 1):
+                for z in range(low[2, leg], high[2, leg] + 1):
                     at = bucket = (x * 1201 + y * 36_217 + z * 7) % _BUCKETS
                     while following[at] >= 0:
                         entry = following[at]
@@ -81,7 +81,7 @@ def _search(
     return count
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _meet(
     times: Floats, ends: Floats, leg: int, other: int, reach_m: float, found: Floats, n: int
 ) -> int:
