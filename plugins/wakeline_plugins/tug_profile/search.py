@@ -29,6 +29,7 @@ _HALVINGS = (1, 4, 12)  # the rounds after which half of the orders drop out
 
 def search(
     source: Source,
+    pool: Pool,
     target: Portrait,
     orders: Sequence[tuple[Ints, Ints]],
     moves: int,
@@ -40,7 +41,6 @@ def search(
     An order gives each piece's condition and first length. The speeds of some orders cannot be
     made to meet, so all begin together, and the worse half drops out now and then as they cool.
     """
-    pool = _pool(source, target)
     drafts = [_draft(source, pool, target, *order, random) for order in orders]
     for done, heat in enumerate(np.geomspace(_HOT, _COLD, _ROUNDS)):
         costs = []
@@ -95,7 +95,8 @@ def unseen_step_kn(target: Portrait) -> float:
     return float(np.clip(2 * usual_ms2 / KNOT_MS, 0.002, target.bins.top_kn / LEVELS))
 
 
-def _pool(source: Source, target: Portrait) -> Pool:
+def pool_of(source: Source, target: Portrait) -> Pool:
+    """The source's seconds, indexed for drawing."""
     speed, level_kn = source.speed_kn, target.bins.top_kn / (LEVELS - 1)
     accel = acceleration(speed, source.offsets)
     level = np.repeat(source.conditions * LEVELS, source.seconds) + (speed / level_kn).astype(int)

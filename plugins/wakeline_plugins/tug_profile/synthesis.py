@@ -12,7 +12,7 @@ from wakeline_plugins.tug_profile import filters
 from wakeline_plugins.tug_profile.features import SUMS
 from wakeline_plugins.tug_profile.markov import Chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters, Selection
-from wakeline_plugins.tug_profile.search import search, unseen_step_kn
+from wakeline_plugins.tug_profile.search import pool_of, search, unseen_step_kn
 from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.validation import Portrait, judge
 
@@ -54,12 +54,31 @@ def synthesise(
     if selection != "search":
         segment, seconds = _whole_segments(source, chain, budget_s, selection, random)
         return _spliced(source, target, segment, np.zeros_like(segment), seconds)
+    return _searched(source, target, chain, budget_s, params, random, progress)
+
+
+def _searched(
+    source: Source,
+    target: Portrait,
+    chain: Chain,
+    budget_s: Ints,
+    params: ProfileParameters,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Profile:
     tried: list[tuple[float, Profile]] = []
+    indexed: Ints = np.zeros(0, np.int64)
     for start, end in pairwise(_SEARCHES):
-        pieces = _pieces(
-            source, target, chain, budget_s, params, random, within(progress, start, end)
-        )
-        profile = _spliced(source, target, *pieces)
+        pooled = _pooled(source, budget_s, random)
+        if not np.array_equal(pooled, indexed):  # only a long record offers others each time
+            indexed, offered = pooled, source.take(pooled)
+            pool = pool_of(offered, target)
+        orders = [_slots(offered, chain, budget_s, params, random) for _ in range(_ORDERS)]
+        step = within(progress, start, end)
+        starts, seconds = search(offered, pool, target, orders, params.moves, random, step)
+        segment = np.searchsorted(offered.offsets, starts, side="right") - 1
+        into_s = starts - offered.offsets[segment]
+        profile = _spliced(source, target, pooled[segment], into_s, seconds)
         tried.append((judge(profile.speed_kn, target).score, profile))
         if tried[-1][0] >= _GOOD_SCORE:
             break
@@ -97,25 +116,8 @@ def _whole_segments(
     return np.array(chosen), seconds
 
 
-def _pieces(
-    source: Source,
-    target: Portrait,
-    chain: Chain,
-    budget_s: Ints,
-    params: ProfileParameters,
-    random: np.random.Generator,
-    progress: Progress,
-) -> tuple[Ints, Ints, Ints]:
-    pooled = _pooled(source, budget_s, random)
-    pool = source.take(pooled)
-    orders = [_slots(pool, chain, budget_s, params, random) for _ in range(_ORDERS)]
-    starts, found = search(pool, target, orders, params.moves, random, progress)
-    segment = np.searchsorted(pool.offsets, starts, side="right") - 1
-    return pooled[segment], starts - pool.offsets[segment], found
-
-
 def _slots(
-    pool: Source,
+    source: Source,
     chain: Chain,
     budget_s: Ints,
     params: ProfileParameters,
@@ -128,7 +130,10 @@ def _slots(
     piece_s = min(params.piece_s, params.duration_s / _LEAST_PIECES)
     visits: list[list[Ints]] = [[] for _ in budget_s]
     for condition in np.flatnonzero(budget_s):
-        seconds, usual_s = budget_s[condition], pool.seconds[pool.conditions == condition].mean()
+        seconds, usual_s = (
+            budget_s[condition],
+            source.seconds[source.conditions == condition].mean(),
+        )
         pieces = math.ceil(seconds / max(min(piece_s, 0.6 * usual_s), 2 * _LEAST_PIECE_S))
         lengths = np.diff(np.linspace(0, seconds, pieces + 1).astype(np.int64))
         visits[condition] = np.array_split(lengths, np.clip(round(seconds / usual_s), 1, pieces))
