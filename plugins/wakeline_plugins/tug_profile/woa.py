@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
+from scipy.spatial.distance import cdist
 
 from wakeline.arrays import Floats, Ints
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
@@ -13,6 +14,8 @@ _MOST_HUNTED = 10_000
 _MOST_ROUNDS = 500
 _BLOCK = 1024
 _SEEDING = 1500
+_NUDGES = (0.02, 0.5)  # of a point's usual distance from its centre
+_HEATS = (6, 8, 12, 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +26,7 @@ class Partition:
     iterations: int
     """Until the best whale last improved, and then until the labels held."""
     convergence: Floats
-    """The best whale's SSE at each iteration, on the points that were hunted over."""
+    """The best whale's SSE at each iteration and shake, on the points that were hunted over."""
 
 
 def woa_kmeans(
@@ -49,8 +52,15 @@ def woa_kmeans(
         better = tried < fitness
         pod[better], fitness[better] = moved[better], tried[better]
         convergence.append(fitness.min())
+    prey, least = pod[fitness.argmin()], fitness.min()
+    for shake in range(params.shakes):
+        shaken = (_nudged if shake % 2 else _swapped)(hunted, prey, whales, random)
+        centres, sse = _race(columns, shaken)
+        if sse < least:
+            prey, least = centres, sse
+        convergence.append(least)
     curve = np.array(convergence)
-    found = lloyd(points, pod[fitness.argmin()])
+    found = lloyd(points, prey)
     hunting = int(np.argmax(curve <= curve[-1] * (1 + 1e-6)))
     return Partition(found.centres, found.labels, found.sse, hunting + found.iterations, curve)
 
@@ -64,6 +74,33 @@ def _swim(pod: Floats, fitness: Floats, a: float, random: np.random.Generator) -
     circling = goal - reach * np.abs(pull * goal - pod)
     spiral = np.abs(prey - pod) * np.exp(_SPIRAL * turn) * np.cos(2 * np.pi * turn) + prey
     return np.asarray(np.where(choice < 0.5, circling, spiral))
+
+
+def _swapped(points: Floats, prey: Floats, whales: int, random: np.random.Generator) -> Floats:
+    """Copies of the best whale, each with one centre put elsewhere: a way into another basin."""
+    pod, whale = np.repeat(prey[None], whales, axis=0), np.arange(whales)
+    away = _away(points, prey) + 1e-12
+    pod[whale, whale % len(prey)] = random.choice(points, whales, p=away / away.sum())
+    return pod
+
+
+def _nudged(points: Floats, prey: Floats, whales: int, random: np.random.Generator) -> Floats:
+    """Copies with all centres moved a little, since one basin holds many shallow optima."""
+    reach = _away(points, prey).mean() * np.geomspace(*_NUDGES, whales)
+    return np.asarray(prey + reach[:, None, None] * random.normal(size=(whales, *prey.shape)))
+
+
+def _away(points: Floats, centres: Floats) -> Floats:
+    return np.asarray(cdist(centres, points).min(axis=0))
+
+
+def _race(columns: Floats, pod: Floats) -> tuple[Floats, float]:
+    """The best centres and their SSE, after heats of assigning and updating that halve the pod."""
+    for steps in _HEATS:
+        for _ in range(steps):
+            fitness = assign_and_update(columns, pod)[0]
+        pod = pod[np.argsort(fitness, kind="stable")[: (len(pod) + 1) // 2]]
+    return pod[0], float(fitness.min())
 
 
 def plus_plus(points: Floats, k: int, sets: int, random: np.random.Generator) -> Floats:
