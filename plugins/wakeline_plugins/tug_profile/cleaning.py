@@ -13,9 +13,9 @@ from wakeline_plugins.tug_profile.filters import MOVING_AVERAGE, smoothed, step_
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
 
 LEAST_MOVING_S = 5
-CHANGED_KN = 0.01 - 1e-6
-"""Readings in hundredths often move by just 0.01, and rounding must not decide whether they did."""
 
+# Readings in hundredths often move by just 0.01, and rounding must not decide whether they did.
+_CHANGED_KN = 0.01 - 1e-6
 _BERTH_GAP_S = 400.0  # a moored vessel reports every 3 minutes, and one report may be lost
 _RECORD_GAP_S = 1800.0
 
@@ -38,69 +38,103 @@ class Record:
 def resample(
     readings: pl.DataFrame, params: ProfileParameters, limits: Limits, changes: Counter[str]
 ) -> Record | None:
-    """Steps 2 and 4. Wrong readings go first, or the moving average would spread them."""
-    track, seconds = readings["track"].to_numpy(), seconds_of(readings)
-    speed = readings["sog"].to_numpy()
-    kept = np.flatnonzero(speed <= limits.top_kn)
-    changes["too fast"] += len(speed) - len(kept)
-    if not len(kept):
-        return None
-    if len(kept) < len(speed):
-        track, seconds, speed = track[kept], seconds[kept], speed[kept]
-    spikes = _spikes(track, seconds, speed, limits.limit_ms2)
-    changes["spikes"] += int(spikes.sum())
-    if spikes.any():
-        good = ~spikes
-        kept, track, seconds, speed = kept[good], track[good], seconds[good], speed[good]
+    """Steps 2 and 4. Wrong readings go first, or the moving average would spread them.
 
-    interval, same_track = np.diff(seconds), np.diff(track) == 0
-    at_rest = np.maximum(speed[:-1], speed[1:]) < params.idle_kn
-    gap = same_track & (interval > limits.gap_s) & ~(at_rest & (interval <= _BERTH_GAP_S))
-    filled = gap & (interval <= _RECORD_GAP_S) & params.fill_gaps
-    spells = np.flatnonzero(np.r_[True, ~same_track | (gap & ~filled), True])
-    start_s = np.ceil(seconds[spells[:-1]]).astype(np.int64)
-    counts = np.floor(seconds[spells[1:] - 1]).astype(np.int64) - start_s + 1
-    offsets, spell = offsets_of(counts), owners_of(spells)
+    One vessel may have many millions of readings, so each step's arrays go with its function.
+    """
+    kept = _credible(readings, limits, changes)
+    if not kept.any():
+        return None
+    good = readings.drop("lon", "lat").filter(kept)
+    spells, filled = _spells(good, params, limits, changes)
+    first_s, last_s = (seconds_of(good[rows]) for rows in (spells[:-1], spells[1:] - 1))
+    start_s = np.ceil(first_s).astype(np.int64)
+    counts = np.floor(last_s).astype(np.int64) - start_s + 1
+    offsets = offsets_of(counts)
     if not offsets[-1]:
         return None
 
-    # One clock for all spells, with room between them, lets one call interpolate them all.
-    place = seconds - start_s[spell] + offsets[spell]
-    clock, grid = place + 2 * spell, np.arange(offsets[-1]) + 2.0 * owners_of(offsets)
-    one_hertz = np.interp(grid, clock, speed)
+    place = seconds_of(good) - np.repeat(start_s, np.diff(spells))
+    place += np.repeat(offsets[:-1], np.diff(spells))
+    power = _each_second(good[params.power], place, spells, offsets) if params.power else None
     after = np.floor(place[:-1][filled]).astype(np.int64) + 1
     silent = rows_of(after, np.ceil(place[1:][filled]).astype(np.int64) - after)
-    one_hertz[silent] = 0
-    smooth = smoothed(one_hertz, offsets, MOVING_AVERAGE)
+    speed = _each_second(good["sog"], place, spells, offsets)
+    speed[silent] = 0
+    speed = _averaged(speed, offsets, changes)
+    reading_rows = _reading_rows(kept, place, spells, offsets)
 
-    rows = np.rint(place).astype(np.int64)
-    inside = (offsets[spell] <= rows) & (rows < offsets[spell + 1])
-    reading_rows = np.full(readings.height, -1)
-    reading_rows[kept[inside]] = rows[inside]
-    changes["seconds"] += len(smooth)
-    changes["averaged"] += int((np.abs(smooth - one_hertz) > CHANGED_KN).sum())
-    changes["interpolated"] += len(smooth) - len(silent) - (len(runs_of(rows[inside])) - 1)
+    heard = np.zeros(len(speed) + 1, bool)
+    heard[reading_rows] = True
+    changes["seconds"] += len(speed)
+    changes["interpolated"] += len(speed) - len(silent) - int(heard[:-1].sum())
     changes["filled"] += len(silent)
+    changes["moving"] += int((speed >= params.idle_kn).sum())
+    track, used = good["track"].gather(spells[:-1]).to_numpy(), counts > 0
+    return Record(speed, power, np.unique(offsets), track[used], start_s[used], reading_rows)
+
+
+def _credible(readings: pl.DataFrame, limits: Limits, changes: Counter[str]) -> Flags:
+    kept = readings["sog"].to_numpy() <= limits.top_kn
+    changes["too fast"] += int((~kept).sum())
+    if kept.any():
+        rest = readings.select("track", "time", "sog").filter(kept)
+        track, speed_kn = rest["track"].to_numpy(), rest["sog"].to_numpy()
+        spikes = _spikes(track, seconds_of(rest), speed_kn, limits.limit_ms2)
+        changes["spikes"] += int(spikes.sum())
+        kept[kept.copy()] = ~spikes
+    return kept
+
+
+def _spells(
+    readings: pl.DataFrame, params: ProfileParameters, limits: Limits, changes: Counter[str]
+) -> tuple[Ints, Flags]:
+    """The offsets of the unbroken runs of readings, and the intervals to fill with zeros."""
+    interval, slow = np.diff(seconds_of(readings)), readings["sog"].to_numpy() < params.idle_kn
+    same_track = np.diff(readings["track"].to_numpy()) == 0
+    at_berth = slow[:-1] & slow[1:] & (interval <= _BERTH_GAP_S)
+    gap = same_track & (interval > limits.gap_s) & ~at_berth
+    filled = gap & (interval <= _RECORD_GAP_S) & params.fill_gaps
     changes["gaps"] += int((gap & ~filled).sum())
-    changes["moving"] += int((smooth >= params.idle_kn).sum())
-    power = None
-    if params.power:
-        power = np.interp(grid, clock, readings[params.power].to_numpy()[kept])
-    used = counts > 0
-    return Record(
-        smooth, power, np.unique(offsets), track[spells[:-1]][used], start_s[used], reading_rows
-    )
+    return np.flatnonzero(np.r_[True, ~same_track | (gap & ~filled), True]), filled
+
+
+def _each_second(values: pl.Series, place: Floats, spells: Ints, offsets: Ints) -> Floats:
+    """One clock for all spells, with room between them, lets one call interpolate them all."""
+    clock, grid = place + 2 * owners_of(spells), 2.0 * owners_of(offsets)
+    grid += np.arange(offsets[-1])
+    return np.asarray(np.interp(grid, clock, values.to_numpy()))
+
+
+def _averaged(speed_kn: Floats, offsets: Ints, changes: Counter[str]) -> Floats:
+    smooth = smoothed(speed_kn, offsets, MOVING_AVERAGE)
+    changes["averaged"] += changed(speed_kn, smooth)
+    return smooth
+
+
+def changed(before_kn: Floats, after_kn: Floats) -> int:
+    return int((np.abs(after_kn - before_kn) > _CHANGED_KN).sum())
+
+
+def _reading_rows(kept: Flags, place: Floats, spells: Ints, offsets: Ints) -> Ints:
+    rows = np.rint(place).astype(np.int64)
+    rows[rows < np.repeat(offsets[:-1], np.diff(spells))] = -1
+    rows[rows >= np.repeat(offsets[1:], np.diff(spells))] = -1
+    reading_rows = np.full(len(kept), -1)
+    reading_rows[kept] = rows
+    return reading_rows
 
 
 def _spikes(track: Ints, seconds: Floats, speed_kn: Floats, limit_ms2: float) -> Flags:
     """Readings that jump away and back, beyond both the limit and the track's usual change."""
-    change, tracks = np.diff(speed_kn, append=speed_kn[-1]), runs_of(track)
-    change[tracks[1:] - 1] = 0
-    size = np.abs(change)
+    size, tracks = np.diff(speed_kn, append=speed_kn[-1]), runs_of(track)
+    size[tracks[1:] - 1] = 0
+    way = np.sign(size).astype(np.int8)
+    size *= way
     usual = np.add.reduceat(size, tracks[:-1]) / np.diff(tracks)
     great = size > np.repeat(3 * usual, np.diff(tracks))
     great[:-1] &= size[:-1] > step_kn(limit_ms2) * np.diff(seconds)
-    jump = np.sign(change).astype(np.int8) * great
+    jump = way * great
     return np.append(False, jump[:-1] * jump[1:] < 0)
 
 
@@ -130,4 +164,5 @@ def settled(record: Record, stopped: Flags, settle_s: int) -> Floats:
     for second in range(settle_s):
         rows = np.where(stopped[changes], changes + second, changes - 1 - second).clip(low, high)
         weight[rows] = np.maximum(weight[rows], 1 - (second + 1) / (settle_s + 1))
-    return np.asarray(record.speed_kn * weight)
+    weight *= record.speed_kn
+    return weight

@@ -104,7 +104,7 @@ def _selections(found: Findings, context: Context) -> Table:
     def scores(repeat: int) -> list[float]:
         random = np.random.default_rng([context.seed, repeat])
         sample = source.take(np.sort(random.integers(len(source), size=len(source))))
-        target = Portrait.of_source(sample.speed_kn, sample.offsets, found.limits.limit_ms2)
+        target = Portrait.of_source(sample, found.limits.limit_ms2)
 
         def working(fraction: float, text: str) -> None:
             context.progress((repeat + fraction) / params.repeats)
@@ -153,7 +153,7 @@ def _thresholds(fleet: Fleet, found: Findings, context: Context) -> Table:
 def _figures(source: Source, found: Findings, seed: int) -> dict[str, object]:
     points = reduce(source, found.params.variance_pct).points
     partition = woa_kmeans(points, found.conditions.k, found.params, np.random.default_rng(seed))
-    target = Portrait.of_source(source.speed_kn, source.offsets, found.limits.limit_ms2)
+    target = Portrait.of_source(source, found.limits.limit_ms2)
     return {
         "segments": len(source),
         "change_pct": round(100 * (len(source) / len(found.source) - 1), 1),

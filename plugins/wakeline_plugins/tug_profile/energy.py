@@ -12,6 +12,7 @@ from wakeline.plugin import Context
 from wakeline_plugins.tug_profile.craft import Limits
 from wakeline_plugins.tug_profile.features import IDLE_KN
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
+from wakeline_plugins.tug_profile.source import batches_of
 
 BOUNDS = ("low", "high")
 
@@ -36,8 +37,22 @@ class Engine:
         self, speed_kn: Floats, power: Floats | None, offsets: Ints, stops: Flags | None = None
     ) -> pl.DataFrame:
         """For each stretch the main engines' energy and fuel, and the auxiliaries' energy."""
+        long = np.diff(offsets) > 60 * self.params.push_min
+        long_stops = long & (False if stops is None else stops)
+        return pl.concat(
+            self._use(
+                speed_kn[rows],
+                None if power is None else power[rows],
+                own,
+                long_stops[first : first + len(own) - 1],
+            )
+            for first, rows, own in batches_of(offsets)
+        )
+
+    def _use(
+        self, speed_kn: Floats, power: Floats | None, offsets: Ints, long_stops: Flags
+    ) -> pl.DataFrame:
         p, seconds = self.params, np.diff(offsets)
-        long_stops = (seconds > 60 * p.push_min) & (False if stops is None else stops)
         berthed = np.repeat(long_stops, seconds)
         working = (speed_kn < p.push_kn) & ~berthed
         part = speed_kn / self.design_kn

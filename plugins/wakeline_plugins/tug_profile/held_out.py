@@ -36,14 +36,12 @@ def hold_out(
     unit = random.permutation(len(names))[unit] if len(names) > 1 else np.arange(len(source))
     later_s = np.cumsum(np.bincount(unit, source.seconds)[::-1])[::-1]
     first = 1 + int(np.abs(later_s[1:] - _SHARE * later_s[0]).argmin())
-    seen, unseen = (source.take(np.flatnonzero(side)) for side in (unit < first, unit >= first))
-    if len(seen.speed_kn) < params.duration_s:
+    if later_s[0] - later_s[first] < params.duration_s:
         return None
 
-    own, other = (
-        Portrait.of_source(side.speed_kn, side.offsets, target.bins.limit_ms2)
-        for side in (seen, unseen)
-    )
+    other = Portrait.of_source(source.take(np.flatnonzero(unit >= first)), target.bins.limit_ms2)
+    seen = source.take(np.flatnonzero(unit < first))
+    own = Portrait.of_source(seen, target.bins.limit_ms2)
     own_chain = learn_chain(seen, len(chain.initial))
     profile = synthesise(seen, own, own_chain, params.selection, params, random, progress)
     what = counted(len(names) - first, "vessel") if len(names) > 1 else "the record's last third"

@@ -46,7 +46,7 @@ def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
         cut = replace(cut, source=source)
         chain = learn_chain(source, conditions.k)
     with context.stage("Building the profile", 0.45 * main, 0.95 * main):
-        target = Portrait.of_source(source.speed_kn, source.offsets, limits.limit_ms2)
+        target = Portrait.of_source(source, limits.limit_ms2)
         profile, held_out = _build(source, target, chain, params, context)
     with context.stage("Describing the result", 0.95 * main, main):
         found = Findings(

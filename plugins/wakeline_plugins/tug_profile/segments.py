@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
+from wakeline.arrays import Flags, Floats, Ints, offsets_of
 from wakeline.plugin import Context
 from wakeline.tracks.model import TIME
 from wakeline_plugins.tug_profile import cleaning, filters
@@ -15,7 +15,7 @@ from wakeline_plugins.tug_profile.craft import Limits, readings_of
 from wakeline_plugins.tug_profile.energy import Engine
 from wakeline_plugins.tug_profile.features import IDLE_KN, PHASES, phases_of, tallies_of
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
-from wakeline_plugins.tug_profile.source import Source
+from wakeline_plugins.tug_profile.source import Source, batches_of
 
 _MARGIN_S = 60
 
@@ -101,13 +101,26 @@ def _cut_part(
     changes["berthed"] += int(seconds[moving_s < cleaning.LEAST_MOVING_S].sum())
     changes["open"] += int(seconds[~used & (moving_s >= cleaning.LEAST_MOVING_S)].sum())
 
-    rows, offsets = rows_of(first[used], seconds[used]), offsets_of(seconds[used])
-    speed = accel = whole[rows]
-    if len(rows):
-        speed = _polished(speed, offsets, limits, changes)
-        accel = filters.acceleration(speed, offsets)
-    whole[rows] = speed
+    inside, offsets = np.repeat(used, seconds), offsets_of(seconds[used])
+    speed = whole[inside]
+    for _, rows, own in batches_of(offsets):
+        speed[rows] = _polished(speed[rows], own, limits, changes)
+    whole[inside] = speed
 
+    spans = _spans(readings, record, edges)
+    if engine:
+        spans = spans.hstack(engine.use(whole, record.power, edges, stops=moving_s == 0))
+    del whole
+    accel = filters.acceleration(speed, offsets) if len(speed) else speed
+    power = None if record.power is None else record.power[inside]
+    source = Source(speed, power, spans.filter(used), tallies_of(speed, accel, offsets))
+    values = _fix_values(readings, record, inside, speed, accel) if per_fix else None
+    return Cut(source, spans.filter(~used), values, changes)
+
+
+def _spans(readings: pl.DataFrame, record: cleaning.Record, edges: Ints) -> pl.DataFrame:
+    """A row for each stretch between the edges, with the place of its middle."""
+    first, seconds = edges[:-1], np.diff(edges)
     spell = np.searchsorted(record.offsets, first, side="right") - 1
     start_s = record.start_s[spell] + first - record.offsets[spell]
     spans = pl.DataFrame(
@@ -121,13 +134,7 @@ def _cut_part(
     )
     latest = np.maximum.accumulate(record.reading_rows)
     middle = np.searchsorted(latest, first + seconds // 2).clip(max=len(latest) - 1)
-    spans = spans.hstack(readings.select("lon", "lat")[middle])
-    if engine:
-        spans = spans.hstack(engine.use(whole, record.power, edges, stops=moving_s == 0))
-    power = None if record.power is None else record.power[rows]
-    source = Source(speed, power, spans.filter(used), tallies_of(speed, accel, offsets))
-    values = _fix_values(readings, record, rows, speed, accel) if per_fix else None
-    return Cut(source, spans.filter(~used), values, changes)
+    return spans.hstack(readings.select("lon", "lat")[middle])
 
 
 def _edges(stopped: Flags, spells: Ints, split_s: float) -> Ints:
@@ -146,17 +153,17 @@ def _polished(speed_kn: Floats, offsets: Ints, limits: Limits, changes: Counter[
     eased = filters.limited(speed_kn, offsets, limits.limit_ms2)
     smooth = filters.smoothed(eased, offsets, filters.SAVITZKY_GOLAY).clip(0, limits.top_kn)
     smooth = filters.rounded(filters.limited(smooth, offsets, limits.limit_ms2))
-    changes["eased"] += int((np.abs(eased - speed_kn) > cleaning.CHANGED_KN).sum())
-    changes["smoothed"] += int((np.abs(smooth - eased) > cleaning.CHANGED_KN).sum())
+    changes["eased"] += cleaning.changed(speed_kn, eased)
+    changes["smoothed"] += cleaning.changed(eased, smooth)
     return smooth
 
 
 def _fix_values(
-    readings: pl.DataFrame, record: cleaning.Record, rows: Ints, speed_kn: Floats, accel: Floats
+    readings: pl.DataFrame, record: cleaning.Record, used: Flags, speed_kn: Floats, accel: Floats
 ) -> pl.DataFrame:
     """The cleaned acceleration and the phase at each reading that lies in a segment."""
     place = np.full(len(record.speed_kn) + 1, -1)
-    place[rows] = np.arange(len(rows))
+    place[:-1][used] = np.arange(len(speed_kn))
     at = place[record.reading_rows]
     inside, at = at >= 0, at[at >= 0]
     return (

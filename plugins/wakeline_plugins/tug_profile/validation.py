@@ -12,7 +12,7 @@ from numba import njit
 from wakeline.arrays import Floats, Ints
 from wakeline_plugins.tug_profile.features import features_of, tallies_of
 from wakeline_plugins.tug_profile.filters import acceleration
-from wakeline_plugins.tug_profile.source import batches_of
+from wakeline_plugins.tug_profile.source import Source, batches_of
 
 SPEED_BINS = 50
 ACCEL_BINS = 31
@@ -56,8 +56,9 @@ class Portrait:
         return Portrait(bins, features_of(np.vstack(tallies)), counts)
 
     @staticmethod
-    def of_source(speed_kn: Floats, offsets: Ints, limit_ms2: float) -> "Portrait":
-        return Portrait.of(speed_kn, offsets, Bins(float(speed_kn.max()), limit_ms2))
+    def of_source(source: Source, limit_ms2: float) -> "Portrait":
+        bins = Bins(float(source.speed_kn.max()), limit_ms2)
+        return Portrait.of(source.speed_kn, source.offsets, bins)
 
     def shares(self) -> Floats:
         return np.asarray(self.counts / self.counts.sum()).reshape(SPEED_BINS, ACCEL_BINS)
@@ -76,10 +77,8 @@ def judge(speed_kn: Floats, source: Portrait, offsets: Ints | None = None) -> Ve
     """Score a profile or, given their offsets, a set of segments."""
     offsets = np.array([0, len(speed_kn)]) if offsets is None else offsets
     own = Portrait.of(speed_kn, offsets, source.bins)
-    error, (kl, rho) = (
-        mean_error(own.features, source.features),
-        likeness(own.counts, source.counts),
-    )
+    error = mean_error(own.features, source.features)
+    kl, rho = likeness(own.counts, source.counts)
     return Verdict(score_of(error, kl, rho), error, kl, rho, own)
 
 

@@ -34,6 +34,12 @@ def joined(series):
     return np.concatenate(series), offsets_of(np.array(list(map(len, series))))
 
 
+def as_source(series):
+    speed, offsets = joined(series)
+    tallies = tallies_of(speed, filters.acceleration(speed, offsets), offsets)
+    return Source(speed, None, pl.DataFrame({"seconds": np.diff(offsets)}), tallies)
+
+
 def wander(random, seconds):
     return np.abs(np.cumsum(random.normal(0, 0.12, seconds))).round(6)
 
@@ -64,21 +70,21 @@ def test_the_smoothing_is_scipys_and_stays_within_a_series(series):
 
 @given(SERIES)
 def test_pooled_features_are_those_of_all_the_seconds(series):
-    speed, offsets = joined(series)
-    tallies = tallies_of(speed, filters.acceleration(speed, offsets), offsets)
-    assert features_of(tallies) == pytest.approx(tug_oracle.features(series, np.inf), abs=1e-6)
+    assert features_of(as_source(series).tallies) == pytest.approx(
+        tug_oracle.features(series, np.inf), abs=1e-6
+    )
 
 
 @given(SEEDS)
 def test_the_score_is_the_plain_one(seed):
     random = np.random.default_rng(seed)
     source, profile = [wander(random, 900) for _ in range(6)], wander(random, 1500)
-    ours = judge(profile, Portrait.of_source(*joined(source), 0.3)).score
+    ours = judge(profile, Portrait.of_source(as_source(source), 0.3)).score
     assert ours == pytest.approx(tug_oracle.score(profile, source), abs=1e-6)
 
 
 def test_a_feature_that_the_source_lacks_gives_no_nan():
-    steady = Portrait.of_source(np.full(500, 4.0), np.array([0, 500]), 0.3)
+    steady = Portrait.of_source(as_source([np.full(500, 4.0)]), 0.3)
     assert judge(np.full(100, 4.0), steady).score == pytest.approx(100)
     assert 0 < judge(np.linspace(0, 4, 100), steady).error < 1
 
@@ -131,9 +137,7 @@ def test_jaccard_counts_pairs(labels):
 def test_components_keep_85_percent_and_pass_over_a_feature_with_no_variance():
     random = np.random.default_rng(0)
     series = [1 + wander(random, 200) for _ in range(60)]  # never idle
-    speed, offsets = joined(series)
-    tallies = tallies_of(speed, filters.acceleration(speed, offsets), offsets)
-    found = reduce(Source(speed, None, pl.DataFrame(), tallies), 85)
+    found = reduce(as_source(series), 85)
     varying = np.array([tug_oracle.features([v], np.inf)[:-1] for v in series])
     shares = np.linalg.eigvalsh(np.corrcoef(varying.T))[::-1] / 12
     assert shares[: found.kept].sum() >= 0.85 > shares[: found.kept - 1].sum()
