@@ -7,7 +7,8 @@ from wakeline.arrays import Ints
 
 def summarise(trips: pl.DataFrame, clusters: Ints) -> pl.DataFrame:
     """A row for each cluster but -1: its trips, vessels, ship types, and median figures."""
-    members = trips.with_columns(cluster=clusters).filter(pl.col("cluster") >= 0)
+    needed = trips.select("vessel", "ship_type", "length_nm", "duration_min", "speed_kn")
+    members = needed.with_columns(cluster=clusters).filter(pl.col("cluster") >= 0)
     share = (100 * pl.col("len") / pl.col("len").sum()).round().cast(pl.Int64)
     types = (
         members.group_by("cluster", "ship_type")

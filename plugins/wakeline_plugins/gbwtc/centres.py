@@ -24,7 +24,9 @@ def densities(grid: GridTrips, count_fixes: bool) -> Floats:
         {"region": grid.region[trip], "x": grid.visits[:, 0], "y": grid.visits[:, 1]}
     )
     weight = pl.col("fixes").sum() if count_fixes else pl.len()
-    load = visits.with_columns(fixes=grid.fixes).select(weight.over("region", "x", "y"))
+    load = visits.with_columns(fixes=grid.fixes.astype(float)).select(
+        weight.over("region", "x", "y")
+    )
     return np.bincount(trip, load.to_series().to_numpy()) / np.diff(grid.offsets)
 
 

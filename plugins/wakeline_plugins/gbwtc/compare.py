@@ -1,18 +1,18 @@
 """Distances between chosen trips, on all cores, with never a matrix of all against all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints
 from wakeline.plugin import Context
-from wakeline_plugins.gbwtc.distance import LANES, edit_distances
+from wakeline_plugins.gbwtc.distance import LANES, edit_distances, paired_edit_distances
 from wakeline_plugins.gbwtc.grid import GridTrips
+from wakeline_plugins.gbwtc.sketches import Sketches
 
 _CHUNK_CELLS = 1e8  # table cells in a piece of work: some tens of milliseconds
-_CHUNK_QUERIES = 4000
 _DENSE_CENTRES = 128  # with more, each trip meets only its likeliest candidates
 _CANDIDATES = 12
 _BERTH_WEIGHT = 0.2
@@ -51,21 +51,40 @@ class Comparer:
         return self.grid.length_m + self.grace_m
 
     @cached_property
-    def sketch(self) -> Floats:
-        """A few coordinates a trip, close for trips that are close, to find candidates by."""
-        return self.grid.outline[:, [0, 2, 5, 7]]
-
-    @cached_property
     def _berths(self) -> Floats:
-        """The two ends' coordinates, shaped (end, axis, trip)."""
-        return np.ascontiguousarray(self.grid.outline[:, [0, -1]].transpose(1, 2, 0))
+        """The two ends' coordinates, with a row for each axis and two columns for each trip."""
+        return np.ascontiguousarray(self.grid.outline[:, [0, -1]].reshape(-1, 3).T)
 
-    def one_way(self, queries: Ints, others: Ints) -> Floats:
-        """`queries[g, :]` against `others[g, :]` for each group, on this thread."""
-        grid = self.grid
-        edits = edit_distances(grid.visits, grid.offsets, queries, others)
-        backwards = (queries < 0)[:, :, None]
-        a, b = np.where(backwards, ~queries[:, :, None], queries[:, :, None]), others[:, None, :]
+    def block(self, queries: Ints, others: Ints) -> Floats:
+        """Every query against every other, on this thread."""
+
+        def one_way(queries: Ints) -> Floats:
+            edits = edit_distances(self.grid.visits, self.grid.offsets, queries, others)
+            return self._measure(edits, queries[:, None], others)
+
+        return self._nearer_way(one_way, queries)
+
+    def pairs(self, few: Ints, many: Ints) -> Floats:
+        """Element by element, on this thread. Pairs that share a trip of `few` share a pass."""
+        order = np.argsort(few, axis=None)
+        others = many.take(order)
+
+        def one_way(queries: Ints) -> Floats:
+            edits = paired_edit_distances(self.grid.visits, self.grid.offsets, queries, others)
+            return self._measure(edits, queries, others)
+
+        out = np.empty(few.shape, np.float32)
+        out.put(order, self._nearer_way(one_way, few.take(order)))
+        return out
+
+    def _nearer_way(self, one_way: Callable[[Ints], Floats], queries: Ints) -> Floats:
+        forwards = one_way(queries)
+        return np.minimum(forwards, one_way(~queries)) if self.either_way else forwards
+
+    def _measure(self, edits: Floats, queries: Ints, b: Ints) -> Floats:
+        """The distance that this comparer uses, from the edit distance."""
+        grid, backwards = self.grid, queries < 0
+        a = np.where(backwards, ~queries, queries)
         apart = grid.region[a] != grid.region[b]
         if not (self.relative or apart.any()):
             return edits
@@ -85,22 +104,12 @@ class Comparer:
         return shares
 
     def _end_gaps(self, a: Ints, b: Ints, backwards: Flags, end: int) -> Floats:
-        berths = self._berths
+        """The squared gaps between the starts, for `end` 0, or between the ends, for 1."""
         squares: Floats = np.zeros(1, np.float32)
-        for axis in range(3):
-            gaps_m = berths[end ^ backwards, axis, a] - berths[end, axis][b]
-            squares = squares + np.square(gaps_m, dtype=np.float32)
+        own, other = 2 * a + (end ^ backwards), 2 * b + end
+        for axis in self._berths:
+            squares = squares + np.square(axis[own] - axis[other], dtype=np.float32)
         return squares
-
-    def block(self, queries: Ints, others: Ints) -> Floats:
-        """As `one_way`, but the nearer of both directions where direction is ignored."""
-        forwards = self.one_way(queries, others)
-        return np.minimum(forwards, self.one_way(~queries, others)) if self.either_way else forwards
-
-    def among(self, trips: Ints) -> Floats:
-        """A small square matrix, on this thread."""
-        square: Floats = self.block(trips[None], trips[None])[0]
-        return square
 
     def matrix(self, queries: Ints, others: Ints) -> Floats:
         """Every query against every other."""
@@ -108,9 +117,9 @@ class Comparer:
         out = np.empty((len(queries), len(others)), np.float32)
 
         def fill(columns: Ints) -> None:
-            out[:, columns] = self.block(queries[None], others[None, columns])[0]
+            out[:, columns] = self.block(queries, others[columns])
 
-        self.context.threads(fill, self._chunks(order, len(queries), LANES))
+        self.context.threads(fill, self._chunks(order, len(queries)))
         return out
 
     def square(self, trips: Ints) -> Floats:
@@ -120,7 +129,7 @@ class Comparer:
         out = np.empty((len(trips), len(trips)), np.float32)
 
         def fill(start: int) -> None:
-            strip = self.block(ordered[None, start:], ordered[None, start : start + LANES])[0]
+            strip = self.block(ordered[start:], ordered[start : start + LANES])
             out[start:, start : start + LANES], out[start : start + LANES, start:] = strip, strip.T
 
         self.context.threads(fill, range(0, len(trips), LANES))
@@ -131,54 +140,45 @@ class Comparer:
         """For each trip its `count` nearest, as places in `among`, nearest first, and how near."""
         # A sketch foretells a distance by berths so well that a few candidates are enough.
         if len(among) <= (_CANDIDATES if self.by_berths else _DENSE_CENTRES):
-            found = self.matrix(among, trips).T
-            likely = np.broadcast_to(np.arange(len(among)), found.shape)
-        else:
-            tree, wanted = self.tree(among), min(_CANDIDATES * (1 if count == 1 else 3), len(among))
+            return _least(self.matrix(among, trips).T, count)
+        sketches, wanted = self.sketches(among), _CANDIDATES * (1 if count == 1 else 3)
 
-            def candidates(rows: Ints) -> Ints:
-                places: Ints = tree.query(self.sketch[rows].reshape(len(rows), -1), wanted)[1]
-                return places % len(among)
+        def search(rows: Ints) -> tuple[Ints, Floats]:
+            likely = sketches.nearest(self.grid.outline[rows], wanted)
+            own, theirs = np.broadcast_arrays(rows[:, None], among[likely])
+            few, many = (own, theirs) if len(trips) <= len(among) else (theirs, own)
+            found = self._contenders(few, many) if count == 1 else self.pairs(few, many)
+            best, distances = _least(found, count)
+            return np.take_along_axis(likely, best, axis=1), distances
 
-            chunks = np.array_split(trips, len(trips) // _CHUNK_QUERIES + 1)
-            likely = np.concatenate(self.context.threads(candidates, chunks))
-            pairs = np.repeat(trips, wanted), among[likely].ravel()
-            found = self.pairs(*(pairs if len(trips) <= len(among) else pairs[::-1])).reshape(
-                likely.shape
-            )
-        if count == 1:
-            best = found.argmin(axis=1)[:, None]
-        else:
-            best = np.argsort(found, axis=1, kind="stable")[:, :count]
-        return np.take_along_axis(likely, best, axis=1), np.take_along_axis(found, best, axis=1)
+        found = self.context.threads(search, self._chunks(trips, wanted))
+        places, distances = map(np.concatenate, zip(*found, strict=True))
+        return places, distances
 
-    def pairs(self, few: Ints, many: Ints) -> Floats:
-        """`few[n]` against `many[n]`. Pairs that share a trip of `few` share a kernel pass."""
-        order = np.argsort(few, kind="stable")
-        runs = runs_of(few[order])
-        width = min(int(np.diff(runs).max()), LANES)
-        groups = offsets_of(-(-np.diff(runs) // width))
-        run = owners_of(groups)
-        first = runs[run] + places_of(groups) * width
-        out = np.empty(len(few), np.float32)
+    def _contenders(self, few: Ints, many: Ints) -> Floats:
+        """As `pairs`, but infinite where the berths alone show a pair to be no row's nearest."""
+        found = np.full(few.shape, np.inf, np.float32)
+        found[:, 0] = self.pairs(few[:, 0], many[:, 0])
+        no_edits = np.zeros_like(found)
+        least = self._nearer_way(lambda queries: self._measure(no_edits, queries, many), few)
+        contends = least < found[:, :1]
+        contends[:, 0] = False
+        found[contends] = self.pairs(few[contends], many[contends])
+        return found
 
-        def fill(chunk: Ints) -> None:
-            slots = order[
-                np.minimum(first[chunk, None] + np.arange(width), runs[run[chunk] + 1, None] - 1)
-            ]
-            out[slots] = self.block(few[slots[:, :1]], many[slots])[:, 0]
+    def sketches(self, trips: Ints) -> Sketches:
+        return Sketches(self.grid.outline[trips], self.either_way)
 
-        self.context.threads(fill, self._chunks(np.arange(len(run)), LANES, 1))
-        return out
-
-    def tree(self, trips: Ints) -> KDTree:
-        """The trips' sketches, followed by the reversed ones where direction is ignored."""
-        sketches = self.sketch[trips]
-        if self.either_way:
-            sketches = np.concatenate((sketches, sketches[:, ::-1]))
-        return KDTree(sketches.reshape(len(sketches), -1), balanced_tree=False)
-
-    def _chunks(self, items: Ints, pairs_each: int, unit: int) -> list[Ints]:
+    def _chunks(self, items: Ints, pairs_each: int) -> list[Ints]:
         cells_each = pairs_each * max(float(self.cells.mean()), 16) ** 2
-        size = unit * max(1, round(_CHUNK_CELLS / cells_each / unit))
+        size = LANES * max(1, round(_CHUNK_CELLS / cells_each / LANES))
         return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _least(distances: Floats, count: int) -> tuple[Ints, Floats]:
+    """The columns of each row's `count` least values, the least first, and those values."""
+    if count == 1:
+        best = distances.argmin(axis=1)[:, None]
+    else:
+        best = np.argsort(distances, axis=1, kind="stable")[:, :count]
+    return best, np.take_along_axis(distances, best, axis=1)

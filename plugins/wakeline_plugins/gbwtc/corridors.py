@@ -93,10 +93,10 @@ def _passing(points: Floats) -> tuple[Floats, float]:
     offset = paths[0][None, :, None] - paths[:, None, :-1]
     along = np.clip((offset * leg.conj()).real / (np.abs(leg) ** 2 + 1e-9), 0, 1)
     miss = along * leg - offset  # by trip, station and leg
-    distance = np.abs(miss)
+    squared = miss.real**2 + miss.imag**2
     station = np.arange(STATIONS)
-    trip = np.argsort(distance.min(axis=2), axis=0, kind="stable")[: ceil(SHARE * len(paths))]
-    closest = distance.argmin(axis=2)[trip, station]
+    trip = np.argsort(squared.min(axis=2), axis=0, kind="stable")[: ceil(SHARE * len(paths))]
+    closest = squared.argmin(axis=2)[trip, station]
 
     start, end = points[trip, closest], points[trip, closest + 1]
     passing = start + (end - start) * along[trip, station, closest, None]

@@ -5,11 +5,15 @@ sets the finer scale: a route with a gap down its middle is two ways, and two cl
 no gap between them are one.
 """
 
+from functools import partial
+from itertools import compress
+
 import numpy as np
 
 from wakeline.arrays import Flags, Floats, Ints
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.squares import Squares
 from wakeline_plugins.gbwtc.update import MEMBERS, Clustering, assign, medoid, without_small
 
 _ROUNDS = 6
@@ -21,18 +25,12 @@ _BERTHS_APART = 5  # tolerances, as a share of the length, within which two ends
 
 def discover(comparer: Comparer, params: RouteParameters) -> Clustering:
     clustering = assign(comparer, _leaders(comparer, params), params)
-    judged: dict[bytes, list[int]] = {}
-
-    def recentre(members: Ints) -> list[int]:
-        key = members.tobytes()
-        if key not in judged:
-            judged[key] = _centres_of(members, comparer.among(members), params)
-        return judged[key]
-
+    squares = Squares(comparer)
     for _ in range(_ROUNDS):
         members, sizes = clustering.members(comparer), clustering.sizes
         kept = (sizes >= params.least_trips) & ~_redundant(comparer, clustering, members, params)
-        found = comparer.context.threads(recentre, [members[c] for c in np.flatnonzero(kept)])
+        members = list(compress(members, kept))
+        found = map(partial(_centres_of, params=params), members, squares.of(members))
         centres = np.array([centre for pair in found for centre in pair])
         if not kept.any() or np.array_equal(centres, clustering.centres):
             break
@@ -65,7 +63,7 @@ def _leaders(comparer: Comparer, params: RouteParameters) -> Ints:
     neighbours, distances = comparer.nearest(everyone, everyone, wanted)
     order = np.argsort(distances.mean(axis=1), kind="stable")
     needed = min(params.least_trips, distances.shape[1])
-    tree = comparer.tree(everyone)
+    sketches = comparer.sketches(everyone)
     free = np.ones(len(everyone), bool)
     leaders = []
     for trip in order[distances[order, needed - 1] <= params.tolerance]:
@@ -73,11 +71,9 @@ def _leaders(comparer: Comparer, params: RouteParameters) -> Ints:
             continue
         comparer.context.progress(0)
         reach_m = _SKETCH_REACH * params.tolerance * comparer.scale_m[trip]
-        near = np.unique(
-            np.array(tree.query_ball_point(comparer.sketch[trip].ravel(), reach_m)) % len(free)
-        )
-        near = near[free[near]]
-        near = near[comparer.block(np.array([[trip]]), near[None])[0, 0] <= params.tolerance]
+        near = sketches.within(comparer.grid.outline[trip], reach_m)
+        near = np.unique(near[free[near]])
+        near = near[comparer.block(np.array([trip]), near)[0] <= params.tolerance]
         if len(near) >= params.least_trips:
             leaders.append(trip)
             free[near] = False
@@ -137,7 +133,7 @@ def _redundant(
         if changed[route] or changed[other] or (sizes[route], route) > (sizes[other], other):
             continue
         both = np.concatenate((members[route], members[other]))
-        from_a, from_b = comparer.block(centres[None, [route, other]], both[None])[0]
+        from_a, from_b = comparer.block(centres[[route, other]], both)
         apart = distances[route, rank]
         if apart < _least_parting(params) or parting(from_a, from_b, apart) < 0.5:
             redundant[route] = changed[route] = changed[other] = True

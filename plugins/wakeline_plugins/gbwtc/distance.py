@@ -31,25 +31,42 @@ def visits_of(cells: Floats, within: Floats, weight: Floats) -> Floats:
 
 
 def edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -> Floats:
-    """Distances in cells, for groups of pairs: `queries[g, :]` against `others[g, :]`.
+    """The distance in cells from each query to each of the others.
 
-    The answer has the shape (groups, queries in a group, others in a group). `others` should be
-    sorted by length within a group, as `LANES` of them at a time are padded to the longest. A query
-    written as `~n` is trip `n` sailed backwards.
+    `others` should be sorted by length, as `LANES` of them at a time are padded to the longest.
+    A query written as `~n` is trip `n` sailed backwards.
     """
-    longest = int((offsets[others + 1] - offsets[others]).max(initial=0))
-    out = np.empty((len(queries), queries.shape[1], others.shape[1]), np.float32)
-    packed = np.zeros(longest * FIELDS * LANES, np.float32)
-    row = np.zeros((longest + 1) * LANES, np.float32)
-    queries, others = np.array(queries, np.int64, order="C"), np.array(others, np.int64, order="C")
-    _compare(
-        visits.ravel(), offsets, queries, others, packed, row, np.zeros(LANES, np.float32), out
+    out = np.empty((len(queries), len(others)), np.float32)
+    _each_with_all(
+        visits.ravel(), offsets, *_indices(queries, others), *_room(offsets, others), out
     )
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _compare(
+def paired_edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -> Floats:
+    """As `edit_distances`, for `queries[n]` against `others[n]`. Equal queries should adjoin."""
+    out = np.empty(len(queries), np.float32)
+    _in_pairs(visits.ravel(), offsets, *_indices(queries, others), *_room(offsets, others), out)
+    return out
+
+
+def _indices(queries: Ints, others: Ints) -> tuple[Ints, Ints]:
+    """Of one type, so that each kernel is compiled once."""
+    return np.array(queries, np.int64), np.array(others, np.int64)
+
+
+def _room(offsets: Ints, others: Ints) -> tuple[Floats, Floats, Floats]:
+    """The kernels' `packed`, `row` and `carry`."""
+    longest = int((offsets[others + 1] - offsets[others]).max(initial=0))
+    packed, row = (
+        np.zeros(longest * FIELDS * LANES, np.float32),
+        np.zeros((longest + 1) * LANES, np.float32),
+    )
+    return packed, row, np.zeros(LANES, np.float32)
+
+
+@njit(cache=True, nogil=True)
+def _each_with_all(
     visits: Floats,
     offsets: Ints,
     queries: Ints,
@@ -59,22 +76,51 @@ def _compare(
     carry: Floats,
     out: Floats,
 ) -> None:
-    for group in range(len(queries)):
-        for first in range(0, others.shape[1], LANES):
-            lanes = min(LANES, others.shape[1] - first)
-            longest = 0
-            for lane in range(lanes):
-                other = others[group, first + lane]
-                start, length = offsets[other], offsets[other + 1] - offsets[other]
-                longest = max(longest, length)
-                for n in range(length * FIELDS):
-                    packed[n * LANES + lane] = visits[start * FIELDS + n]
-            for q in range(queries.shape[1]):
-                _fill_table(visits, offsets, queries[group, q], packed, longest, row, carry)
-                for lane in range(lanes):
-                    other = others[group, first + lane]
-                    length = offsets[other + 1] - offsets[other]
-                    out[group, q, first + lane] = row[length * LANES + lane]
+    for first in range(0, len(others), LANES):
+        some = others[first : first + LANES]
+        longest = _pack(visits, offsets, some, packed)
+        for n in range(len(queries)):
+            _fill_table(visits, offsets, queries[n], packed, longest, row, carry)
+            _read_off(offsets, some, row, out[n, first:])
+
+
+@njit(cache=True, nogil=True)
+def _in_pairs(
+    visits: Floats,
+    offsets: Ints,
+    queries: Ints,
+    others: Ints,
+    packed: Floats,
+    row: Floats,
+    carry: Floats,
+    out: Floats,
+) -> None:
+    first = 0
+    for stop in range(1, len(queries) + 1):
+        if stop == len(queries) or stop == first + LANES or queries[stop] != queries[first]:
+            longest = _pack(visits, offsets, others[first:stop], packed)
+            _fill_table(visits, offsets, queries[first], packed, longest, row, carry)
+            _read_off(offsets, others[first:stop], row, out[first:])
+            first = stop
+
+
+@njit(cache=True, nogil=True)
+def _pack(visits: Floats, offsets: Ints, others: Ints, packed: Floats) -> int:
+    """Lay each trip in a lane of `packed`, and give the greatest length."""
+    longest = 0
+    for lane in range(len(others)):
+        start, stop = offsets[others[lane]], offsets[others[lane] + 1]
+        longest = max(longest, stop - start)
+        for n in range((stop - start) * FIELDS):
+            packed[np.uint64(n * LANES + lane)] = visits[np.uint64(start * FIELDS + n)]
+    return longest
+
+
+@njit(cache=True, nogil=True)
+def _read_off(offsets: Ints, others: Ints, row: Floats, out: Floats) -> None:
+    for lane in range(len(others)):
+        length = offsets[others[lane] + 1] - offsets[others[lane]]
+        out[lane] = row[length * LANES + lane]
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numba import njit
 
 from wakeline import Fleet, Tracks, WakelineError
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of, runs_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
 from wakeline.tracks.paths import Paths
+from wakeline_plugins.gbwtc.batches import batches
 from wakeline_plugins.gbwtc.distance import visits_of
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions
@@ -33,8 +36,8 @@ class Sequences(NamedTuple):
     """The summed positions of each visit's fixes, in cells."""
     fixes: Floats
 
-    def keeping(self, kept: Flags | Ints) -> "Sequences":
-        return Sequences(self.trip[kept], self.cells[kept], self.total[kept], self.fixes[kept])
+    def take(self, rows: Ints) -> "Sequences":
+        return Sequences(*(column.take(rows, axis=0) for column in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,43 +107,55 @@ def serialise_part(
     tracks: Tracks, regions: Regions, cell_m: float, params: RouteParameters
 ) -> GridTrips:
     trips = tracks.own(regions.of_trip)
-    paths = Paths.of(tracks, trips)
+    region, places = (
+        trips["region"].to_numpy(),
+        np.full(trips.height, params.most_cells * _FILL_STEPS),
+    )
+    return GridTrips.concat(
+        [
+            _on_grid(paths, region[rows], regions.centres, cell_m, params)
+            for rows, paths in batches(tracks, trips, places)
+        ]
+    )
+
+
+def _on_grid(
+    paths: Paths, region: Ints, centres: Floats, cell_m: float, params: RouteParameters
+) -> GridTrips:
     if params.abnormal_cells == "spikes":
         paths = paths.keeping(~spikes(paths, cell_m))
         steps = np.minimum(paths.lengths_m / cell_m, params.most_cells) * _FILL_STEPS
         places = paths.stations(steps.astype(np.int64) + 2)
     else:
         places = paths
-    region, trip = trips["region"].to_numpy(), owners_of(places.offsets)
-    plane = np.empty((len(trip), 2))
-    for r in np.unique(region):
-        inside = region[trip] == r
-        plane[inside] = to_plane(places.points[inside], regions.centres[r])
+    plane = np.empty((len(places.points), 2))
+    for first, stop in pairwise(runs_of(region)):
+        rows = slice(places.offsets[first], places.offsets[stop])
+        plane[rows] = to_plane(places.points[rows], centres[region[first]])
 
-    trip, cells, total, fixes = to_sequences(trip, plane / cell_m, params)
+    trip, cells, total, fixes = to_sequences(owners_of(places.offsets), plane / cell_m, params)
     within = total / fixes[:, None] - cells - 0.5
     weight = fixes if params.merging == "sum" else np.ones_like(fixes)
     if params.merging == "off":
         within, weight = 0 * within, _NEVER_MERGES * weight
     outline = paths.stations(OUTLINE).points.reshape(-1, OUTLINE, 3)
-    visits, offsets = (
-        visits_of(cells, within, weight),
-        offsets_of(np.bincount(trip, minlength=len(paths))),
+    visits = visits_of(cells, within, weight)
+    offsets = offsets_of(np.bincount(trip, minlength=len(paths)))
+    return GridTrips(
+        cell_m, visits, offsets, fixes.astype(np.float32), region, paths.lengths_m, outline
     )
-    return GridTrips(cell_m, visits, offsets, fixes, region, paths.lengths_m, outline)
 
 
 def to_sequences(trip: Ints, positions: Floats, params: RouteParameters) -> Sequences:
     """Positions, measured in cells, with the redundant, abnormal and stranded cells taken out."""
-    sequences = _without_redundant(
-        Sequences(trip, np.floor(positions), positions, np.ones(len(trip)))
-    )
     if not len(trip):
-        return sequences
+        return Sequences(trip, positions, positions, np.ones(0))
+    sequences = Sequences(trip.copy(), np.floor(positions), positions.copy(), np.ones(len(trip)))
+    sequences = _without(sequences, np.zeros(len(trip), bool))
     if params.abnormal_cells == "isolated":
-        sequences = _without_redundant(sequences.keeping(~_isolated(sequences)))
-    sequences = _without_redundant(sequences.keeping(~_stranded(sequences, params.stranded_run)))
-    return sequences.keeping(_evenly(runs_of(sequences.trip), params.most_cells))
+        sequences = _without(sequences, _isolated(sequences))
+    sequences = _without(sequences, _stranded(sequences, params.stranded_run))
+    return sequences.take(_evenly(runs_of(sequences.trip), params.most_cells))
 
 
 def spikes(paths: Paths, cell_m: float) -> Flags:
@@ -167,11 +182,30 @@ def _steps(sequences: Sequences, apart: int = 1) -> Floats:
     return np.where(trip[apart:] == trip[:-apart], steps[:, 0] + steps[:, 1], np.nan)
 
 
-def _without_redundant(sequences: Sequences) -> Sequences:
-    """A cell equal to the one before joins it."""
-    first = np.flatnonzero(np.append(True, _steps(sequences) != 0)[: len(sequences.trip)])
-    total, fixes = np.add.reduceat(sequences.total, first), np.add.reduceat(sequences.fixes, first)
-    return Sequences(sequences.trip[first], sequences.cells[first], total, fixes)
+def _without(sequences: Sequences, dropped: Flags) -> Sequences:
+    """Drop some cells, and then the redundant ones. It overwrites `sequences`."""
+    count = _close_up(*sequences, dropped)
+    return Sequences(*(column[:count] for column in sequences))
+
+
+@njit(cache=True, nogil=True)
+def _close_up(trip: Ints, cells: Floats, total: Floats, fixes: Floats, dropped: Flags) -> int:
+    """Move the kept visits to the front, and count them. A cell equal to the one before joins it."""
+    last = -1
+    for n in range(len(trip)):
+        if dropped[n]:
+            continue
+        same_cell = cells[n, 0] == cells[last, 0] and cells[n, 1] == cells[last, 1]
+        if last >= 0 and trip[n] == trip[last] and same_cell:
+            fixes[last] += fixes[n]
+            for axis in range(2):
+                total[last, axis] += total[n, axis]
+        else:
+            last += 1
+            trip[last], fixes[last] = trip[n], fixes[n]
+            for axis in range(2):
+                cells[last, axis], total[last, axis] = cells[n, axis], total[n, axis]
+    return last + 1
 
 
 def _isolated(sequences: Sequences) -> Flags:

@@ -6,19 +6,19 @@ metres all over the Earth, and the same cells for any data.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import shapely
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Flags, Floats, Ints, owners_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, owners_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees
 from wakeline.tracks.model import SPAN, TIME
 from wakeline.tracks.paths import Paths
 from wakeline.wkb import wkb_of
+from wakeline_plugins.gbwtc.batches import batches
 
 OTHER_VESSELS = 2
 """Water is a lane for a trip when this many other vessels use it, or a route runs through it."""
@@ -28,7 +28,7 @@ _ROUND_SIZES_M = np.outer(10.0 ** np.arange(1, 5), [1, 2.5, 5]).ravel()
 _MOST_CELLS_A_TRIP = 5000
 _ROW = 2**32
 _BEYOND = 2**62  # no cell, and after every cell
-_CHUNK_PLACES = 1_000_000
+_SUM_AT_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,11 @@ def choose_lane_grid(trips: pl.DataFrame, cell_m: float | None) -> LaneGrid:
 
 def count_traffic(fleet: Fleet, grid: LaneGrid, on_route: Flags, context: Context) -> pl.DataFrame:
     """For each `cell` that a trip touches: its `trips`, `vessels` and `route_trips`."""
-    trips = fleet.trips.select("track", on_route=on_route)
+    trips = fleet.trips.select("track", on_route=on_route).rechunk()
     counts: list[pl.DataFrame] = []
     for part in context.each_part(_count_part, fleet, grid=grid, trips=trips):
         counts.append(part)
-        if sum(map(len, counts[1:])) > max(len(counts[0]), _CHUNK_PLACES):
+        if sum(map(len, counts[1:])) > max(len(counts[0]), _SUM_AT_ROWS):
             counts = [_summed(counts)]
     return _summed(counts).sort("cell")
 
@@ -99,27 +99,22 @@ def measure_straying(
     return pl.concat(context.map_parts(_straying_part, fleet, **shared))
 
 
-def _places(tracks: Tracks, trips: pl.DataFrame, grid: LaneGrid) -> Iterator[pl.DataFrame]:
-    """The trips, by `row`, at every half cell, a bounded number of places at a time."""
+def _places(
+    tracks: Tracks, trips: pl.DataFrame, grid: LaneGrid
+) -> Iterator[tuple[Ints, Paths, Floats]]:
+    """Batches of places, at every half cell: their trips' rows, the places, and their steps."""
     cells = trips["length_nm"].to_numpy() * NAUTICAL_MILE_M / grid.cell_m
     counts = (2 * np.minimum(cells, _MOST_CELLS_A_TRIP)).astype(np.int64) + 2
-    chunks = runs_of(np.cumsum(counts) // _CHUNK_PLACES) if len(counts) else np.zeros(2, int)
-    for start, stop in pairwise(chunks):
-        chunk = trips[start:stop]
-        paths = Paths.of(tracks, chunk)
-        places = paths.stations(counts[start:stop])
+    for rows, paths in batches(tracks, trips, counts):
+        places = paths.stations(counts[rows])
         owner = owners_of(places.offsets)
-        yield pl.select(
-            row=owner + start,
-            cell=grid.cells(places.points),
-            time=pl.Series(np.rint(places.seconds * 1e6)).cast(pl.Int64).cast(TIME),
-            step_m=(paths.lengths_m / counts[start:stop])[owner],
-        )
+        yield owner + rows.start, places, (paths.lengths_m / counts[rows])[owner]
 
 
 def _count_part(tracks: Tracks, grid: LaneGrid, trips: pl.DataFrame) -> pl.DataFrame:
     visits = pl.concat(
-        places.select("cell", "row").unique() for places in _places(tracks, tracks.trips, grid)
+        pl.DataFrame({"cell": grid.cells(places.points), "row": rows}).unique()
+        for rows, places, _ in _places(tracks, tracks.trips, grid)
     )
     own = tracks.own(trips).with_columns(vessel=tracks.trips["vessel"].rle_id())
     return (
@@ -137,15 +132,20 @@ def _straying_part(
     tracks: Tracks, grid: LaneGrid, lanes: Ints, trips: pl.DataFrame
 ) -> pl.DataFrame:
     trips = tracks.own(trips)
-    return pl.concat(
-        _straying(places.with_columns(trips["trip"].gather(places["row"])), lanes)
-        for places in _places(tracks, trips, grid)
-    )
+    found = []
+    for rows, places, step_m in _places(tracks, trips, grid):
+        cells = grid.cells(places.points)
+        marked = pl.select(
+            trip=trips["trip"].gather(rows),
+            time=pl.Series(np.rint(places.seconds * 1e6)).cast(pl.Int64).cast(TIME),
+            step_m=step_m,
+            outside=lanes[np.searchsorted(lanes, cells)] != cells,
+        )
+        found.append(_straying(marked))
+    return pl.concat(found)
 
 
-def _straying(places: pl.DataFrame, lanes: Ints) -> pl.DataFrame:
-    cells = places["cell"].to_numpy()
-    places = places.with_columns(outside=lanes[np.searchsorted(lanes, cells)] != cells)
+def _straying(places: pl.DataFrame) -> pl.DataFrame:
     longest = (
         places.with_columns(run=pl.struct("trip", "outside").rle_id())
         .filter("outside")

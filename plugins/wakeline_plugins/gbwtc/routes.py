@@ -1,5 +1,7 @@
 """Pairing the two directions of each route, and numbering the pairs from the busiest down."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -37,9 +39,7 @@ def name_routes(comparer: Comparer, clustering: Clustering) -> tuple[Clustering,
         name=pl.when(again).then(name + " back").otherwise(name),
         reverse=pl.when(pl.col("twin") != pl.col("cluster")).then("twin"),
     )
-    return Clustering(
-        centres, place[clustering.nearest], clustering.distance, clustering.fits
-    ), routes
+    return replace(clustering, centres=centres, nearest=place[clustering.nearest]), routes
 
 
 def _twins(comparer: Comparer, centres: Ints) -> Ints:
@@ -47,11 +47,9 @@ def _twins(comparer: Comparer, centres: Ints) -> Ints:
     measure = Comparer(
         comparer.grid, comparer.context, relative=True, by_berths=True, either_way=False
     )
-    backwards = measure.sketch[centres, ::-1].reshape(len(centres), -1)
-    candidates = measure.tree(centres).query(
-        backwards, range(1, min(_TWIN_CANDIDATES, len(centres)) + 1)
-    )[1]
-    distances = measure.block(~centres[:, None], centres[candidates])[:, 0]
+    backwards = comparer.grid.outline[centres, ::-1]
+    candidates = measure.sketches(centres).nearest(backwards, _TWIN_CANDIDATES)
+    distances = measure.pairs(*np.broadcast_arrays(~centres[:, None], centres[candidates]))
     twin = np.arange(len(centres))
     for route, rank in sorted(
         np.argwhere(distances < _TWIN_DISTANCE), key=lambda at: distances[tuple(at)]
@@ -66,11 +64,7 @@ def _ways(outlines: Floats, lengths_m: Floats, either_way: bool) -> list[str]:
     start, end = outlines[:, 0], outlines[:, -1]
     point = np.rint(bearing_deg(start, end) / 45).astype(int) % 8
     loops = distance_m(start, end) < _ROUND_TRIP * lengths_m
-    return [
-        "loop"
-        if loop
-        else f"{_COMPASS[p % 4]}–{_COMPASS[p % 4 + 4]}"
-        if either_way
-        else _COMPASS[p]
-        for p, loop in zip(point, loops, strict=True)
+    names = [
+        f"{_COMPASS[p % 4]}–{_COMPASS[p % 4 + 4]}" if either_way else _COMPASS[p] for p in point
     ]
+    return ["loop" if loop else name for name, loop in zip(names, loops, strict=True)]

@@ -39,8 +39,9 @@ def judge(
     strays = cells / (cells + _LONG_STRETCH_CELLS)
     unlike = pl.col("distance").rank() / pl.len()
     unrouted = pl.col("cluster") < 0
+    strayed = trips.select("trip").join(straying, on="trip", how="left", maintain_order="left")
     return ranked(
-        trips.join(straying, on="trip", how="left", maintain_order="left")
+        trips.with_columns(strayed)
         .with_columns(
             status=pl.when(~unrouted)
             .then(pl.lit(ROUTE))

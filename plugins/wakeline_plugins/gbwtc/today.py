@@ -60,7 +60,8 @@ def compare_with(path: Path, fleet: Fleet, params: RouteParameters, context: Con
         ],
         layers=[
             *findings.layers(),
-            VectorLayer("unusual_speed", "Unusual speed", paced, "alert", label="reason"),
+            # Solid, since the off-lane trips are the dashed ones.
+            VectorLayer("unusual_speed", "Unusual speed", paced, "main", label="reason"),
         ],
         charts=[findings.speed_chart()] if sailed.height else [],
         model=normal.to_model(),  # or a run into the model's own folder would remove it

@@ -10,6 +10,7 @@ from wakeline.cluster.sampling import members_of
 from wakeline_plugins.gbwtc import outliers
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.squares import Squares
 
 MEMBERS = 128
 """A route's centre, and whether it is really two, are judged from this many of its trips."""
@@ -103,11 +104,11 @@ def medoid(members: Ints, distances: Floats) -> int:
 
 
 def converge(comparer: Comparer, centres: Ints, params: RouteParameters) -> Clustering:
+    squares = Squares(comparer)
     for _ in range(_MOST_ROUNDS):
         clustering = assign(comparer, centres, params)
-        moved = comparer.context.threads(
-            lambda members: medoid(members, comparer.among(members)), clustering.members(comparer)
-        )
+        members = clustering.members(comparer)
+        moved = list(map(medoid, members, squares.of(members)))
         if np.array_equal(moved, centres):
             break
         centres = np.array(moved)

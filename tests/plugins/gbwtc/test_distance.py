@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wakeline.arrays import offsets_of
-from wakeline_plugins.gbwtc.distance import LANES, edit_distances, visits_of
+from wakeline_plugins.gbwtc.distance import LANES, edit_distances, paired_edit_distances, visits_of
 
 # A visit is a cell and its fixes. Sixteenths are exact in float32, so ties fall alike.
 inside = st.integers(0, 15).map(lambda n: n / 16)
@@ -39,7 +39,7 @@ def plain(a, b):
     return table(len(a) - 1, len(b) - 1)
 
 
-def kernel(sequences, queries, others):
+def kernel(sequences, queries, others, distances=edit_distances):
     flat = [visit for trip in sequences for visit in trip]
     packed = visits_of(
         np.array([cell for cell, _ in flat], float),
@@ -47,7 +47,7 @@ def kernel(sequences, queries, others):
         np.array([len(fixes) for _, fixes in flat], float),
     )
     offsets = offsets_of(np.array([len(trip) for trip in sequences]))
-    return edit_distances(packed, offsets, np.array([queries]), np.array([others]))[0]
+    return distances(packed, offsets, np.array(queries), np.array(others))
 
 
 @given(trips)
@@ -57,6 +57,9 @@ def test_the_kernel_agrees_with_its_twin_in_both_directions(sequences):
     for queries, step in ((everyone, 1), (~everyone, -1)):
         expected = np.array([[plain(a[::step], b) for b in sequences] for a in sequences])
         assert np.array_equal(kernel(sequences, queries, others), expected[:, others])
+        pairs = np.repeat(queries, len(others)), np.tile(others, len(queries))
+        paired = kernel(sequences, *pairs, paired_edit_distances)
+        assert np.array_equal(paired, expected[:, others].ravel())
 
 
 def test_trips_either_side_of_an_edge_merge():

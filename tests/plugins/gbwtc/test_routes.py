@@ -171,13 +171,13 @@ def test_labels_parts_and_repetition_change_nothing(read):
 
 
 def test_the_comparisons_grow_linearly(read, monkeypatch):
-    counts, one_way = [], Comparer.one_way
+    counts, measure = [], Comparer._measure
 
-    def counting(self, queries, others):
-        counts[-1].append(queries.size * others.shape[1])
-        return one_way(self, queries, others)
+    def counting(self, edits, *trips):
+        counts[-1].append(edits.size)
+        return measure(self, edits, *trips)
 
-    monkeypatch.setattr(Comparer, "one_way", counting)
+    monkeypatch.setattr(Comparer, "_measure", counting)
     for each in (150, 600):
         counts.append([])
         wakeline.run("gbwtc", read(passages(random_ways(15, 20_000), each, fixes=8, step_s=200)))
