@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, runs_of
+from wakeline.cluster.sampling import members_of
 from wakeline.cluster.summary import summarise
 from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m
 from wakeline.tracks.ship_types import UNKNOWN
-from wakeline_plugins.erl_dtc.series import Series
+from wakeline_plugins.erl_dtc.series import MOST_FIXES, Series
 
 SPEED_STEP_KN, _SPEED_BINS = 0.5, 100
 COURSE_STEP_DEG, _COURSE_BINS = 15, 24
@@ -24,7 +25,8 @@ def profile(series: Series, _embeddings: Floats) -> pl.DataFrame:
 
     def counted(bins: Floats, count: int, wanted: Flags | slice) -> Ints:
         cells = (series.owner * count + bins.astype(np.int64))[wanted]
-        return np.bincount(cells, minlength=len(series) * count).reshape(-1, count).astype(np.int32)
+        fixes = np.bincount(cells, minlength=len(series) * count)
+        return fixes.reshape(-1, count).astype(np.min_scalar_type(MOST_FIXES))
 
     speed = np.clip(series.speed_kn // SPEED_STEP_KN, 0, _SPEED_BINS - 1)
     course = np.rint(series.course_deg / COURSE_STEP_DEG) % _COURSE_BINS
@@ -82,8 +84,12 @@ class Group:
 
 def groups_of(spans: pl.DataFrame) -> list[Group]:
     """`spans` has `cluster`, `distance` and the profiles."""
-    members = spans.filter(pl.col("cluster") >= 0).sort("cluster", "distance", maintain_order=True)
-    return [Group(rows["cluster"][0], rows) for rows in members.partition_by("cluster")]
+    clusters, order = (
+        spans["cluster"].to_numpy(),
+        np.argsort(spans["distance"].to_numpy(), kind="stable"),
+    )
+    members = members_of(clusters, clusters.max() + 1, order)
+    return [Group(cluster, spans[rows]) for cluster, rows in enumerate(members) if len(rows)]
 
 
 def cards(groups: list[Group], trips: pl.DataFrame, clusters: Ints, spans: Ints) -> pl.DataFrame:

@@ -53,15 +53,15 @@ def learn(
         )
     middle = 0.05 + 0.75 * params.epochs / (params.epochs + params.joint_epochs)
     trainer = pre_trained(fleet, spans, params, params.joint_epochs, middle, context)
-    k, charts = params.k, []
+    k, charts, embeddings = params.k, [], trainer.embeddings()
     if k is None:
         with context.stage("Choosing the number of groups", middle, middle + 0.03):
-            guiding = guide(trainer, trainer.embeddings(), MOST_K, params)
+            guiding = guide(trainer, embeddings, MOST_K, params)
             spread = spreads(guiding, context.seed, context.progress)
             k = elbow_of(spread)
             charts.append(elbow_chart(spread, k))
     with context.stage("Joint training", middle + 0.03, 0.83):
-        embeddings, centres = train_jointly(trainer, k, params)
+        embeddings, centres = train_jointly(trainer, embeddings, k, params)
     with context.stage("Laying out the embedding", 0.83, 0.9):
         layout = Layout.of(embeddings, context.seed, trainer.pulse)
 

@@ -12,7 +12,7 @@ from wakeline.plugin import Context
 from wakeline.plugin.context import MOST_FIX_VALUES
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.parameters import Design
-from wakeline_plugins.erl_dtc.reading import read_part
+from wakeline_plugins.erl_dtc.reading import Stretch, read_part
 from wakeline_plugins.erl_dtc.series import Series
 from wakeline_plugins.erl_dtc.spans import Spans, each_trip
 
@@ -85,15 +85,14 @@ def _encode_part(
     described = describe(part.series, embeddings).with_columns(
         abroad=encoder.waters.excludes(part.series) & design.position
     )
-    along = np.interp(np.arange(part.fixes.height), part.source, attention).astype(np.float32)
 
     vectors = embeddings
     if trips is not None and (alone := read_part(tracks, trips, design)):
         own = encoder.embed(alone.series, encoder.statistics(alone.series))[0]
         vectors = np.hstack((embeddings[part.of_trip], own))
-    return Encoded(
-        embeddings,
-        described,
-        part.fixes.select("track", "time", attention=along.round(3)) if attends else None,
-        vectors,
-    )
+    return Encoded(embeddings, described, _at_fixes(part, attention) if attends else None, vectors)
+
+
+def _at_fixes(part: Stretch, attention: Floats) -> pl.DataFrame:
+    along = np.interp(np.arange(part.fixes.height), part.source, attention).astype(np.float32)
+    return part.fixes.select("track", "time", attention=along.round(3))

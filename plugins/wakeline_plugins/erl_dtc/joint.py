@@ -28,16 +28,17 @@ def guide(trainer: Trainer, embeddings: Floats, k: int, params: ClusterParameter
     return diffuse(axes, trainer.neighbours, k)
 
 
-def train_jointly(trainer: Trainer, k: int, params: ClusterParameters) -> tuple[Floats, Floats]:
-    """The embeddings and the centres after the last epoch."""
-    embeddings = trainer.embeddings()
+def train_jointly(
+    trainer: Trainer, embeddings: Floats, k: int, params: ClusterParameters
+) -> tuple[Floats, Floats]:
+    """From the pre-trained embeddings, the embeddings and the centres after the last epoch."""
     guiding = guide(trainer, embeddings, k, params)
     clusters = k_means(guiding, k, trainer.context.seed)[0]
 
     def objective_of(epoch: int) -> Objective:
         nonlocal embeddings, guiding, clusters
-        if epoch:
-            embeddings = trainer.embeddings()
+        if epoch:  # held clusters need only their centres, which crops give as well
+            embeddings = trainer.crop_embeddings() if params.diffusion else trainer.embeddings()
         # Diffusion's clusters are held, or k-means' liking for equal sizes would undo them.
         if not params.diffusion:
             guiding, clusters = embeddings, assign(embeddings, centres_of(embeddings, clusters))

@@ -28,6 +28,7 @@ class Layout:
         tsne = TSNE(
             perplexity=min(30, len(references) / 3),
             max_iter=400,
+            angle=0.8,
             init="random",
             random_state=rng.integers(2**31),
         )

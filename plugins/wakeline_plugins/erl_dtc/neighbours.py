@@ -1,6 +1,7 @@
 """The graph of alike series: it gives the default its positive pairs and its diffusion."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_array, diags_array
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
@@ -22,14 +23,19 @@ def alike(statistics: Floats) -> Ints:
     return nearest(normalize(statistics), max(round(_SHARE * len(statistics)), _FEWEST))
 
 
+def links_of(neighbours: Ints, dtype: DTypeLike) -> csr_array:
+    """The graph as a square matrix, with a 1 from each row to each of its neighbours."""
+    total, count = neighbours.shape
+    edges = np.ones(neighbours.size, dtype), neighbours.ravel(), np.arange(total + 1) * count
+    return csr_array(edges, (total, total))
+
+
 def diffuse(embeddings: Floats, neighbours: Ints, k: int) -> Floats:
     """Average each embedding over a random walk on the graph, to bring out `k` groups.
 
     Differences within a well-knit group fade, and those between groups last.
     """
-    total, count = neighbours.shape
-    edges = np.ones(neighbours.size), neighbours.ravel(), np.arange(total + 1) * count
-    links = csr_array(edges, (total, total))
+    total, links = len(neighbours), links_of(neighbours, np.float64)
     links = links + links.T
     walk = diags_array(1 / links.sum(axis=1)) @ links
     # In a small file a step crosses more than the usual share, and would soon blur everything.

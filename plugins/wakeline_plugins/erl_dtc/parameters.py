@@ -158,6 +158,7 @@ class ClusterParameters(Training):
 
 
 class IdentifyParameters(Training):
+    epochs: int = _count(5, "Pre-training epochs", "The most, before the types.", 1, 1000)
     label: ColumnName | None = parameter(
         None,
         "Known types",

@@ -32,6 +32,8 @@ def read_part(tracks: Tracks, legs: pl.DataFrame, design: Design) -> Stretch | N
     if legs.is_empty():
         return None
     fixes, offsets = tracks.gather(legs)
+    if fixes.height == tracks.fixes.height:  # a result then shares the fleet's memory
+        fixes = tracks.fixes
     runs = runs_of(legs["span"].to_numpy())
     series, source = series_of(fixes, offsets[runs], design)
     return Stretch(series, fixes, source, owners_of(runs))

@@ -65,6 +65,7 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
             nearest_cluster=nearest,
             distance=np.linalg.norm(embeddings - grouping.centres[nearest], axis=1).astype(float),
         )
+        groups, table = groups_of(table), table.drop(encoded.described.columns)
         trips = table[spans.of_trip].select(
             fleet.trips["trip"],
             "cluster",
@@ -72,7 +73,6 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
             pl.col("distance").round(4),
             note=pl.when(~pl.col("judged")).then(pl.lit("too short")),
         )
-        groups = groups_of(table)
         legend = cards(groups, fleet.trips, trips["cluster"].to_numpy(), spans.of_trip)
         shuffled = np.random.default_rng(context.seed).permutation(np.flatnonzero(spans.judged))
         scored, plotted = shuffled[:_MOST_SCORED], np.sort(shuffled[:_MOST_PLOTTED])

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from wakeline.arrays import Floats, Ints
 from wakeline.tracks.geodesy import distance_m, to_degrees, wrap_deg
+from wakeline_plugins.erl_dtc.histograms import histogram, soft_bins
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
 from wakeline_plugins.erl_dtc.waters import Waters
@@ -90,8 +90,8 @@ def motion_blocks(series: Series) -> list[Block]:
     radius_m = np.linalg.norm(series.spread(series.points), axis=1) + _SMALL_M
     sailed_m = series.total(series.leg_m) + _SMALL_M
     return [
-        Block(histogram(series, series.under_way * 1.0, speed, turn)),
-        Block(histogram(series, series.under_way * 1.0, speed, change)),
+        Block(histogram(series, series.under_way * 1.0, turn, speed)),
+        Block(histogram(series, series.under_way * 1.0, change, speed)),
         Block(by_distance),
         *_columns(np.log(radius_m), np.log(sailed_m), weight=0.4),
         *_columns(np.log(radius_m / sailed_m), _made_good_m(series) / sailed_m, weight=0.6),
@@ -115,21 +115,3 @@ def speed_scale(series: Series) -> Floats:
 
 def _made_good_m(series: Series) -> Floats:
     return distance_m(series.points[series.offsets[:-1]], series.points[series.offsets[1:] - 1])
-
-
-def soft_bins(share: Floats, bins: int) -> Floats:
-    """Each value from 0 to 1 divided between its two nearest bins."""
-    place = (np.clip(share, 0, 1) * (bins - 1)).astype(np.float32)
-    return np.asarray((1 - np.abs(place[:, None] - np.arange(bins, dtype=np.float32))).clip(0))
-
-
-def histogram(series: Series, weight: Floats, bins: Floats, by: Floats | None = None) -> Floats:
-    """The roots of each series' shares, so that distances between them are Hellinger's."""
-    weight = weight + 0.001  # a vessel that never moves still has a histogram
-    share = (weight / series.total(weight)[series.owner]).astype(np.float32)
-    rows = np.arange(len(share))
-    sums = [
-        csr_array((column, rows, series.offsets)) @ bins
-        for column in ([share] if by is None else share * by.T)
-    ]
-    return np.asarray(np.sqrt(np.hstack(sums)))

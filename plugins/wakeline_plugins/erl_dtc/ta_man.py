@@ -9,7 +9,7 @@ from wakeline_plugins.erl_dtc.time_encoding import TimeEncoding
 from wakeline_plugins.erl_dtc.windows import CHANNELS, Windows
 
 GROUP = 3
-_SIZE_STEP = 64
+_SIZE_STEP, _CPU_WINDOWS = 64, 512
 
 
 class TaMan(nn.Module):
@@ -31,10 +31,7 @@ class TaMan(nn.Module):
 
         A window that has an even share of its groups has an attention of 1.
         """
-        # The CPU's LSTM keeps a kernel for every size that it meets, which soon takes a gigabyte.
-        rounded = nn.functional.pad(fixes, (0, 0, 0, 0, 0, -len(fixes) % _SIZE_STEP))
-        _, (last, _) = self.lstm(rounded)  # equations 12 and 13
-        features = self.widen(torch.cat((last[-2], last[-1]), dim=1)[: len(fixes)])
+        features = self.widen(self._read(fixes))
         features = features + self.time(windows.index, windows.elapsed_days)  # equation 14
 
         counts, attention = windows.counts, features.new_ones(len(features))
@@ -50,6 +47,15 @@ class TaMan(nn.Module):
             attention = attention * relative.flatten()[slots[ancestor]]
             counts, ancestor = groups, slots[ancestor] // GROUP
         return features, counts, attention
+
+    def _read(self, fixes: Tensor) -> Tensor:
+        """Equations 12 and 13: each window's last states, forwards and backwards."""
+        # The CPU's LSTM keeps a kernel for every size that it meets, which soon takes a gigabyte.
+        # It also runs at half the speed once its workspace is too large for malloc to reuse.
+        rounded = nn.functional.pad(fixes, (0, 0, 0, 0, 0, -len(fixes) % _SIZE_STEP))
+        pieces = torch.split(rounded, _CPU_WINDOWS if fixes.is_cpu else len(rounded))
+        last = torch.cat([self.lstm(piece)[1][0] for piece in pieces], dim=1)
+        return torch.cat((last[-2], last[-1]), dim=1)[: len(fixes)]
 
 
 def slots_of(counts: Ints, room: Ints, device: torch.device) -> Tensor:

@@ -18,6 +18,5 @@ class TimeEncoding(nn.Module):
 
 def absolute(index: Tensor, width: int) -> Tensor:
     """Equation 9."""
-    j = torch.arange(width, device=index.device)
-    angle = index[:, None] / 10_000 ** ((j - j % 2) / width)
-    return torch.where(j % 2 == 0, angle.sin(), angle.cos())
+    angle = index[:, None] / 10_000 ** (torch.arange(0, width, 2, device=index.device) / width)
+    return torch.stack((angle.sin(), angle.cos()), dim=2).flatten(1)[:, :width]

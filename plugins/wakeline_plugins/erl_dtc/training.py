@@ -66,6 +66,11 @@ class Trainer:
     def embeddings(self) -> Floats:
         return self.encoder.embed(self.series, self.statistics, self.pulse)[0]
 
+    def crop_embeddings(self) -> Floats:
+        """Of stretches as long as those of training. Of long series they cost far less."""
+        crops = self._crop(np.arange(len(self.series)))
+        return self.encoder.embed(crops, self.statistics, self.pulse)[0]
+
     def train(self, stage: str, epochs: int, objective_of: Callable[[int], Objective]) -> None:
         """Run a stage until its epochs are spent, or its own loss has stopped falling."""
         best, best_epoch, after = np.inf, 0, self._epochs_left - epochs
@@ -123,14 +128,15 @@ class Trainer:
         if self.params.positives == "neighbours":
             picks = self.rng.integers(self.neighbours.shape[1], size=len(chosen))
             partners = self.neighbours[chosen, picks]
-        fixes = self.params.crop_fixes or MOST_FIXES
-        anchors = crop(self.series, chosen, fixes, self.rng)
-        positives = augment(crop(self.series, partners, fixes, self.rng), self.rng)
+        anchors, positives = self._crop(chosen), augment(self._crop(partners), self.rng)
         # Two copies of one series would be matched by equal statistics alone.
         theirs = (
             self.encoder.statistics(positives) if partners is chosen else self.statistics[partners]
         )
         return Series.concat([anchors, positives]), np.vstack((self.statistics[chosen], theirs))
+
+    def _crop(self, chosen: Ints) -> Series:
+        return crop(self.series, chosen, self.params.crop_fixes or MOST_FIXES, self.rng)
 
     def _time_left(self, done: float) -> str:
         pace = (time.perf_counter() - self._began) / (len(self.history) + done)

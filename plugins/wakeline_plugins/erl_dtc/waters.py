@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 
-from wakeline.arrays import Flags, Floats
+from wakeline.arrays import Flags, Floats, runs_of
 from wakeline_plugins.erl_dtc.series import Series
 
 LANDMARKS = 2048
@@ -71,10 +71,12 @@ class Waters:
     def visits(self, series: Series) -> tuple[csr_array, csr_array]:
         """Each series' share of fixes at each landmark, and of slow ones: berths and grounds."""
         nearest = self.tree.query(series.points)[1]
+        stays = runs_of(series.owner * len(self.landmarks) + nearest)[:-1]
 
         def shares(weight: Floats) -> csr_array:
             share = weight / series.total(weight)[series.owner]
-            cells = (share.astype(np.float32), (series.owner, nearest))
+            sums = np.add.reduceat(share, stays).astype(np.float32)
+            cells = sums, (series.owner[stays], nearest[stays])
             return coo_array(cells, (len(series), len(self.landmarks))).tocsr()
 
         return shares(np.ones(len(nearest))), shares(1 / (1 + series.speed_kn**2))

@@ -91,9 +91,8 @@ class _Corridors:
         likelihood = self._trips[routes] * (1 + squared / _FREEDOM) ** (-(_FREEDOM + OUTLINE) / 2)
         # Routes on one line that only end apart cannot be told by cross-track offsets.
         likelihood[:, 1] *= self._squared(self._means[routes[:, 1]], routes[:, 0]) > _SIDE_BY_SIDE
-        return likelihood / likelihood.sum(axis=1, keepdims=True), (_FREEDOM + OUTLINE) / (
-            _FREEDOM + squared
-        )
+        trust = (_FREEDOM + OUTLINE) / (_FREEDOM + squared)
+        return likelihood / likelihood.sum(axis=1, keepdims=True), trust
 
     def _across(self, outlines: Floats, routes: Ints) -> Floats:
         left = np.cross(self._means, np.gradient(self._means, axis=1))

@@ -14,8 +14,6 @@ from wakeline_plugins.gbwtc.update import Clustering, converge, without_small
 
 PAPER_KS = range(2, 16)
 
-_SILHOUETTE_SAMPLE = 1000
-
 
 def comparer_for(grid: GridTrips, params: RouteParameters, context: Context) -> Comparer:
     by_density = params.k is None and params.choose_k == "density"
@@ -31,7 +29,7 @@ def find_routes(comparer: Comparer, params: RouteParameters) -> Clustering:
     if params.k:
         return with_k(comparer, seeding, params.k, params)
     tried = [with_k(comparer, seeding, k, params) for k in PAPER_KS]
-    return max(tried, key=lambda found: sample_silhouette(seeding, found) or -1)
+    return max(tried, key=lambda found: _sample_silhouette(seeding, found) or -1)
 
 
 def with_k(comparer: Comparer, seeding: Seeding, k: int, params: RouteParameters) -> Clustering:
@@ -40,29 +38,12 @@ def with_k(comparer: Comparer, seeding: Seeding, k: int, params: RouteParameters
     in_sample = -(-least_trips * len(seeding.sample) // len(comparer.grid))
     clustering = converge(comparer, seeding.centres(k, in_sample), params)
     clustering = without_small(comparer, clustering, least_trips, params)
-    return (
-        settle(comparer, clustering)
-        if params.settle_borders and clustering.fits.any()
-        else clustering
-    )
+    settles = params.settle_borders and clustering.fits.any()
+    return settle(comparer, clustering) if settles else clustering
 
 
-def sample_silhouette(seeding: Seeding, clustering: Clustering) -> float | None:
+def _sample_silhouette(seeding: Seeding, clustering: Clustering) -> float | None:
     """Equation 1, over the seeding's sample, whose distances are at hand."""
     cluster = clustering.cluster[seeding.sample]
     inside = cluster >= 0
     return silhouette(seeding.distances[np.ix_(inside, inside)], cluster[inside])
-
-
-def route_silhouette(comparer: Comparer, clustering: Clustering) -> float | None:
-    """Equation 1, over a sample of the trips on routes. A trip alone in the sample would score
-    zero whatever its route, so with many routes the sample takes some routes, not some trips."""
-    members = clustering.members(comparer, None)
-    each = (
-        max(10, _SILHOUETTE_SAMPLE // len(members))
-        if clustering.fits.sum() > _SILHOUETTE_SAMPLE
-        else None
-    )
-    order = np.random.default_rng(comparer.context.seed).permutation(len(members))
-    sample = np.concatenate([members[route][:each] for route in order])[:_SILHOUETTE_SAMPLE]
-    return silhouette(comparer.square(sample), clustering.nearest[sample])

@@ -5,6 +5,7 @@ sets the finer scale: a route with a gap down its middle is two ways, and two cl
 no gap between them are one.
 """
 
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -53,7 +54,7 @@ def nearest_in_metres(comparer: Comparer, clustering: Clustering) -> Clustering:
     best = np.arange(len(odd)), (shares * np.sqrt(comparer.scale_m[centres[routes]])).argmin(axis=1)
     nearest, distance = clustering.nearest.copy(), clustering.distance.copy()
     nearest[odd], distance[odd] = routes[best], shares[best]
-    return Clustering(centres, nearest, distance, clustering.fits)
+    return replace(clustering, nearest=nearest, distance=distance)
 
 
 def _leaders(comparer: Comparer, params: RouteParameters) -> Ints:
@@ -104,9 +105,8 @@ def _centres_of(members: Ints, distances: Floats, params: RouteParameters) -> li
     """A route's medoid or, where it is two ways, the medoid of each."""
     centre = medoid(members, distances)
     # The medoid of two equal ways can be a stray between them, so start from the densest trip.
-    from_first = distances[
-        np.sort(distances, axis=1)[:, : len(members) // 4 + 1].sum(axis=1).argmin()
-    ]
+    closest = np.sort(distances, axis=1)[:, : len(members) // 4 + 1]
+    from_first = distances[closest.sum(axis=1).argmin()]
     evidence = parting(from_first, distances, from_first[:, None])
     evidence[from_first < _least_parting(params)] = 0
     if evidence.max() < 1:

@@ -15,6 +15,9 @@ LANES = 64
 FIELDS = 5
 """A visit to a cell is: column, row, then three terms for the merging rule; see `visits_of`."""
 
+Room = tuple[Floats, Floats, Floats]
+"""For `LANES` trips at once: their visits packed side by side, a row of the table, and a carry."""
+
 _L = np.uint64(LANES)
 _FAR = np.float32(1e30)
 
@@ -37,16 +40,14 @@ def edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -
     A query written as `~n` is trip `n` sailed backwards.
     """
     out = np.empty((len(queries), len(others)), np.float32)
-    _each_with_all(
-        visits.ravel(), offsets, *_indices(queries, others), *_room(offsets, others), out
-    )
+    _each_with_all(visits.ravel(), offsets, *_indices(queries, others), _room(offsets, others), out)
     return out
 
 
 def paired_edit_distances(visits: Floats, offsets: Ints, queries: Ints, others: Ints) -> Floats:
     """As `edit_distances`, for `queries[n]` against `others[n]`. Equal queries should adjoin."""
     out = np.empty(len(queries), np.float32)
-    _in_pairs(visits.ravel(), offsets, *_indices(queries, others), *_room(offsets, others), out)
+    _in_pairs(visits.ravel(), offsets, *_indices(queries, others), _room(offsets, others), out)
     return out
 
 
@@ -55,27 +56,18 @@ def _indices(queries: Ints, others: Ints) -> tuple[Ints, Ints]:
     return np.array(queries, np.int64), np.array(others, np.int64)
 
 
-def _room(offsets: Ints, others: Ints) -> tuple[Floats, Floats, Floats]:
-    """The kernels' `packed`, `row` and `carry`."""
+def _room(offsets: Ints, others: Ints) -> Room:
     longest = int((offsets[others + 1] - offsets[others]).max(initial=0))
-    packed, row = (
-        np.zeros(longest * FIELDS * LANES, np.float32),
-        np.zeros((longest + 1) * LANES, np.float32),
-    )
+    packed = np.zeros(longest * FIELDS * LANES, np.float32)
+    row = np.zeros((longest + 1) * LANES, np.float32)
     return packed, row, np.zeros(LANES, np.float32)
 
 
 @njit(cache=True, nogil=True)
 def _each_with_all(
-    visits: Floats,
-    offsets: Ints,
-    queries: Ints,
-    others: Ints,
-    packed: Floats,
-    row: Floats,
-    carry: Floats,
-    out: Floats,
+    visits: Floats, offsets: Ints, queries: Ints, others: Ints, room: Room, out: Floats
 ) -> None:
+    packed, row, carry = room
     for first in range(0, len(others), LANES):
         some = others[first : first + LANES]
         longest = _pack(visits, offsets, some, packed)
@@ -86,15 +78,9 @@ def _each_with_all(
 
 @njit(cache=True, nogil=True)
 def _in_pairs(
-    visits: Floats,
-    offsets: Ints,
-    queries: Ints,
-    others: Ints,
-    packed: Floats,
-    row: Floats,
-    carry: Floats,
-    out: Floats,
+    visits: Floats, offsets: Ints, queries: Ints, others: Ints, room: Room, out: Floats
 ) -> None:
+    packed, row, carry = room
     first = 0
     for stop in range(1, len(queries) + 1):
         if stop == len(queries) or stop == first + LANES or queries[stop] != queries[first]:

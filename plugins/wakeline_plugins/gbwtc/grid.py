@@ -37,7 +37,7 @@ class Sequences(NamedTuple):
     fixes: Floats
 
     def take(self, rows: Ints) -> "Sequences":
-        return Sequences(*(column.take(rows, axis=0) for column in self))
+        return Sequences._make(column.take(rows, axis=0) for column in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,12 +185,12 @@ def _steps(sequences: Sequences, apart: int = 1) -> Floats:
 def _without(sequences: Sequences, dropped: Flags) -> Sequences:
     """Drop some cells, and then the redundant ones. It overwrites `sequences`."""
     count = _close_up(*sequences, dropped)
-    return Sequences(*(column[:count] for column in sequences))
+    return Sequences._make(column[:count] for column in sequences)
 
 
 @njit(cache=True, nogil=True)
 def _close_up(trip: Ints, cells: Floats, total: Floats, fixes: Floats, dropped: Flags) -> int:
-    """Move the kept visits to the front, and count them. A cell equal to the one before joins it."""
+    """Move the kept visits to the front and count them. A cell equal to the last joins it."""
     last = -1
     for n in range(len(trip)):
         if dropped[n]:

@@ -118,9 +118,8 @@ class Findings:
             .sort("cluster")
         )
         lanes = lanes_of(self.traffic)
-        lanes = lanes.with_columns(geometry=self.lane_grid.squares(lanes["cell"].to_numpy())).drop(
-            "cell"
-        )
+        squares = self.lane_grid.squares(lanes["cell"].to_numpy())
+        lanes = lanes.drop("cell").with_columns(geometry=squares)
 
         outliers = self._outliers.with_columns(
             about=pl.format("{}, trip {}: {}, score {}", WHO, "trip", "status", "score")

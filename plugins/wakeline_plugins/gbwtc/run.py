@@ -8,11 +8,11 @@ from wakeline.arrays import Flags, Ints
 from wakeline.cluster.scores import agreement
 from wakeline.cluster.summary import summarise
 from wakeline.plugin import Context, Result
-from wakeline.tracks.geodesy import distance_m
 from wakeline.tracks.model import SPAN
 from wakeline_plugins.gbwtc import lanes
 from wakeline_plugins.gbwtc.assignment import Standard, extended
-from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes, route_silhouette
+from wakeline_plugins.gbwtc.closeness import closeness
+from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.corridors import survey
 from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise
@@ -29,8 +29,7 @@ from wakeline_plugins.gbwtc.update import Clustering
 MOST_FITTED = 100_000
 """The routes are found among this many trips at most. The others are then assigned to them."""
 
-_TRIP_BYTES, _FITTED_BYTES, _CELL_BYTES = 700, 7000, 60
-_FIT_M, _FIT_SHARE = 500.0, 0.15
+_TRIP_BYTES, _FITTED_BYTES, _CELL_BYTES = 700, 2000, 60
 
 
 def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
@@ -54,7 +53,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         clustering, routes = name_routes(comparer, clustering)
     with context.stage("Describing the routes and lanes", 0.7 * main, main):
         findings = _describe(fleet, fitted, comparer, clustering, routes, lane_grid)
-        metrics = findings.shares() | _closeness(comparer, clustering.only(fitted))
+        metrics = findings.shares() | closeness(comparer, clustering.only(fitted))
         if "label" in fleet.trips.columns:
             metrics |= agreement(fleet.trips["label"], clustering.nearest)
 
@@ -125,24 +124,3 @@ def _describe(
     corridors, speeds = survey(fleet, members, comparer.either_way, context)
     trips = judge(fleet.trips, clustering, routes, straying, grid)
     return Findings(trips, routes, corridors, speeds, grid, traffic)
-
-
-def _closeness(comparer: Comparer, clustering: Clustering) -> dict[str, float]:
-    metrics = {}
-    if clustering.fits.any():
-        metrics["fit"] = _fit(comparer, clustering)
-    if (silhouette := route_silhouette(comparer, clustering)) is not None:
-        metrics["silhouette"] = silhouette
-    return metrics
-
-
-def _fit(comparer: Comparer, clustering: Clustering) -> float:
-    """The share of routed trips that start and end where their route does."""
-    centres = clustering.centres[clustering.nearest[clustering.fits]]
-    ends = comparer.grid.outline[:, [0, -1]]
-    gap_m = distance_m(ends[clustering.fits], ends[centres]).max(axis=1)
-    if comparer.either_way:
-        gap_m = np.minimum(
-            gap_m, distance_m(ends[clustering.fits, ::-1], ends[centres]).max(axis=1)
-        )
-    return float((gap_m <= np.maximum(_FIT_M, _FIT_SHARE * comparer.grid.length_m[centres])).mean())

@@ -28,7 +28,7 @@ class Squares:
             return self._comparer.block(trips, trips)
         new = self._route[trips] != route
         places = np.where(new, 0, self._place[trips])
-        square = self._squares[route].take(places, axis=0).take(places, axis=1)
+        square: Floats = self._squares[route].take(places, axis=0).take(places, axis=1)
         if new.any():
             square[new] = self._comparer.block(trips[new], trips)
             square[:, new] = square[new].T

@@ -81,6 +81,7 @@ def _assign(fleet: Fleet, normal: Normal, context: Context) -> Clustering:
     centres = normal.centres
     closest = KDTree(centres.outline[:, [0, -1]].mean(axis=1)).query(midpoints_of(fleet.trips))[1]
     regions = Regions(normal.planes, fleet.trips.select(*SPAN, region=centres.region[closest]))
+    # Without the tables, which the workers do not need.
     standard = Standard(*(getattr(normal, field.name) for field in fields(Standard)))
     verdicts = assign_trips(fleet, regions, standard, normal.routes.height > 0, context)
     return Clustering(np.arange(len(centres)), *verdicts)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 from wakeline.cluster.medoids import faster_pam
-from wakeline.cluster.scores import agreement, silhouette
+from wakeline.cluster.scores import agreement, elbow_of, silhouette
 
 seeds = st.integers(0, 10**6)
 
@@ -46,3 +46,7 @@ def test_no_single_swap_improves_on_faster_pam(seed, k):
         distances[medoids].min(axis=0).sum()
         <= min(distances[s].min(axis=0).sum() for s in swaps) + 1e-5
     )
+
+
+def test_the_elbow_is_where_the_spread_stops_falling():
+    assert elbow_of(np.array([10, 7, 4, 1, 0.9, 0.8, 0.7, 0.6])) == 4

@@ -48,6 +48,19 @@ def test_padding_never_changes_an_embedding(counts, ablation):
     assert torch.allclose(together[0], alone[0][0], atol=1e-5)
 
 
+def test_a_series_is_read_alike_behind_a_thousand_other_windows():
+    design, series = Design(**SMALL), noise([5000, 200])
+    ta_man = TaMan(design)
+
+    def last_features(series):
+        windows = windows_of(series, WATERS, design, "cpu")
+        features, counts, _ = ta_man(windows.branches[0], windows)
+        return features[-counts[-1] :]
+
+    alone = last_features(series.take(np.array([1])))
+    assert torch.allclose(last_features(series), alone, atol=1e-5)
+
+
 @given(st.integers(1, 60), st.integers(2, 10))
 def test_the_windows_cover_every_fix_and_no_other_series(count, stride):
     windows = windows_of(noise([count, 30]), WATERS, Design(stride=stride), "cpu")

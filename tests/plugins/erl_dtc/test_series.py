@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from tests.plugins.erl_dtc.craft import craft
 from tests.simulated import KNOT, START, along, track
 from wakeline import Fleet
-from wakeline.cluster.scores import elbow_of
 from wakeline.plugin import Context
 from wakeline.tracks.geodesy import to_degrees
 from wakeline_plugins.erl_dtc.augmentation import crop, distort, down_sample
+from wakeline_plugins.erl_dtc.histograms import circular_bins, histogram, soft_bins
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.reading import draw, load
 from wakeline_plugins.erl_dtc.series import MOST_FIXES
@@ -126,5 +126,12 @@ def test_the_training_sample_is_bounded_in_spans_and_in_fixes(mixed):
         assert len(draw(many, np.arange(10_000), 0)) == drawn
 
 
-def test_the_elbow_is_where_the_spread_stops_falling():
-    assert elbow_of(np.array([10, 7, 4, 1, 0.9, 0.8, 0.7, 0.6])) == 4
+@given(st.integers(0, 1000), st.integers(2, 7))
+def test_a_histogram_shares_each_fix_among_the_bins_beside_it(long_ones, seed, count):
+    weight, turns, scale = np.random.default_rng(seed).uniform(0, 1.2, (3, len(long_ones.order)))
+    around = np.abs((turns[:, None] * 6 - np.arange(6) + 3) % 6 - 3)
+    across = np.abs(np.minimum(scale, 1)[:, None] * (count - 1) - np.arange(count))
+    each = np.einsum("f,fa,fb->fab", weight + 0.001, (1 - around).clip(0), (1 - across).clip(0))
+    sums = each.reshape(len(long_ones), 1000, -1).sum(axis=1)
+    found = histogram(long_ones, weight, circular_bins(turns, 6), soft_bins(scale, count))
+    assert np.allclose(found**2, sums / sums.sum(axis=1, keepdims=True))

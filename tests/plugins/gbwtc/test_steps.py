@@ -1,5 +1,7 @@
 """The paper's steps, each on a case small enough to work by hand."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 import shapely
@@ -17,6 +19,7 @@ from wakeline_plugins.gbwtc.lanes import LaneGrid
 from wakeline_plugins.gbwtc.outliers import by_influence
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import find_regions
+from wakeline_plugins.gbwtc.squares import Squares
 
 PAPER, DEFAULT = RouteParameters(preset="paper"), RouteParameters()
 
@@ -59,13 +62,22 @@ def test_the_cell_rules(columns, params, expected):
 
 def test_the_rules_never_reach_from_one_trip_into_the_next():
     positions = np.array([(x + 0.5, 0.5) for x in (0, 1, 1, 0, 1)])
-    assert to_sequences(np.array([0, 0, 1, 1, 2]), positions, PAPER).cells[:, 0].tolist() == [
-        0,
-        1,
-        1,
-        0,
-        1,
-    ]
+    sequences = to_sequences(np.array([0, 0, 1, 1, 2]), positions, PAPER)
+    assert sequences.cells[:, 0].tolist() == [0, 1, 1, 0, 1]
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 2), st.floats(0, 2), st.floats(0, 2)), min_size=1, max_size=30
+    )
+)
+def test_fixes_in_one_cell_join_as_a_plain_loop_joins_them(fixes):
+    fixes = sorted(fixes, key=lambda fix: fix[0])
+    visits = [list(run) for _, run in groupby(fixes, lambda fix: np.floor(fix).tolist())]
+    trip, positions = np.array(fixes)[:, 0].astype(int), np.array(fixes)[:, 1:]
+    found = to_sequences(trip, positions, RouteParameters(stranded_run=100))
+    assert found.fixes.tolist() == [len(visit) for visit in visits]
+    assert np.allclose(found.total, [np.sum(visit, axis=0)[1:] for visit in visits])
 
 
 def test_the_default_drops_a_spike_and_fills_between_fixes(read):
@@ -112,18 +124,14 @@ def test_the_roulette_starts_at_the_densest_and_draws_by_both_shares():
 
 def test_the_papers_outlier_function():
     nearest, distance = np.array([0, 0, 0, 1, 1]), np.array([1.0, 3, 7.1, 0, 5])
-    assert by_influence(nearest, distance, centre_gap=5).tolist() == [
-        False,
-        False,
-        True,
-        False,
-        False,
-    ]
+    assert np.flatnonzero(by_influence(nearest, distance, centre_gap=5)).tolist() == [2]
 
 
-def test_the_search_by_sketch_finds_the_true_nearest_centre(read):
+@pytest.mark.parametrize("either_way", [False, True])
+def test_the_search_by_sketch_finds_the_true_nearest_centre(read, either_way):
     fleet = read(passages(random_ways(40, 15_000), each=5))
-    comparer = comparer_for(grid_of(fleet, 120), DEFAULT, Context())
+    params = RouteParameters(ignore_direction=either_way)
+    comparer = comparer_for(grid_of(fleet, 120), params, Context())
     trips = np.arange(200)
     centres = fleet.trips["label"].is_first_distinct().arg_true().to_numpy().astype(int)
     square = comparer.matrix(trips, centres)
@@ -138,3 +146,22 @@ def test_half_a_square_gives_the_whole(read, either_way):
     comparer = comparer_for(grid, RouteParameters(ignore_direction=either_way), Context())
     trips = comparer.shuffled
     assert comparer.square(trips) == pytest.approx(comparer.matrix(trips, trips), rel=1e-5)
+
+
+def test_a_routes_kept_distances_are_those_worked_out_anew(read):
+    grid = grid_of(read(passages(random_ways(10, 5000), each=5)), 250)
+    comparer = comparer_for(grid, DEFAULT, Context())
+    squares, rng = Squares(comparer), np.random.default_rng(0)
+    for _ in range(4):
+        members = np.split(rng.permutation(50)[:40], [5, 25])
+        for trips, square in zip(members, squares.of(members), strict=True):
+            assert square == pytest.approx(comparer.matrix(trips, trips), rel=1e-5)
+
+
+def test_batches_change_no_trips_cells(read, monkeypatch):
+    fleet = read(passages())
+    whole = grid_of(fleet, 100)
+    monkeypatch.setattr("wakeline_plugins.gbwtc.batches._PLACES", 700)
+    batched = grid_of(fleet, 100)
+    assert np.array_equal(batched.offsets, whole.offsets)
+    assert np.allclose(batched.visits, whole.visits, atol=1e-4)

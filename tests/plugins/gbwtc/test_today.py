@@ -42,6 +42,8 @@ def check_new_day(result):
         (3, "slow", "slow"),
     ]
     assert result.trips.filter(label="half")["status"].item() == "one-off"
+    roles = {layer.name: layer.role for layer in result.layers}
+    assert roles["unusual_speed"] != roles["off_lane"]
 
 
 @pytest.fixture

@@ -78,6 +78,5 @@ def _bands(spans: pl.DataFrame) -> pl.DataFrame:
     """The answers that name a type, in ten bands of equal size by their confidence."""
     named = spans.filter(pl.col("cluster") >= 0).sort("confidence", maintain_order=True)
     bands = named.group_by(band=pl.int_range(pl.len()) * 10 // pl.len(), maintain_order=True)
-    return bands.agg(pl.col("confidence").mean(), right=_RIGHT.mean(), answers=pl.len()).drop(
-        "band"
-    )
+    figures = bands.agg(pl.col("confidence").mean(), right=_RIGHT.mean(), answers=pl.len())
+    return figures.drop("band")

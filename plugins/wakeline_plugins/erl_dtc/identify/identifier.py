@@ -10,7 +10,7 @@ from wakeline.plugin import Context, Model
 from wakeline_plugins.erl_dtc import saved
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.identify.classifier import Classifier
-from wakeline_plugins.erl_dtc.identify.traits import Traits, behaviour_blocks
+from wakeline_plugins.erl_dtc.identify.traits import Traits, behaviour_blocks, haunts_of
 from wakeline_plugins.erl_dtc.series import Series
 from wakeline_plugins.erl_dtc.statistics import Scaler
 
@@ -45,9 +45,10 @@ class Identifier:
             context.progress(0)
 
         embeddings = encoder.embed(series, encoder.statistics(series), pulse)[0]
-        scaler = Scaler.of(behaviour_blocks(series, encoder))
+        behaviour = behaviour_blocks(series, encoder)
+        scaler = Scaler.of(behaviour)
         pulse()
-        traits = Traits.of(series, embeddings, encoder, scaler)
+        traits = Traits(scaler(behaviour), embeddings, haunts_of(series, encoder))
         numbers: Ints = known["declared"].rank("dense").to_numpy() - 1
         classifier = Classifier.fit(traits, numbers, known["fold"].to_numpy(), pulse)
         return Identifier(encoder, scaler, classifier, known["declared"].unique().sort().to_list())
@@ -56,7 +57,9 @@ class Identifier:
         """What every judge makes of each series."""
         frames = []
         for chosen in np.array_split(np.arange(len(series)), len(series) // _CHUNK + 1):
-            traits = Traits.of(series.take(chosen), embeddings[chosen], self.encoder, self.scaler)
+            some = series.take(chosen)
+            behaviour = self.scaler(behaviour_blocks(some, self.encoder))
+            traits = Traits(behaviour, embeddings[chosen], haunts_of(some, self.encoder))
             chances, strangeness = self.classifier.judge(traits)
             flat = chances.reshape(len(chosen), -1)
             frames.append(pl.DataFrame({"chances": flat, "strangeness": strangeness}))

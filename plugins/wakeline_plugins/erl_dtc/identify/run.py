@@ -1,5 +1,7 @@
 """One run of `identify`, from a fleet to a result."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -25,13 +27,7 @@ from wakeline_plugins.erl_dtc.training import pre_trained
 
 
 def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
-    encoder, identifier = None, None
-    if params.model:
-        with saved.opened(params.model, (PLUGIN, grouping.PLUGIN), context.device) as (
-            model,
-            encoder,
-        ):
-            identifier = Identifier.unpack(model, encoder) if model.plugin == PLUGIN else None
+    encoder, identifier = _opened(params.model, context.device) if params.model else (None, None)
     learns, design = identifier is None, encoder.design if encoder else params
     check_room(fleet, design, context)
     spans, column = find_spans(fleet, design), label_column(fleet, params.label)
@@ -68,6 +64,12 @@ def run(fleet: Fleet, params: IdentifyParameters, context: Context) -> Result:
         vectors=encoded.vectors,
         model=identifier.to_model(),
     )
+
+
+def _opened(path: Path, device: str) -> tuple[Encoder, Identifier | None]:
+    """A model of ERL-DTC has only its encoder to give."""
+    with saved.opened(path, (PLUGIN, grouping.PLUGIN), device) as (model, encoder):
+        return encoder, Identifier.unpack(model, encoder) if model.plugin == PLUGIN else None
 
 
 def _learn(

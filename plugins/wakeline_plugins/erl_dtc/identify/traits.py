@@ -3,22 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
 from wakeline.arrays import Floats
 from wakeline.tracks.geodesy import distance_m, to_degrees
 from wakeline_plugins.erl_dtc.encoder import Encoder
+from wakeline_plugins.erl_dtc.histograms import Bins, circular_bins, histogram, soft_bins
+from wakeline_plugins.erl_dtc.neighbours import links_of
 from wakeline_plugins.erl_dtc.series import Series
-from wakeline_plugins.erl_dtc.statistics import (
-    Block,
-    Scaler,
-    blocks_of,
-    histogram,
-    motion_blocks,
-    soft_bins,
-    speed_scale,
-)
+from wakeline_plugins.erl_dtc.statistics import Block, blocks_of, motion_blocks, speed_scale
 
 _WATCHES = 6
 _STRAIGHT_OVER_FIXES = (3, 10)
@@ -32,11 +25,6 @@ class Traits:
     haunts: Floats
     """Shares of time near each landmark, as rows of length 1. Zero where place cannot count."""
 
-    @staticmethod
-    def of(series: Series, embeddings: Floats, encoder: Encoder, scaler: Scaler) -> "Traits":
-        behaviour = scaler(behaviour_blocks(series, encoder))
-        return Traits(behaviour, embeddings, _haunts(series, encoder))
-
 
 def behaviour_blocks(series: Series, encoder: Encoder) -> list[Block]:
     """The encoder's motion statistics, and habits that need known types to be of use."""
@@ -49,18 +37,16 @@ def behaviour_blocks(series: Series, encoder: Encoder) -> list[Block]:
     ]
     return [
         *motion_blocks(series),
-        Block(histogram(series, moving, soft_bins(speed, 7), _watches(series))),
+        Block(histogram(series, moving, _watches(series), soft_bins(speed, 7))),
         Block(np.hstack(straightness)),
         Block(histogram(series, np.ones(len(speed)), soft_bins(speed, 18))),
     ]
 
 
-def _watches(series: Series) -> Floats:
+def _watches(series: Series) -> Bins:
     """Each fix's share in the four-hour watches of the day, by the sun."""
     hour = series.seconds / 3600 + to_degrees(series.points)[0] / 15
-    bins = soft_bins(hour % 24 / 24, _WATCHES + 1)
-    bins[:, 0] += bins[:, -1]
-    return bins[:, :-1]
+    return circular_bins(hour / 24, _WATCHES)
 
 
 def _straightness(series: Series, fixes: int) -> Floats:
@@ -68,16 +54,15 @@ def _straightness(series: Series, fixes: int) -> Floats:
     rows, log_m = np.arange(len(series.order)), np.cumsum(series.leg_m)
     before = np.maximum(rows - fixes, series.offsets[series.owner])
     after = np.minimum(rows + fixes, series.offsets[series.owner + 1] - 1)
-    made_good_m = distance_m(series.points[before], series.points[after])
+    made_good_m = distance_m(series.points.take(before, axis=0), series.points.take(after, axis=0))
     return made_good_m / (log_m[after] - log_m[before] + 1)
 
 
-def _haunts(series: Series, encoder: Encoder) -> Floats:
+def haunts_of(series: Series, encoder: Encoder) -> Floats:
     waters = encoder.waters
     if not encoder.design.position:
         return np.zeros((len(series), 1), np.float32)
     near = waters.tree.query(waters.landmarks, _NEAR_LANDMARKS)[1]
-    edges = np.ones(near.size, np.float32), near.ravel(), np.arange(0, near.size + 1, near.shape[1])
     everywhere, slow = waters.visits(series)
-    shares = (everywhere + slow) @ csr_array(edges, (len(near), len(near)))
+    shares = (everywhere + slow) @ links_of(near, np.float32)
     return np.asarray(normalize(shares.sqrt()).toarray() * ~waters.excludes(series)[:, None])
