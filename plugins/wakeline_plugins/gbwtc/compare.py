@@ -147,7 +147,7 @@ class Comparer:
             likely = sketches.nearest(self.grid.outline[rows], wanted)
             own, theirs = np.broadcast_arrays(rows[:, None], among[likely])
             few, many = (own, theirs) if len(trips) <= len(among) else (theirs, own)
-            found = self._contenders(few, many) if count == 1 else self.pairs(few, many)
+            found = (self._contenders if count == 1 and self.by_berths else self.pairs)(few, many)
             best, distances = _least(found, count)
             return np.take_along_axis(likely, best, axis=1), distances
 

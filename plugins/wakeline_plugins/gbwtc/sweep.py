@@ -22,7 +22,7 @@ _LARGEST_K = 1000
 def sweep(
     fleet: Fleet,
     regions: Regions,
-    grid: GridTrips,
+    cell_m: float,
     k: int,
     params: RouteParameters,
     context: Context,
@@ -31,13 +31,15 @@ def sweep(
     k = min(k, _LARGEST_K)
     params = params.model_copy(update={"k": k})
     around = (round(k * factor) for factor in _K_FACTORS)
-    ks = sorted(n for n in {*PAPER_KS, *around} if 2 <= n <= min(len(grid), _LARGEST_K))
+    ks = sorted(
+        n for n in {*PAPER_KS, *around} if 2 <= n <= min(regions.of_trip.height, _LARGEST_K)
+    )
     with context.stage("Sweeping the number of routes", 0, 0.5):
-        rows = _trials("k", grid, ks, params, context)
+        rows = _trials("k", serialise(fleet, regions, cell_m, params, context), ks, params, context)
     for n, factor in enumerate(_CELL_FACTORS):
         start, share = 0.5 + 0.5 * n / len(_CELL_FACTORS), 0.5 / len(_CELL_FACTORS)
         with context.stage("Sweeping the cell size", start, start + share):
-            other = serialise(fleet, regions, grid.cell_m * float(factor), params, context)
+            other = serialise(fleet, regions, cell_m * float(factor), params, context)
             rows += _trials("cell_m", other, [k], params, context)
 
     table = pl.DataFrame(rows, schema_overrides={"silhouette": pl.Float64})
