@@ -9,7 +9,7 @@ from wakeline_plugins.erl_dtc.time_encoding import TimeEncoding
 from wakeline_plugins.erl_dtc.windows import CHANNELS, Windows
 
 GROUP = 3
-_SIZE_STEP, _CPU_WINDOWS = 64, 512
+_SIZE_STEP, _CPU_WINDOWS = 64, 1024
 
 
 class TaMan(nn.Module):
@@ -51,7 +51,7 @@ class TaMan(nn.Module):
     def _read(self, fixes: Tensor) -> Tensor:
         """Equations 12 and 13: each window's last states, forwards and backwards."""
         # The CPU's LSTM keeps a kernel for every size that it meets, which soon takes a gigabyte.
-        # It also runs at half the speed once its workspace is too large for malloc to reuse.
+        # And a workspace too large for malloc to reuse is paged in anew at every step.
         rounded = nn.functional.pad(fixes, (0, 0, 0, 0, 0, -len(fixes) % _SIZE_STEP))
         pieces = torch.split(rounded, _CPU_WINDOWS if fixes.is_cpu else len(rounded))
         last = torch.cat([self.lstm(piece)[1][0] for piece in pieces], dim=1)
