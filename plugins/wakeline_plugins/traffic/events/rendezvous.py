@@ -41,12 +41,12 @@ def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> 
     midway = cases.with_columns(start=middle, end=middle)
     berthed = causes.during(midway, berths) | causes.during(midway, berths, "other_track")
     # However near the shore they are, two vessels that drift together lie at no quay.
-    berthed = shore.within(QUAY_M) & ~both(stops.filter("adrift")) | berthed
+    by_a_quay = shore.within(QUAY_M) & ~both(stops.filter("adrift"))
     crowded = shore.confined() | both(stops.filter("in_anchorage"))
     return cases.with_columns(
         causes.first_cause(
             (causes.is_working() | causes.is_working("other_"), causes.AT_WORK),
-            (berthed | both(idle), causes.AT_BERTH),
+            (by_a_quay | berthed | both(idle), causes.AT_BERTH),
             (crowded & (pl.col("distance_m") > _ALONGSIDE_M), causes.NEIGHBOURS),
         ),
         explanation=pl.format(
