@@ -24,7 +24,9 @@ ANSWER_S = 10
 PATIENCE_S = 60
 """How long a scheduler that has answered may be silent, or have no workers."""
 
-_AHEAD = 8  # tasks for each thread, so that one long task leaves no other thread idle
+_AHEAD = 5  # tasks for each thread, so that one long task leaves no other thread idle
+_MOST_ITEMS = 4  # in a task: Dask spends about half as long on a task as a part takes
+_LEAST_TASKS = 32  # for each thread, before items share one, so that the threads end together
 _COUNT_EVERY_S = 1
 _SAME_SOFTWARE = "Install the same Wakeline, with its Dask extra, on the scheduler and each worker."
 
@@ -69,17 +71,21 @@ class Cluster:
     ) -> Iterator[T]:
         submit, job = self._client.submit, Parcel((function, shared))
         self._manned, stamp = time.monotonic(), versions()
-        coming: deque[Any] = deque()
-        done = 0
+        coming: deque[tuple[Any, int]] = deque()  # each task, and its number of items
+        sent = done = 0
 
         def report() -> None:
-            progress((done + sum(task.status == "finished" for task in coming)) / len(items))
+            finished = sum(count for task, count in coming if task.status == "finished")
+            progress((done + finished) / len(items))
 
         def keep_busy() -> None:
-            ahead = _AHEAD * max(self._count_threads(report), 1)
-            for n in range(done + len(coming), min(done + ahead, len(items))):
-                task = (common, Parcel(items[n]), stamp)
-                coming.append(submit(perform, *task, pure=False, priority=-n))
+            nonlocal sent
+            threads = max(self._count_threads(report), 1)
+            size = min(max(len(items) // (_LEAST_TASKS * threads), 1), _MOST_ITEMS)
+            while len(coming) < _AHEAD * threads and (some := items[sent : sent + size]):
+                task = submit(perform, common, Parcel(some), stamp, pure=False, priority=-sent)
+                coming.append((task, len(some)))
+                sent += len(some)
             report()
 
         with self._faults():
@@ -89,15 +95,16 @@ class Cluster:
             while done < len(items):
                 with self._faults():
                     keep_busy()
-                    answer, fault = _awaited(coming[0].result, keep_busy).content
+                    answers, fault = _awaited(coming[0][0].result, keep_busy).content
                 if fault:
                     raise fault
-                coming.popleft().release()
-                done += 1
-                yield answer
+                coming.popleft()[0].release()
+                done += len(answers)
+                yield from answers
         finally:
-            for task in (*coming, common):
+            for task, _ in coming:
                 task.release()
+            common.release()
 
     def _count_threads(self, pulse: Callable[[], None]) -> int:
         if not self._threads or time.monotonic() - self._counted > _COUNT_EVERY_S:

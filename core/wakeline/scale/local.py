@@ -18,6 +18,12 @@ from wakeline.scale.workers import CORES
 _LOOPBACK = "127.0.0.1"
 _WORKER_BYTES = 1.5 * GB
 _ORPHANED_S = 30
+_SETTINGS = {
+    # Dask listens for HTTP even with no dashboard; with no routes it has nothing to serve.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,  # only a dashboard would show it
+}
 
 
 @contextmanager
@@ -26,8 +32,7 @@ def local_cluster(workers: int | None = None) -> Iterator[str]:
     count = workers or max(1, min(CORES, int(free_bytes() / _WORKER_BYTES)))
     with (
         TemporaryDirectory(prefix="wakeline-workers-", ignore_cleanup_errors=True) as folder,
-        # Dask listens for HTTP even with no dashboard; with no routes it has nothing to serve.
-        dask.config.set({"distributed.scheduler.http.routes": []}),
+        dask.config.set(_SETTINGS),
         LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=0,
             host=_LOOPBACK,
@@ -58,7 +63,9 @@ def _start_workers(address: str, count: int, folder: str) -> psutil.Popen:
     command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", address, "--no-dashboard"]
     settings = {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-        "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+        **{
+            f"DASK_{key.replace('.', '__').upper()}": str(value) for key, value in _SETTINGS.items()
+        },
         # Under Dask's own setting, glibc maps fresh pages for every array: a sixth slower.
         "MALLOC_TRIM_THRESHOLD_": str(2**27),
         "MALLOC_MMAP_THRESHOLD_": str(2**25),

@@ -39,18 +39,18 @@ def versions() -> str:
     return ", ".join(f"{name} {version(name)}" for name in ("wakeline", "polars", "numpy"))
 
 
-def perform(job: Parcel, item: Parcel, client_versions: str) -> Parcel:
-    """The answer and the fault, one of which is None."""
+def perform(job: Parcel, items: Parcel, client_versions: str) -> Parcel:
+    """The answers and the fault, one of which is None."""
     # Otherwise every worker on a machine would start a thread for each of its cores.
     os.environ.setdefault("POLARS_MAX_THREADS", str(get_worker().state.nthreads))
     try:
-        function, shared, piece = _unpacked(job, item, client_versions)
-        return Parcel((function(piece, **shared), None))
+        function, shared, pieces = _unpacked(job, items, client_versions)
+        return Parcel(([function(piece, **shared) for piece in pieces], None))
     except (Exception, SystemExit) as error:
         return _packed_fault(error)
 
 
-def _unpacked(job: Parcel, item: Parcel, client_versions: str) -> tuple[Any, ...]:
+def _unpacked(job: Parcel, items: Parcel, client_versions: str) -> tuple[Any, ...]:
     worker = f"The worker on {socket.gethostname()}"
     if versions() != client_versions:
         raise WakelineError(
@@ -58,7 +58,7 @@ def _unpacked(job: Parcel, item: Parcel, client_versions: str) -> tuple[Any, ...
             "Install the same versions on both."
         )
     try:
-        return (*job.content, pickle.loads(item.packed))
+        return (*job.content, pickle.loads(items.packed))
     except ImportError as error:
         raise WakelineError(
             f"{worker} lacks the module '{error.name}'. Install the plugin on every worker."

@@ -92,6 +92,14 @@ def test_erl_dtc_encodes_the_same(days, workers):
     assert_same_result(*results)
 
 
+def test_many_items_share_tasks_and_come_back_in_order(workers):
+    shares = []
+    assert list(workers.map(pow, range(301), {"exp": 2}, shares.append)) == [
+        n * n for n in range(301)
+    ]
+    assert shares == sorted(shares) and 0.8 < shares[-1] <= 1
+
+
 def test_logs_of_one_name_are_told_apart(save, workers):
     logs = [save(track(LINE + 50 * n).drop("vessel"), name="data.csv") for n in range(3)]
     fleet = wakeline.read(logs, scheduler=workers)
