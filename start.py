@@ -23,6 +23,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "Scripts" / "python.exe" if os.name == "nt" else VENV / "bin" / "python"
 OLDEST, NEWEST = (3, 11), (3, 13)
 WITHOUT_QT = ("run", "info", "convert", "plugins", "-h", "--help", "--version")
+SIDE_BY_SIDE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]  # for all the tests
 
 INSTALLERS = {
     "apt-get": ["install", "-y", "--no-install-recommends"],
@@ -139,7 +140,8 @@ def main(arguments: list[str]) -> int:
         provide_qt_libraries()
     install(*(("dask", "test") if testing else ()))
     if testing:
-        return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        flags = arguments[1:] or SIDE_BY_SIDE
+        return subprocess.call([str(PYTHON), "-m", "pytest", *flags], cwd=ROOT)
     # -P keeps the user's own files in the current folder from passing for modules.
     return subprocess.call([str(PYTHON), "-P", "-m", "wakeline_app", *arguments])
 
