@@ -94,10 +94,10 @@ def test_erl_dtc_encodes_the_same(days, workers):
 
 def test_many_items_share_tasks_and_come_back_in_order(workers):
     shares = []
-    assert list(workers.map(pow, range(301), {"exp": 2}, shares.append)) == [
-        n * n for n in range(301)
-    ]
-    assert shares == sorted(shares) and 0.8 < shares[-1] <= 1
+    squares = list(workers.map(pow, range(301), {"exp": 2}, shares.append))
+    assert squares == [n * n for n in range(301)]
+    assert shares == sorted(shares)
+    assert 0.8 < shares[-1] <= 1
 
 
 def test_logs_of_one_name_are_told_apart(save, workers):
