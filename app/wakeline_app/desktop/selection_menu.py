@@ -54,7 +54,7 @@ class SelectionMenu(QMenu):
 
     def _rename(self) -> None:
         if (cluster := self._state.selection.value.cluster) is not None:
-            label = "The cluster's name. An empty one brings back the first."
+            label = "The new name. Leave it empty to restore the original."
             ask_text(
                 self._window,
                 "Rename",
