@@ -13,7 +13,7 @@ from wakeline.tracks.report import SPIKED, ImportReport, Source
 
 _SAMPLE_ROWS = 20_000
 _APART_M = 50.0
-_CLOSE_S = 180.0
+_CLOSE_S = 900.0  # the usual legs of a coarse file must count, or its odd short ones would decide
 _UNDER_WAY_KN = 2.0
 _LEAST_LEGS = 5
 _MANY_LEGS = 20

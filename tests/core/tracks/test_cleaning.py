@@ -107,6 +107,14 @@ def test_speeds_in_an_unnamed_unit_are_queried(read):
     assert read(rows, speed_unit="km/h").load().fixes["sog"][0] == pytest.approx(5 / KNOT)
 
 
+def test_a_coarse_files_speed_unit_is_judged_by_its_usual_legs(read):
+    steps_s = np.where(np.arange(30) % 5, 600, 120)  # now and then a report is stamped early
+    way = along([(0, 0), (45_000, 0)], 31)  # 2.5 m/s
+    assert read(track(way, steps_s, speed=2.5 / KNOT)).load().fixes["sog"][0] == 2.5 / KNOT
+    with pytest.raises(WakelineError, match="--speed-unit"):
+        read(track(way, 600, speed=9.0))
+
+
 @pytest.mark.parametrize(
     ("said", "kind"),
     [
