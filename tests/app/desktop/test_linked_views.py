@@ -13,6 +13,7 @@ from tests.simulated import KNOT, passages
 from wakeline.chart import palette
 from wakeline.simulation import simulate_tugs
 from wakeline_app.desktop.map.vessels import markers_at
+from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.preferences import Preferences
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -169,6 +170,16 @@ def test_cards_similar_trips_and_values_along_a_trip(sink):
     expected = sink.result.similar_trips(trip)
     assert sink.space.tables.model.rows["trip"].equals(expected["trip"])
     assert len(sink.map.picture.highlight.strokes[0].xy) == expected["fixes"].sum()
+
+
+def test_similar_trips_come_to_the_front_of_a_selected_tab(sink):
+    sink.run()
+    sink.state.select(Selection.of_rows(sink.fleet.trips.head(3), None))
+    sink.space.tables.view.selectRow(1)
+    sink.settle()
+    sink.click(sink.space.tables.similar_button)
+    expected = sink.result.similar_trips(sink.fleet.trips["trip"][1])
+    assert sink.space.tables.model.rows["trip"].equals(expected["trip"])
 
 
 def test_a_point_of_the_tugs_scatter_shows_its_segment_in_phases(start, save):

@@ -80,13 +80,13 @@ class Tables(QWidget):
         self.view.addAction(copy)
         state.document_changed.connect(self._forget)
         state.sight_changed.connect(self._fill)
-        state.similar.changed.connect(lambda: self._fill(to_first=state.similar.value is not None))
+        state.similar.changed.connect(lambda: self._fill(turn_to=state.similar.value))
         state.selection.changed.connect(self._follow)
 
     def _forget(self) -> None:
         self._shown, self._selected = "", None
 
-    def _fill(self, to_first: bool = False) -> None:
+    def _fill(self, turn_to: Table | None = None) -> None:
         if (sight := self._state.sight) is None:
             return
         result = sight.document.result
@@ -104,8 +104,8 @@ class Tables(QWidget):
             for table in tables:
                 title = f"{table.title.replace('&', '&&')} ({table.rows.height:,})"
                 self._menu.addAction(title).setData(self.tabs.addTab(title))
-            stays = self._shown in names and not to_first
-            self.tabs.setCurrentIndex(names.index(self._shown) if stays else 0)
+            wanted = turn_to.name if turn_to else self._shown
+            self.tabs.setCurrentIndex(names.index(wanted) if wanted in names else 0)
         self._show_tab(self.tabs.currentIndex())
 
     def _show_tab(self, tab: int) -> None:
@@ -166,7 +166,7 @@ class Tables(QWidget):
             own = max((rows.filter(selection.among(rows)) for rows in tables), key=len)
             self._selected = Table("selected-rows", "Selected", own) if own.height else None
         if had or self._selected:
-            self._fill(to_first=self._selected is not None)
+            self._fill(turn_to=self._selected)
         if not selection.several and selection.row_in(self.model.rows) is None:
             holding = (
                 n for n, t in enumerate(self._tables) if selection.row_in(t.rows) is not None
