@@ -34,7 +34,9 @@ def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> 
     keys = keys.with_columns(craft=_crafts(keys, rows))
     craft, any_given = pl.col("craft"), gives_trips.any()
     if any_given:  # a given trip is one craft, whatever its positions say
-        again = (craft >= 0) & ~pl.struct("group", "time", craft >= 0).is_first_distinct()
+        instant = pl.col("group", "time")
+        last_good = pl.when(craft >= 0).then(instant).forward_fill().shift()
+        again = (craft >= 0) & pl.all_horizontal(instant == last_good)
         keys = keys.with_columns(craft=pl.when(again).then(DUPLICATE).otherwise(craft))
     elif (craft_numbers := keys["craft"]).max():
         keys = keys.with_columns(craft_numbers.scatter(_clashes(keys), DUPLICATE))
@@ -62,8 +64,18 @@ def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
 
 def vessel_ranks(vessel: pl.Series) -> Ints:
     """For each row, its vessel's place in the order of their names."""
-    vessels = distinct(vessel)
-    return translated(vessel, vessels, vessels.cast(pl.String).rank("ordinal")).to_numpy()
+    return _name_ranks(vessel).to_numpy()
+
+
+def _name_ranks(names: pl.Series) -> pl.Series:
+    said = distinct(names)
+    return translated(names, said, said.cast(pl.String).rank("ordinal"))
+
+
+def _pair_ranks(major: pl.Series, minor: pl.Series) -> pl.Series:
+    """Each pair's place among the distinct ones. Ranking a struct would sort every row."""
+    pairs = major.cast(pl.Int64) * 2**32 + minor
+    return pairs.unique().sort().search_sorted(pairs, "left")
 
 
 def _grouped(rows: pl.DataFrame, gives_trips: Flags) -> pl.DataFrame:
@@ -72,7 +84,8 @@ def _grouped(rows: pl.DataFrame, gives_trips: Flags) -> pl.DataFrame:
     if not gives_trips.any():
         return _sorted(keys).with_columns(vessel_rank="group", given=False)
     trip, source = _joined(rows, "trip"), _joined(rows, "source")
-    group = pl.struct("group", trip.cast(pl.String), file=trip.is_not_null() * source).rank("dense")
+    in_file = _pair_ranks(_name_ranks(trip).fill_null(0), trip.is_not_null() * source)
+    group = _pair_ranks(keys["group"], in_file)
     given = gives_trips[source.to_numpy()]
     return _sorted(keys.with_columns(trip, vessel_rank="group", group=group, given=given))
 
