@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -32,7 +31,10 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
     found = [feature if isinstance(feature, dict) and _X in feature else {} for feature in listed]
     if not any(feature.get(_X) for feature in found):
         raise NoTracksError("it has no GeoJSON points. Lines carry no time for each position.")
-    names = [name for name in dict.fromkeys(chain.from_iterable(found)) if isinstance(name, str)]
+    seen: dict[str | int, object] = {}
+    for feature in found:  # one call for them all would hold the GIL, and so freeze the window
+        seen.update(feature)
+    names = [name for name in seen if isinstance(name, str)]
     if len(names) > MOST_COLUMNS:
         raise WakelineError(f"its points have over {MOST_COLUMNS:,} properties.")
 
