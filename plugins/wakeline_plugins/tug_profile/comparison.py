@@ -15,12 +15,13 @@ from wakeline.plugin import Context, Table
 from wakeline_plugins.tug_profile.components import reduce
 from wakeline_plugins.tug_profile.conditions import Referee, distances_of
 from wakeline_plugins.tug_profile.findings import Findings
+from wakeline_plugins.tug_profile.kmeans import Partition, lloyd, plus_plus
 from wakeline_plugins.tug_profile.parameters import Selection
 from wakeline_plugins.tug_profile.segments import cut_fleet
 from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.synthesis import synthesise
 from wakeline_plugins.tug_profile.validation import Portrait, judge
-from wakeline_plugins.tug_profile.woa import Partition, lloyd, plus_plus, woa_kmeans
+from wakeline_plugins.tug_profile.woa import woa_kmeans
 
 _METHODS = ("K-means", "K-means++", "WOA-K-means++")
 _SELECTIONS: dict[Selection, str] = {

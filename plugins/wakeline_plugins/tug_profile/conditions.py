@@ -12,8 +12,9 @@ from wakeline.arrays import Floats, Ints
 from wakeline.cluster.scores import elbow_of, silhouettes
 from wakeline.plugin import Context
 from wakeline_plugins.tug_profile.components import Components
+from wakeline_plugins.tug_profile.kmeans import Partition
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
-from wakeline_plugins.tug_profile.woa import Partition, woa_kmeans
+from wakeline_plugins.tug_profile.woa import woa_kmeans
 
 _MOST_K = 10
 _SILHOUETTE_SEGMENTS = 2000

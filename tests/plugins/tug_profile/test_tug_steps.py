@@ -15,7 +15,7 @@ from sklearn.metrics import silhouette_samples
 from tests import tug_oracle
 from wakeline.arrays import offsets_of
 from wakeline.cluster.scores import elbow_of
-from wakeline_plugins.tug_profile import filters, woa
+from wakeline_plugins.tug_profile import filters, kmeans, woa
 from wakeline_plugins.tug_profile.comparison import jaccard
 from wakeline_plugins.tug_profile.components import reduce
 from wakeline_plugins.tug_profile.conditions import Referee
@@ -99,7 +99,9 @@ def test_the_kernel_is_one_assignment_and_one_update(seed, k, dimensions, count)
         for label in set(labels):
             centres[label] = points[labels == label].mean(axis=0)
         sse.append(((points - centres[labels]) ** 2).sum())
-    assert woa.assign_and_update(woa.columns_of(points), pod)[0] == pytest.approx(sse, rel=1e-3)
+    assert kmeans.assign_and_update(kmeans.columns_of(points), pod)[0] == pytest.approx(
+        sse, rel=1e-3
+    )
     assert pod == pytest.approx(expected, abs=1e-3)
 
 
@@ -113,7 +115,7 @@ def test_woa_is_no_worse_than_the_best_of_ten_starts(seed):
 
 def test_lloyd_leaves_no_cluster_empty():
     points = np.array([[0.0], [1], [5], [6]])
-    assert set(woa.lloyd(points, np.array([[3.0], [90], [99]])).labels) == {0, 1, 2}
+    assert set(kmeans.lloyd(points, np.array([[3.0], [90], [99]])).labels) == {0, 1, 2}
 
 
 def test_silhouettes_are_scikit_learns():
