@@ -84,10 +84,8 @@ class Group:
 
 def groups_of(spans: pl.DataFrame) -> list[Group]:
     """`spans` has `cluster`, `distance` and the profiles."""
-    clusters, order = (
-        spans["cluster"].to_numpy(),
-        np.argsort(spans["distance"].to_numpy(), kind="stable"),
-    )
+    clusters = spans["cluster"].to_numpy()
+    order = np.argsort(spans["distance"].to_numpy(), kind="stable")
     members = members_of(clusters, clusters.max() + 1, order)
     return [Group(cluster, spans[rows]) for cluster, rows in enumerate(members) if len(rows)]
 

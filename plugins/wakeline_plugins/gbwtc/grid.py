@@ -74,14 +74,14 @@ class GridTrips:
         return GridTrips(pieces[0].cell_m, visits, offsets_of(counts), *rest)
 
 
-def typical_length_m(trips: pl.DataFrame) -> float:
+def _typical_length_m(trips: pl.DataFrame) -> float:
     lengths = trips["length_nm"].to_numpy() * NAUTICAL_MILE_M
     return float(np.median(lengths[lengths > 0])) if lengths.any() else NAUTICAL_MILE_M
 
 
 def choose_cell_m(trips: pl.DataFrame, params: RouteParameters) -> float:
     """The given cell size if it makes sense for these trips, or else one from their lengths."""
-    typical_m = typical_length_m(trips)
+    typical_m = _typical_length_m(trips)
     sensible_m = max(1.0, float(f"{typical_m / _CELLS_A_TRIP[params.abnormal_cells]:.2g}"))
     if params.cell_m is None:
         return sensible_m
@@ -107,10 +107,8 @@ def serialise_part(
     tracks: Tracks, regions: Regions, cell_m: float, params: RouteParameters
 ) -> GridTrips:
     trips = tracks.own(regions.of_trip)
-    region, places = (
-        trips["region"].to_numpy(),
-        np.full(trips.height, params.most_cells * _FILL_STEPS),
-    )
+    region = trips["region"].to_numpy()
+    places = np.full(trips.height, params.most_cells * _FILL_STEPS)
     return GridTrips.concat(
         [
             _on_grid(paths, region[rows], regions.centres, cell_m, params)

@@ -130,10 +130,8 @@ def _slots(
     piece_s = min(params.piece_s, params.duration_s / _LEAST_PIECES)
     visits: list[list[Ints]] = [[] for _ in budget_s]
     for condition in np.flatnonzero(budget_s):
-        seconds, usual_s = (
-            budget_s[condition],
-            source.seconds[source.conditions == condition].mean(),
-        )
+        seconds = budget_s[condition]
+        usual_s = source.seconds[source.conditions == condition].mean()
         pieces = math.ceil(seconds / max(min(piece_s, 0.6 * usual_s), 2 * _LEAST_PIECE_S))
         lengths = np.diff(np.linspace(0, seconds, pieces + 1).astype(np.int64))
         visits[condition] = np.array_split(lengths, np.clip(round(seconds / usual_s), 1, pieces))
