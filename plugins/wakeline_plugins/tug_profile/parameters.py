@@ -133,7 +133,7 @@ class ProfileParameters(Parameters):
     alone_pct: float = _advanced(
         35, "Whales alone", "The iterations in which each whale refines only itself.", "%", 0, 100
     )
-    shakes: int = _advanced(8, "Shakes", "Further tries from around the best whale.", "", 0, 100)
+    shakes: int = _advanced(4, "Shakes", "Further tries from around the best whale.", "", 0, 100)
     runs: int = _advanced(4, "Clustering runs", "The best silhouette is kept.", "", 1, 100)
     selection: Selection = parameter(
         "search",
