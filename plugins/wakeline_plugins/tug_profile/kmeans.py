@@ -70,6 +70,11 @@ def assign_and_update(columns: Floats, pod: Floats) -> tuple[Floats, Ints]:
     return sse, labels
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _three_rows(columns: Floats, axis: int, first: int) -> tuple[Floats, Floats, Floats]:
+    return columns[axis, first:], columns[axis + 1, first:], columns[axis + 2, first:]
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _kernel(
     columns: Floats,
@@ -92,11 +97,7 @@ def _kernel(
             label = labels[first : first + _BLOCK]
             for centre in range(k):
                 for axis in range(0, dimensions, 3):
-                    x, y, z = (
-                        columns[axis, first:],
-                        columns[axis + 1, first:],
-                        columns[axis + 2, first:],
-                    )
+                    x, y, z = _three_rows(columns, axis, first)
                     at = pod[whale, centre, axis:]
                     cx, cy, cz = np.float32(at[0]), np.float32(at[1]), np.float32(at[2])
                     for n in range(len(label)):
@@ -110,11 +111,7 @@ def _kernel(
                 total += least[n]
             for centre in range(k):
                 for axis in range(0, dimensions, 3):
-                    x, y, z = (
-                        columns[axis, first:],
-                        columns[axis + 1, first:],
-                        columns[axis + 2, first:],
-                    )
+                    x, y, z = _three_rows(columns, axis, first)
                     members = sx = sy = sz = zero
                     for n in range(len(label)):
                         own = one if label[n] == np.int32(centre) else zero
