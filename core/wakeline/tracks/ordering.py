@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Ints, runs_of
+from wakeline.arrays import Flags, Ints, owners_of, runs_of
 from wakeline.read.values import distinct, translated
 from wakeline.threads import on_threads
 from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
@@ -55,11 +55,10 @@ def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
     """Without the bad rows, each craft's together, and with their `track`."""
     keys = keys.drop("time").filter(pl.col("craft") >= 0)
     if keys["craft"].max():  # nearly in order, which numpy's sort is quick at
-        owner = keys["vessel_rank"].cast(pl.Int64) * 2**32 + keys["craft"]
+        owner = _paired(keys["vessel_rank"], keys["craft"])
         keys = keys[np.argsort(owner.to_numpy(), kind="stable")]
     starts = np.union1d(*(runs_of(keys[name].to_numpy()) for name in ("vessel_rank", "craft")))
-    track = pl.Series("track", np.repeat(np.arange(len(starts) - 1), np.diff(starts)))
-    return keys.select("index", "group", "given").hstack([track])
+    return keys.select("index", "group", "given").hstack([pl.Series("track", owners_of(starts))])
 
 
 def vessel_ranks(vessel: pl.Series) -> Ints:
@@ -72,9 +71,14 @@ def _name_ranks(names: pl.Series) -> pl.Series:
     return translated(names, said, said.cast(pl.String).rank("ordinal"))
 
 
+def _paired(major: pl.Series, minor: pl.Series) -> pl.Series:
+    """One number that sorts as the pair does."""
+    return major.cast(pl.Int64) * 2**32 + minor
+
+
 def _pair_ranks(major: pl.Series, minor: pl.Series) -> pl.Series:
     """Each pair's place among the distinct ones. Ranking a struct would sort every row."""
-    pairs = major.cast(pl.Int64) * 2**32 + minor
+    pairs = _paired(major, minor)
     return pairs.unique().sort().search_sorted(pairs, "left")
 
 
