@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 from tests.simulated import place
-from wakeline.chart.mercator import to_y
+from wakeline.geo.mercator import to_y
 from wakeline_app.desktop.desk import Desk
 from wakeline_app.desktop.export_dialog import ExportDialog
 from wakeline_app.desktop.launch import collect_garbage_here

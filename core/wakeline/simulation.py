@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats
-from wakeline.tracks.geodesy import KNOT_MS, NAUTICAL_MILE_M
+from wakeline.geo.geodesy import KNOT_MS, NAUTICAL_MILE_M
 
 
 class _Condition(NamedTuple):

@@ -16,9 +16,9 @@ from tests.benchmarks.processes import window
 from tests.benchmarks.scale_data import daily_traffic
 from tests.benchmarks.speed import best_of_three, peer
 from wakeline.arrays import owners_of, runs_of
-from wakeline.chart.mercator import to_y
 from wakeline.chart.picture import paint
 from wakeline.chart.scene import compose
+from wakeline.geo.mercator import to_y
 
 SIZE = (1600, 900)
 FIXES = 10_000_000

@@ -14,8 +14,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import wakeline
 from tests.benchmarks.accuracy import LABELLED
+from wakeline.geo.geodesy import to_plane
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import to_plane
 from wakeline.tracks.paths import Paths
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise

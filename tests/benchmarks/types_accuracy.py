@@ -12,8 +12,8 @@ from sklearn.preprocessing import normalize
 import wakeline
 from tests.benchmarks.speed import peer_python
 from wakeline.cluster.scores import agreement
+from wakeline.geo.geodesy import to_plane
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import to_plane
 from wakeline.tracks.paths import Paths
 from wakeline_plugins.erl_dtc.neighbours import alike, diffuse
 from wakeline_plugins.erl_dtc.parameters import Design

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, runs_of
-from wakeline.chart.mercator import View, to_y
+from wakeline.geo.mercator import View, to_y
 
 CREDIT = "Coastline: GSHHG (Wessel and Smith, LGPL). Not for navigation."
 

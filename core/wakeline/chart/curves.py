@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats
-from wakeline.tracks.geodesy import KNOT_MS
+from wakeline.geo.geodesy import KNOT_MS
 from wakeline.tracks.model import Tracks, seconds_of
 
 

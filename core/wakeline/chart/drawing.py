@@ -11,7 +11,7 @@ import polars as pl
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
 from wakeline.chart import palette
 from wakeline.chart.features import Kind, Pieces
-from wakeline.chart.mercator import View, to_y, unwrap
+from wakeline.geo.mercator import View, to_y, unwrap
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.threads import on_threads
 

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of
-from wakeline.tracks.geodesy import wrap_deg
+from wakeline.geo.geodesy import wrap_deg
 from wakeline.tracks.model import Tracks
 from wakeline.wkb import shapes_of
 

@@ -6,9 +6,9 @@ import polars as pl
 from wakeline.arrays import Floats, runs_of
 from wakeline.chart import palette
 from wakeline.chart.drawing import TRAFFIC, Drawing, Key
-from wakeline.chart.mercator import to_y
+from wakeline.geo.geodesy import wrap_deg
+from wakeline.geo.mercator import to_y
 from wakeline.plugin.outputs import RasterLayer
-from wakeline.tracks.geodesy import wrap_deg
 
 _ROUND = np.outer(10.0 ** np.arange(-12, 13), [1, 2, 5]).ravel()
 _OPACITY = 0.9

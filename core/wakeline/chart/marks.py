@@ -8,8 +8,8 @@ import numpy as np
 from wakeline.arrays import offsets_of
 from wakeline.chart import palette
 from wakeline.chart.drawing import Drawing
-from wakeline.chart.mercator import View
 from wakeline.chart.scene import Scene
+from wakeline.geo.mercator import View
 
 _PLACES = np.array([0.5, 0.35, 0.65, 0.2, 0.8])
 _LEAST_LENGTH_PX = 36

@@ -7,7 +7,7 @@ import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
 from wakeline.chart.features import Pieces
-from wakeline.tracks.geodesy import wrap_deg
+from wakeline.geo.geodesy import wrap_deg
 from wakeline.tracks.model import TIME, Tracks
 
 _LONGEST_GAP_S = 1800  # over a longer silence, nobody knows where a vessel was

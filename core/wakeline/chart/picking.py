@@ -8,8 +8,8 @@ from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints
 from wakeline.chart.drawing import STOPS, Drawing
-from wakeline.chart.mercator import View
 from wakeline.chart.raster import Canvas
+from wakeline.geo.mercator import View
 
 _NEAR_ENOUGH = 0.1  # of the reach: in crowded water the search ends at once
 _LASSO_CELLS = 1024

@@ -9,9 +9,9 @@ from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.chart import palette
 from wakeline.chart.coastline import land
 from wakeline.chart.drawing import OVERLAY, STOPS, TRAFFIC, Drawing
-from wakeline.chart.mercator import View
 from wakeline.chart.palette import DAY, Scheme
 from wakeline.chart.raster import Canvas
+from wakeline.geo.mercator import View
 
 _FADED = 0.12
 _FOCUSED = 0.25

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints
-from wakeline.chart.mercator import View
+from wakeline.geo.mercator import View
 
 _DASH, _DASH_PERIOD = 5.0, 8.0
 _LEAST_STEP = 0.7  # pixels; closer points add nothing to a line

@@ -11,7 +11,7 @@ from wakeline.chart.drawing import STOPS, TRIPS, Drawing, Key, drawing_of, proje
 from wakeline.chart.features import Pieces, pieces_of
 from wakeline.chart.grids import raster_drawing
 from wakeline.chart.legend import colours_by_cluster, legend_of
-from wakeline.chart.mercator import View, middle_of
+from wakeline.geo.mercator import View, middle_of
 from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.tracks.model import Tracks

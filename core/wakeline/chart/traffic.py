@@ -6,9 +6,9 @@ import numpy as np
 
 from wakeline.chart.drawing import TRAFFIC, Drawing
 from wakeline.chart.grids import grid_drawing, nearest_round
-from wakeline.chart.mercator import View, to_lat
+from wakeline.geo.geodesy import DEGREE_M
+from wakeline.geo.mercator import View, to_lat
 from wakeline.tracks.density import transits, vessel_hours
-from wakeline.tracks.geodesy import DEGREE_M
 from wakeline.tracks.model import Tracks
 
 _CELL_PX = 3.5

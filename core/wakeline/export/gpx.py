@@ -7,14 +7,14 @@ import numpy as np
 import shapely
 
 from wakeline.arrays import Floats
-from wakeline.chart.mercator import to_y
 from wakeline.export.lines import with_lines
 from wakeline.export.markup import name_of, xml
 from wakeline.export.subject import Subject
+from wakeline.geo.geodesy import DEGREE_M, wrap_deg
+from wakeline.geo.mercator import to_y
 from wakeline.plugin.outputs import VectorLayer, has_spans
 from wakeline.progress import Progress, silent
 from wakeline.project.annotation import NOTES
-from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
 from wakeline.wkb import shapes_of
 
 MOST_WAYPOINTS = 50

@@ -9,8 +9,8 @@ import polars as pl
 
 from wakeline.arrays import Ints, offsets_of, runs_of
 from wakeline.chart.features import lines_of, span_pieces
-from wakeline.chart.mercator import unwrap
 from wakeline.export.subject import Subject
+from wakeline.geo.mercator import unwrap
 from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
 from wakeline.tracks.model import SPAN, Tracks

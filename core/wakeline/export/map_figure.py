@@ -17,13 +17,13 @@ from wakeline.arrays import Ints
 from wakeline.chart import palette
 from wakeline.chart.drawing import TRIPS, Drawing
 from wakeline.chart.marks import arrows, marks
-from wakeline.chart.mercator import View
 from wakeline.chart.picture import Tiles, paint
 from wakeline.chart.scene import Scene
 from wakeline.chart.tiles import TileSource, mosaic
 from wakeline.export.map_legend import add_legend, entries_of, width_in
 from wakeline.export.pages import credits_of, scope_of
 from wakeline.export.subject import PAPERS_IN, Subject
+from wakeline.geo.mercator import View
 from wakeline.progress import Progress, within
 
 _SCREEN_DPI, _REPORT_DPI, _PRINT_DPI = 110, 150, 300

@@ -14,9 +14,9 @@ from wakeline.scale.workers import Workers
 from wakeline.tracks.fleet import Fleet
 
 if TYPE_CHECKING:
-    from wakeline.chart.mercator import View
     from wakeline.chart.scene import Scene
     from wakeline.chart.tiles import TileSource
+    from wakeline.geo.mercator import View
 
 T = TypeVar("T")
 

@@ -17,11 +17,11 @@ from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of, runs_o
 from wakeline.chart import coastline, palette
 from wakeline.chart.drawing import TRAFFIC, Drawing
 from wakeline.chart.features import lines_of
-from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.raster import Canvas
 from wakeline.chart.scene import Scene
 from wakeline.export.sampling import spread
-from wakeline.tracks.geodesy import DEGREE_M
+from wakeline.geo.geodesy import DEGREE_M
+from wakeline.geo.mercator import View, to_lat
 
 UNITS_A_DEGREE = 1e5
 

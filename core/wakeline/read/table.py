@@ -10,6 +10,7 @@ from contextlib import suppress
 import polars as pl
 
 from wakeline.errors import AmbiguityError, WakelineError
+from wakeline.geo.geodesy import KNOT_MS
 from wakeline.plugin.contract import Batch, Sheet
 from wakeline.read import values
 from wakeline.read.columns import (
@@ -25,7 +26,6 @@ from wakeline.read.layouts import Layout
 from wakeline.read.options import ReadOptions
 from wakeline.read.positions import coordinate
 from wakeline.read.times import Clock, DateOrderError
-from wakeline.tracks.geodesy import KNOT_MS
 from wakeline.tracks.report import NOT_A_VESSEL
 
 _KNOTS = {"kn": 1, "m/s": 1 / KNOT_MS, "km/h": 1 / 1.852, "mph": 0.44704 / KNOT_MS, "0.1kn": 0.1}

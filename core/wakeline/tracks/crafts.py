@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.geodesy import KNOT_MS
+from wakeline.geo.geodesy import KNOT_MS
 
 SPIKE = -1
 DUPLICATE = -2

@@ -8,7 +8,7 @@ import polars as pl
 
 from wakeline.arrays import Floats, Ints
 from wakeline.errors import AmbiguityError, WakelineError, about
-from wakeline.tracks.geodesy import DEGREE_M, KNOT_MS
+from wakeline.geo.geodesy import DEGREE_M, KNOT_MS
 from wakeline.tracks.report import SPIKED, ImportReport, Source
 
 _SAMPLE_ROWS = 20_000

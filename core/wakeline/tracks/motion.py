@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakeline.arrays import Flags, Floats, Ints
-from wakeline.tracks.geodesy import KNOT_MS, PIECE, bearing_deg, distance_m
+from wakeline.geo.geodesy import KNOT_MS, PIECE, bearing_deg, distance_m
 
 
 def derive_motion(

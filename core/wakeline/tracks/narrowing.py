@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from wakeline.arrays import Flags, Ints, covered, offsets_of, rows_of
 from wakeline.errors import WakelineError
+from wakeline.geo.geodesy import legs_m, to_space, wrap_deg
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet, Part
-from wakeline.tracks.geodesy import legs_m, to_space, wrap_deg
 from wakeline.tracks.model import RESUMED, TRIP_COLUMNS, Tracks, among, filled_columns, period_of
 from wakeline.tracks.report import FILTERED
 from wakeline.tracks.trips import sailed_m, trip_table

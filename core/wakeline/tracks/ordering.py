@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Ints, owners_of, runs_of
+from wakeline.geo.geodesy import PIECE, to_space
 from wakeline.read.values import distinct, translated
 from wakeline.threads import on_threads
 from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
-from wakeline.tracks.geodesy import PIECE, to_space
 from wakeline.tracks.given_trips import lay_on_tracks
 from wakeline.tracks.model import seconds_of
 from wakeline.tracks.report import SPIKED, ImportReport

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of
-from wakeline.tracks.geodesy import distance_m, to_space
+from wakeline.geo.geodesy import distance_m, to_space
 from wakeline.tracks.model import Tracks, seconds_of
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, rows_of
-from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline.geo.geodesy import KNOT_MS, distance_m
 
 _CALL_S = 30.0  # the shortest stop: a ferry's call at a pier
 _CRAWL_M = 1500.0  # more than a ship swings at anchor

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, rows_of, runs_of
+from wakeline.geo.geodesy import PIECE, legs_m, to_space
 from wakeline.threads import on_threads
 from wakeline.tracks.doubts import tally_speeds
-from wakeline.tracks.geodesy import PIECE, legs_m, to_space
 from wakeline.tracks.given_trips import given_ranges
 from wakeline.tracks.model import seconds_of
 from wakeline.tracks.motion import derive_motion

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.geodesy import NAUTICAL_MILE_M, to_space
+from wakeline.geo.geodesy import NAUTICAL_MILE_M, to_space
 from wakeline.tracks.model import TRIP_COLUMNS
 
 

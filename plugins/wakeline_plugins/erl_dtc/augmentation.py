@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wakeline.arrays import Ints, offsets_of, places_of, rows_of
-from wakeline.tracks.geodesy import to_degrees, to_space
+from wakeline.geo.geodesy import to_degrees, to_space
 from wakeline_plugins.erl_dtc.series import Series
 
 SIGMA_DEG, SIGMA_KN, SIGMA_COURSE_DEG = 0.0005, 0.5, 2.0

@@ -9,7 +9,7 @@ import polars as pl
 from wakeline.arrays import Flags, Floats, Ints, runs_of
 from wakeline.cluster.sampling import members_of
 from wakeline.cluster.summary import summarise
-from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m
+from wakeline.geo.geodesy import NAUTICAL_MILE_M, distance_m
 from wakeline.tracks.ship_types import UNKNOWN
 from wakeline_plugins.erl_dtc.series import MOST_FIXES, Series
 

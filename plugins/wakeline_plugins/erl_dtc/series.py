@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of
-from wakeline.tracks.geodesy import bearing_deg, distance_m, to_space, wrap_deg
+from wakeline.geo.geodesy import bearing_deg, distance_m, to_space, wrap_deg
 from wakeline.tracks.model import seconds_of
 from wakeline_plugins.erl_dtc.parameters import Design
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.geodesy import distance_m, to_degrees, wrap_deg
+from wakeline.geo.geodesy import distance_m, to_degrees, wrap_deg
 from wakeline_plugins.erl_dtc.histograms import histogram, soft_bins
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from wakeline.arrays import Floats, Ints, offsets_of, owners_of, places_of
-from wakeline.tracks.geodesy import wrap_deg
+from wakeline.geo.geodesy import wrap_deg
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
 from wakeline_plugins.erl_dtc.waters import Waters

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakeline.cluster.scores import silhouette
-from wakeline.tracks.geodesy import distance_m
+from wakeline.geo.geodesy import distance_m
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.update import Clustering
 

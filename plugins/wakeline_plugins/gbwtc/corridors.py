@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from wakeline import Fleet, Tracks
 from wakeline.arrays import Floats, Ints, offsets_of
+from wakeline.geo.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_plane, wrap_deg
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_plane, wrap_deg
 from wakeline.tracks.model import SPAN
 from wakeline.tracks.paths import Paths, runs_backwards
 from wakeline.wkb import wkb_of

@@ -11,8 +11,8 @@ from numba import njit
 
 from wakeline import Fleet, Tracks, WakelineError
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of, runs_of
+from wakeline.geo.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
 from wakeline.tracks.paths import Paths
 from wakeline_plugins.gbwtc.batches import batches
 from wakeline_plugins.gbwtc.distance import visits_of

@@ -13,8 +13,8 @@ import shapely
 
 from wakeline import Fleet, Tracks, WakelineError
 from wakeline.arrays import Flags, Floats, Ints, owners_of
+from wakeline.geo.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees
 from wakeline.tracks.model import SPAN, TIME
 from wakeline.tracks.paths import Paths
 from wakeline.wkb import wkb_of

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats
-from wakeline.tracks.geodesy import distance_m, to_degrees, to_space
+from wakeline.geo.geodesy import distance_m, to_degrees, to_space
 from wakeline.tracks.model import SPAN
 from wakeline.tracks.trips import midpoints_of
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.geodesy import bearing_deg, distance_m
+from wakeline.geo.geodesy import bearing_deg, distance_m
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.update import Clustering
 

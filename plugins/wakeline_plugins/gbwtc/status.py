@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wakeline.tracks.geodesy import NAUTICAL_MILE_M
+from wakeline.geo.geodesy import NAUTICAL_MILE_M
 from wakeline.tracks.model import TRIP_COLUMNS
 from wakeline_plugins.gbwtc.lanes import LaneGrid
 from wakeline_plugins.gbwtc.update import Clustering

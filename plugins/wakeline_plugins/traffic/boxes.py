@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.geodesy import wrap_deg
+from wakeline.geo.geodesy import wrap_deg
 
 _ROUNDING_DEG = 1e-9
 

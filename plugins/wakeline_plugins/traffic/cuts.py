@@ -13,7 +13,7 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
-from wakeline.tracks.geodesy import distance_m, to_space, wrap_deg
+from wakeline.geo.geodesy import distance_m, to_space, wrap_deg
 from wakeline_plugins.traffic.boxes import BoxTree, boxes_of
 from wakeline_plugins.traffic.legs import Legs
 

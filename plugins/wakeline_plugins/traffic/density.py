@@ -8,10 +8,10 @@ import polars as pl
 
 from wakeline import Fleet, WakelineError
 from wakeline.arrays import Floats, Ints, offsets_of, rows_of, runs_of
-from wakeline.chart.mercator import middle_of
+from wakeline.geo.geodesy import DEGREE_M, wrap_deg
+from wakeline.geo.mercator import middle_of
 from wakeline.plugin import Context, RasterLayer, Result
 from wakeline.tracks.density import transits, vessel_hours
-from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import DensityParameters
 from wakeline_plugins.traffic.survey import Survey

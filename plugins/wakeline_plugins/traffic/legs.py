@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline import Tracks
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of, runs_of
-from wakeline.tracks.geodesy import KNOT_MS, legs_m, to_space, wrap_deg
+from wakeline.geo.geodesy import KNOT_MS, legs_m, to_space, wrap_deg
 from wakeline.tracks.model import RESUMED, seconds_of
 
 _SLOW_KN = 3.0

@@ -5,7 +5,7 @@ import polars as pl
 from scipy.spatial import KDTree
 
 from wakeline.arrays import Floats
-from wakeline.tracks.geodesy import to_degrees
+from wakeline.geo.geodesy import to_degrees
 
 XYZ = ("x", "y", "z")
 

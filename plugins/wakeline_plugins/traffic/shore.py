@@ -8,8 +8,8 @@ import shapely
 
 from wakeline.arrays import Floats, Ints, owners_of
 from wakeline.chart import coastline
-from wakeline.chart.mercator import View, to_y
-from wakeline.tracks.geodesy import DEGREE_M
+from wakeline.geo.geodesy import DEGREE_M
+from wakeline.geo.mercator import View, to_y
 
 QUAY_M = 250.0  # a pier's length, and the coastline's own error
 INSHORE_M = 1000.0

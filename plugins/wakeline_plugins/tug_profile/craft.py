@@ -8,8 +8,8 @@ import polars as pl
 
 from wakeline import Fleet, Tracks, WakelineError
 from wakeline.arrays import Floats
+from wakeline.geo.geodesy import KNOT_MS
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import KNOT_MS
 from wakeline.tracks.model import seconds_of
 from wakeline.tracks.ship_types import UNKNOWN
 from wakeline_plugins.tug_profile.parameters import (

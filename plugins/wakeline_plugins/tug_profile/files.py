@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wakeline.arrays import owners_of
-from wakeline.tracks.geodesy import KNOT_MS
+from wakeline.geo.geodesy import KNOT_MS
 from wakeline_plugins.tug_profile.filters import DECIMALS
 from wakeline_plugins.tug_profile.findings import Findings
 from wakeline_plugins.tug_profile.source import batches_of

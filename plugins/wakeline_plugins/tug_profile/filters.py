@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakeline.arrays import Floats, Ints, owners_of
-from wakeline.tracks.geodesy import KNOT_MS
+from wakeline.geo.geodesy import KNOT_MS
 
 DECIMALS = 6
 MOVING_AVERAGE = np.full(3, 1 / 3)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wakeline.arrays import Ints, offsets_of, places_of
+from wakeline.geo.geodesy import KNOT_MS
 from wakeline.progress import Progress
-from wakeline.tracks.geodesy import KNOT_MS
 from wakeline_plugins.tug_profile.annealing import (
     LEVELS,
     Draft,

@@ -15,11 +15,11 @@ from wakeline.chart import palette
 from wakeline.chart.crowd import hairlines
 from wakeline.chart.drawing import Drawing
 from wakeline.chart.features import span_pieces
-from wakeline.chart.mercator import View, degrees_text, position_text, to_y
 from wakeline.chart.picking import lassoed, pick
 from wakeline.chart.picture import paint
 from wakeline.chart.raster import Canvas
 from wakeline.chart.scene import compose
+from wakeline.geo.mercator import View, degrees_text, position_text, to_y
 
 SIZE = 40
 CENTRES = shapely.points(*np.meshgrid(np.arange(SIZE) + 0.5, SIZE - 0.5 - np.arange(SIZE)))

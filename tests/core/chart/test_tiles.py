@@ -14,8 +14,8 @@ from pyproj import Transformer
 
 from tests.tiles import write_mbtiles
 from wakeline import Cancelled, WakelineError
-from wakeline.chart.mercator import View, to_lat
 from wakeline.chart.tiles import MbTiles, mosaic
+from wakeline.geo.mercator import View, to_lat
 
 TO_METRES = Transformer.from_crs(4326, 3857, always_xy=True)
 WORLD_M = 2 * math.pi * 6378137

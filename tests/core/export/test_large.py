@@ -11,11 +11,11 @@ from tests.browser import needs_chromium, seen_in_browser
 from tests.large_fleet import by_label, repeated
 from tests.simulated import along, passages, track
 from wakeline import Cancelled, Fleet, Result
-from wakeline.chart.mercator import to_y
 from wakeline.chart.scene import compose
 from wakeline.export import features, sampling, webmap
 from wakeline.export.folder import export, export_formats
 from wakeline.export.subject import Subject
+from wakeline.geo.mercator import to_y
 from wakeline.plugin import RasterLayer, VectorLayer
 from wakeline.progress import silent
 

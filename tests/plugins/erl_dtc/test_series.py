@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tests.plugins.erl_dtc.craft import craft
 from tests.simulated import KNOT, START, along, track
 from wakeline import Fleet
+from wakeline.geo.geodesy import to_degrees
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import to_degrees
 from wakeline_plugins.erl_dtc.augmentation import crop, distort, down_sample
 from wakeline_plugins.erl_dtc.histograms import circular_bins, histogram, soft_bins
 from wakeline_plugins.erl_dtc.parameters import Design

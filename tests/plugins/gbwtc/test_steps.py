@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from tests.simulated import GEOD, along, passages, random_ways, track
+from wakeline.geo.geodesy import to_space
 from wakeline.plugin import Context
-from wakeline.tracks.geodesy import to_space
 from wakeline_plugins.gbwtc.centres import densities, roulette
 from wakeline_plugins.gbwtc.clustering import comparer_for
 from wakeline_plugins.gbwtc.grid import serialise, to_sequences

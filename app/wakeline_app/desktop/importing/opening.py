@@ -8,11 +8,11 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from wakeline import WakelineError
-from wakeline.chart.mercator import to_lat
+from wakeline.geo.geodesy import wrap_deg
+from wakeline.geo.mercator import to_lat
 from wakeline.project import is_project
 from wakeline.read.preview import Preview
 from wakeline.tracks.filters import Area
-from wakeline.tracks.geodesy import wrap_deg
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.projects import Projects
 from wakeline_app.desktop.work.workflow import Request, Workflow

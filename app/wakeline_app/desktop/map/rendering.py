@@ -10,10 +10,10 @@ from PySide6.QtGui import QImage
 from wakeline.arrays import Ints
 from wakeline.chart.drawing import NO_CLUSTER, TRAFFIC, TRIPS, Drawing
 from wakeline.chart.marks import Mark, arrows, marks
-from wakeline.chart.mercator import View
 from wakeline.chart.palette import Scheme
 from wakeline.chart.scene import Scene
 from wakeline.chart.tiles import mosaic
+from wakeline.geo.mercator import View
 from wakeline_app.desktop.map.highlight import Highlight
 from wakeline_app.desktop.model.document import Sight
 from wakeline_app.desktop.model.look import Layer, Look

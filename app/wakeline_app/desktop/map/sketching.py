@@ -11,8 +11,8 @@ from PySide6.QtGui import QColor, QPen
 from wakeline import Filter
 from wakeline.arrays import Floats
 from wakeline.chart import palette
-from wakeline.chart.mercator import to_lat, to_y, unwrap
-from wakeline.tracks.geodesy import NAUTICAL_MILE_M, bearing_deg, distance_m, to_space, wrap_deg
+from wakeline.geo.geodesy import NAUTICAL_MILE_M, bearing_deg, distance_m, to_space, wrap_deg
+from wakeline.geo.mercator import to_lat, to_y, unwrap
 from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.theme import tint
 

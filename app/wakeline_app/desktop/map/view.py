@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QPainter
 from wakeline.arrays import Floats
 from wakeline.chart import coastline
 from wakeline.chart.colouring import type_key
-from wakeline.chart.mercator import View, position_text, to_lat
 from wakeline.chart.moment import moment_of
 from wakeline.chart.scene import view_of
+from wakeline.geo.mercator import View, position_text, to_lat
 from wakeline_app.desktop.map import overlay, sketching, vessels
 from wakeline_app.desktop.map.rendering import Frame, Picture, Rendering
 from wakeline_app.desktop.map.screen import Screen

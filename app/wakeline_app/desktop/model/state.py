@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from wakeline import Filter
 from wakeline.chart.drawing import lists_clusters
-from wakeline.chart.mercator import View
 from wakeline.chart.palette import DAY, Scheme
+from wakeline.geo.mercator import View
 from wakeline.plugin import Table
 from wakeline.project import Project, Run
 from wakeline_app.desktop.model.document import Document, Sight

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wakeline import Filter
-from wakeline.chart.mercator import View
+from wakeline.geo.mercator import View
 from wakeline.progress import Progress
 from wakeline.project import Project, open_project, save_project
 from wakeline_app.desktop.model.document import Document

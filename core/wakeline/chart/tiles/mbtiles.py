@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from wakeline.chart.mercator import View, to_y
 from wakeline.chart.tiles.source import Tile, decoded
 from wakeline.errors import WakelineError
+from wakeline.geo.mercator import View, to_y
 from wakeline.progress import Progress
 
 _TILE = "SELECT tile_data FROM tiles WHERE zoom_level = ? AND tile_column = ? AND tile_row = ?"

@@ -10,9 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wakeline.chart.mercator import View
 from wakeline.chart.tiles.cache import MOST_BYTES, Kept, TileCache
 from wakeline.chart.tiles.source import Tile, decoded
+from wakeline.geo.mercator import View
 from wakeline.progress import Progress
 
 if TYPE_CHECKING:

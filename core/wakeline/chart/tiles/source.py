@@ -4,7 +4,7 @@ import io
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from wakeline.chart.mercator import View
+from wakeline.geo.mercator import View
 from wakeline.progress import Progress
 
 if TYPE_CHECKING:

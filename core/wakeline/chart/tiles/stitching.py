@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.chart.mercator import View
 from wakeline.chart.tiles.source import Tile, TileSource, decoded
+from wakeline.geo.mercator import View
 from wakeline.progress import Progress, silent, within
 
 if TYPE_CHECKING:

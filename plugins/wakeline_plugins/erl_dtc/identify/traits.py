@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from wakeline.arrays import Floats
-from wakeline.tracks.geodesy import distance_m, to_degrees
+from wakeline.geo.geodesy import distance_m, to_degrees
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.histograms import Bins, circular_bins, histogram, soft_bins
 from wakeline_plugins.erl_dtc.neighbours import links_of

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from wakeline.tracks.geodesy import KNOT_MS, distance_m, to_space
+from wakeline.geo.geodesy import KNOT_MS, distance_m, to_space
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, rows_of
-from wakeline.tracks.geodesy import KNOT_MS
+from wakeline.geo.geodesy import KNOT_MS
 from wakeline_plugins.traffic.events.search import contacts_of
 from wakeline_plugins.traffic.places import XYZ, with_places
 from wakeline_plugins.traffic.rows import with_vessels

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.spatial import KDTree
 
 from wakeline.arrays import Floats
-from wakeline.tracks.geodesy import DEGREE_M, KNOT_MS, NAUTICAL_MILE_M, to_space
+from wakeline.geo.geodesy import DEGREE_M, KNOT_MS, NAUTICAL_MILE_M, to_space
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.hearing import BACK_XYZ, WATER_M, Hearing, hearing_of

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, offsets_of, runs_of
-from wakeline.tracks.geodesy import wrap_deg
+from wakeline.geo.geodesy import wrap_deg
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import EventParameters
 from wakeline_plugins.traffic.places import XYZ, cubes

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, owners_of, rows_of
-from wakeline.tracks.geodesy import KNOT_MS, distance_m
+from wakeline.geo.geodesy import KNOT_MS, distance_m
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.rendezvous import of_either

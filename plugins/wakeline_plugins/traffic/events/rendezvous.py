@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wakeline.tracks.geodesy import KNOT_MS, distance_m, to_space
+from wakeline.geo.geodesy import KNOT_MS, distance_m, to_space
 from wakeline.tracks.model import SPAN
 from wakeline.wording import WHO
 from wakeline_plugins.traffic.events import causes

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakeline.tracks.geodesy import bearing_deg, to_space
+from wakeline.geo.geodesy import bearing_deg, to_space
 from wakeline_plugins.traffic.cuts import Edges, cuts_of, follows, netted
 from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.shapes import chord_of

@@ -8,7 +8,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from wakeline.arrays import Floats, Ints
-from wakeline.tracks.geodesy import DEGREE_M, wrap_deg
+from wakeline.geo.geodesy import DEGREE_M, wrap_deg
 from wakeline.wkb import wkb_of
 from wakeline_plugins.traffic.places import XYZ, points_of, spot_number
 from wakeline_plugins.traffic.shore import Shore

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.simulated import GEOD
-from wakeline.tracks.geodesy import bearing_deg, distance_m, to_degrees, to_plane, to_space
+from wakeline.geo.geodesy import bearing_deg, distance_m, to_degrees, to_plane, to_space
 
 places = st.tuples(st.floats(-180, 180), st.floats(-88, 88))
 bearings = st.floats(0, 360)

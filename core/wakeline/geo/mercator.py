@@ -1,11 +1,11 @@
-"""Web Mercator, for drawing only. `x` is longitude, and `y` is stretched latitude, in degrees."""
+"""Web Mercator. `x` is longitude, and `y` is stretched latitude, in degrees."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from wakeline.arrays import Flags, Floats, Ints, owners_of
-from wakeline.tracks.geodesy import DEGREE_M, NAUTICAL_MILE_M, wrap_deg
+from wakeline.geo.geodesy import DEGREE_M, NAUTICAL_MILE_M, wrap_deg
 
 _POLE = 89.9
 _LEAST_SPAN = 0.01

@@ -1,0 +1,1 @@
+"""The Earth: true metres, the Mercator chart, and the land."""
