@@ -89,6 +89,7 @@ def install(*extras: str) -> None:
     project = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
     if not succeeds(PYTHON, "-m", "pip", "install", "-c", ROOT / "constraints.txt", "-e", project):
         sys.exit("The installation failed; see above. It needs the internet, and some GB of disk.")
+    succeeds(PYTHON, "-P", "-c", "from wakeline.geo.land import land_index; land_index()")
     stamp.write_text(" ".join([fingerprint, *extras]))
 
 

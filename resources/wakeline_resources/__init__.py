@@ -1,4 +1,4 @@
-"""Sample data, icons and page templates."""
+"""Sample data, lakes, icons and page templates."""
 
 from pathlib import Path
 
@@ -7,5 +7,6 @@ _HERE = Path(__file__).parent
 SAMPLE = _HERE / "samples" / "new-york-harbor.parquet"
 SAMPLE_CREDIT = "AIS from NOAA MarineCadastre, through Sandia National Laboratories' Tracktable"
 SIMULATED_TUGS = _HERE / "samples" / "simulated-tugs.parquet"
+LAKES = _HERE / "land" / "lakes.parquet"
 ICON = _HERE / "icons" / "wakeline.svg"
 TEMPLATES = _HERE / "templates"

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from wakeline.chart import coastline
+from wakeline.geo import land
 from wakeline_resources import SAMPLE_CREDIT
 
 KEYS = """On the map: drag to pan, scroll to zoom, and rest on a track for its vessel.
@@ -17,5 +17,5 @@ F2  rename a cluster      F3  explain      Ctrl+F  find a vessel"""
 
 
 def about() -> str:
-    credits = f"{coastline.CREDIT}\nSample: {SAMPLE_CREDIT}."
+    credits = f"{land.CREDIT}\nSample: {SAMPLE_CREDIT}."
     return f"Wakeline {version('wakeline')}, a GIS for vessel tracks. MIT licence.\n\n{credits}"

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from wakeline.chart.coastline import CREDIT
 from wakeline.export.subject import Subject
+from wakeline.geo.land import CREDIT
 from wakeline.plugin.result import Result
 from wakeline.project.annotation import NOTES
 from wakeline.wording import counted

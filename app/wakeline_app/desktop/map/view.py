@@ -8,10 +8,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from wakeline.arrays import Floats
-from wakeline.chart import coastline
 from wakeline.chart.colouring import type_key
 from wakeline.chart.moment import moment_of
 from wakeline.chart.scene import view_of
+from wakeline.geo import land
 from wakeline.geo.mercator import View, position_text, to_lat
 from wakeline_app.desktop.map import overlay, sketching, vessels
 from wakeline_app.desktop.map.rendering import Frame, Picture, Rendering
@@ -180,7 +180,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
             vessels.draw_markers(screen, vessels.markers_at(document, spans, times))
         charts = [layer.chart for layer in picture.order.layers if layer.chart]
         credits = [chart.credit for chart in charts if chart.credit]
-        overlay.draw_margin(screen, " · ".join([*credits, coastline.CREDIT]))
+        overlay.draw_margin(screen, " · ".join([*credits, land.CREDIT]))
         overlay.draw_keys(screen, keys)
         notes += [picture.highlight.note if picture.highlight else ""]
         notes += [getattr(chart, "trouble", "") for chart in charts]
