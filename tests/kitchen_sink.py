@@ -88,7 +88,7 @@ def run(fleet, params, context):
             Table("kinds", "Kinds", kinds, look="cards"),
         ],
         layers=[
-            VectorLayer("buoys", "Buoys", buoy, label="what"),
+            VectorLayer("buoys", "Buoys", buoy, label="what", on_water=True),
             RasterLayer(
                 "heat", "Heat", np.array([[1, np.nan], [3, 4]]), (lon, lat, lon + 0.02, lat + 0.02)
             ),

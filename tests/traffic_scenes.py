@@ -10,6 +10,7 @@ import shapely
 from tests.simulated import HOME, KNOT, START, place, track
 
 ORIGINS = [HOME, (179.995, -20.0), (-180.0, 66.0), (0.0, 0.0)]
+DOVER = (1.3385, 51.1265)  # by the eastern docks
 GAP_S = 1800
 
 
@@ -50,6 +51,23 @@ def calling(vessel, minute, xy, minutes, side=1, drift_m=0, **rest):
     stop = (minute, x, y), (leaves, x + drift_m, y)
     away = x, y + side * 4500
     return voyage(vessel, (minute - 15, *away), *stop, (leaves + 15, *away), **rest)
+
+
+def drifting(vessel, minutes, drift_kn, **rest):
+    """North at 12 kn, then set east with the bow still to the north, and on again."""
+    east_m = drift_kn * KNOT * 60 * minutes
+    way = (-20, 0, -7400), (0, 0, 0), (minutes, east_m, 0), (minutes + 20, east_m, 7400)
+    return voyage(vessel, *way, heading=0.0, **rest)
+
+
+def swinging(boats, side_m, minutes, seed=0):
+    """Boats at anchor in a square, on 30 m of chain, with a fix every three minutes."""
+    rng, at = np.random.default_rng(seed), np.arange(0, minutes, 3)
+    anchors = rng.uniform(0, side_m, (boats, 1, 2)) @ [1, 1j]
+    xy = (anchors + 30 * np.exp(1j * (at / 120 + rng.normal(0, 0.3, (boats, len(at)))))).ravel()
+    lon, lat = place(np.column_stack((xy.real, xy.imag)))
+    rows = pl.DataFrame({"vessel": np.repeat(range(boats), len(at)), "lon": lon, "lat": lat})
+    return rows.with_columns(time=START + pl.duration(minutes=pl.Series(np.tile(at, boats))))
 
 
 def random_walks(rng, origin, vessels=4, fixes=40, extent_m=3000):

@@ -9,6 +9,7 @@ import polars.selectors as cs
 WHO = pl.coalesce("name", "vessel")
 """What to call each row's vessel."""
 TRIP_TITLE = pl.format("{}, trip {}", WHO, "trip")
+COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 CLUSTER_NUMBERS = ("cluster", "nearest_cluster", "reverse_cluster")
 """The columns by which a row refers to a cluster."""
 
@@ -44,6 +45,27 @@ def heading(column: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def clock(column: str) -> pl.Expr:
+    """A time, for a sentence."""
+    return pl.col(column).dt.strftime("%Y-%m-%d %H:%M UTC")
+
+
+def lasting(minutes: pl.Expr) -> pl.Expr:
+    """A duration, for a sentence."""
+    return (
+        pl.when(minutes < 120)
+        .then(pl.format("{} min", minutes.round().cast(pl.Int64)))
+        .otherwise(pl.format("{} h", (minutes / 60).round(1)))
+    )
+
+
+def whole(number: str | pl.Expr) -> pl.Expr:
+    """A number, for a sentence."""
+    return (
+        (pl.col(number) if isinstance(number, str) else number).round().cast(pl.Int64, strict=False)
+    )
 
 
 def first_few(names: Sequence[str], most: int = 5) -> str:

@@ -15,10 +15,11 @@ import wakeline
 from tests.benchmarks.speed import HERE, best_of_three, peer_python
 from wakeline.arrays import offsets_of, runs_of
 from wakeline.plugin import Context
+from wakeline.plugin.leg_mapper import LegMapper
 from wakeline.tracks.model import seconds_of
-from wakeline_plugins.traffic.events.approaches import close_approaches
+from wakeline_plugins.traffic.events.approaches import moves_under_way
+from wakeline_plugins.traffic.events.contacts import Moves, meetings
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.survey import Survey
 
 BOXES = [(-74.08, 40.63, -74.02, 40.69), (-74.0, 40.70, -73.95, 40.75)]  # Upper Bay, East River
 
@@ -69,8 +70,9 @@ def stops(fleet):
 
 
 def search(fleet):
-    params = EventParameters()
-    return close_approaches(Survey.of(fleet, params, Context()), params)
+    params, context = EventParameters(), Context()
+    moves = Moves.concat(LegMapper(fleet, context, fleet.rules).map(moves_under_way, params=params))
+    return meetings(moves, moves.track, params.approach_m, 120, context)
 
 
 def approaches(fleet):

@@ -70,7 +70,10 @@ def reading_options(taken: Collection[str] = ()) -> list[click.Option]:
         ),
         click.Option(["--encoding"], metavar="NAME", help="The text's encoding, such as cp1252."),
         click.Option(
-            ["--gap-min"], type=float, help="A longer silence ends a trip (min).  [default: 30]"
+            ["--gap-min"],
+            type=float,
+            help="A longer silence is a gap, and ends a trip (min).  "
+            "[default: 30, or more for a vessel that reports seldom]",
         ),
         click.Option(
             ["--stop-kn"],

@@ -1,4 +1,4 @@
-"""The shores in a view, thinned on the fly to suit it.
+"""The shores in a view, thinned on the fly to suit it, and the rivers that the traffic shows.
 
 A chunk of a ring gives as many points as it spans pixels, and a chunk out of view gives one, which
 keeps a continent closed without reading all of it.
@@ -6,15 +6,40 @@ keeps a continent closed without reading all of it.
 
 from bisect import bisect
 from operator import neg
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of, runs_of
 from wakeline.geo.land import land_index
-from wakeline.geo.mercator import View
+from wakeline.geo.mercator import View, to_y, unwrap
+from wakeline.tracks.model import Tracks
 
 _FOCUS_DEG = 0.25
 _SPECK_PX = 3
+
+
+class Rivers(NamedTuple):
+    """Lines end to end, to be drawn as water over the land."""
+
+    xy: Floats
+    offsets: Ints
+    width_m: float
+
+
+_RIVERS = WeakKeyDictionary[Tracks, Rivers]()
+
+
+def rivers_of(tracks: Tracks, middle: float) -> Rivers:
+    """They are found once, however many scenes show these tracks."""
+    from wakeline.analysis.rivers import WIDTH_M, river_lines  # imports numba
+
+    if tracks not in _RIVERS:
+        rows, offsets = river_lines(tracks)
+        x, y = unwrap(tracks.column("lon")[rows], offsets, middle), to_y(tracks.column("lat")[rows])
+        _RIVERS[tracks] = Rivers(np.column_stack((x, y)), offsets, WIDTH_M)
+    return _RIVERS[tracks]
 
 
 def land(
@@ -69,7 +94,7 @@ def _near(bounds: Floats, focus: Floats) -> Flags:
     """The chunks with a corner in or beside a coarse square that holds a focus point."""
 
     def squares(x: Floats, y: Floats) -> Ints:
-        return np.asarray(x // _FOCUS_DEG * 10_000 + y // _FOCUS_DEG, np.int64)
+        return np.asarray(np.floor(x / _FOCUS_DEG) * 10_000 + np.floor(y / _FOCUS_DEG), np.int64)
 
     beside = np.add.outer([-10_000, 0, 10_000], [-1, 0, 1]).ravel()
     wanted = np.add.outer(np.unique(squares(focus[:, 0], focus[:, 1])), beside)

@@ -31,7 +31,9 @@ _LOOKS = {
     "alert": (palette.ALERT, 0.6, 1.0),
     "muted": (palette.MUTED, 0.3, 0.8),
     "area": (palette.TRACK, 0.22, 0.0),
-    "density": (palette.DENSITY[0], 1.0, 0.0),
+    "density": (palette.DENSITY[2], 1.0, 0.0),
+    "network": (palette.FAIRWAY, 0.9, 1.9),
+    "outline": (palette.LIMIT, 0.6, 1.0),
 }
 _POINT_PX = 7.0
 _BATCH = 200_000
@@ -48,7 +50,7 @@ class Key:
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """One layer, ready to draw. `rows` has `cluster`, `colour`, `width` and `about`."""
+    """One layer, ready to draw. `rows` has `cluster`, `colour`, `width`, `about` and `arrow`."""
 
     name: str
     title: str
@@ -65,6 +67,7 @@ class Drawing:
     shades: Ints | None = None
     """Each point's place in `palette.RAMP`, where the colour changes along a line."""
     key: Key | None = None
+    on_water: bool = False
 
     @property
     def dashed(self) -> bool:
@@ -181,7 +184,8 @@ def drawing_of(
         )
         if role != TRIPS:
             colour = pl.when("explained").then(pl.lit(palette.MUTED)).otherwise(colour)
-    rows = rows.with_columns(cluster=cluster, colour=colour, width=width, about=about)
+    arrow = pl.col(layer.arrows).fill_null(False) if layer.arrows else pl.lit(False)
+    rows = rows.with_columns(cluster=cluster, colour=colour, width=width, about=about, arrow=arrow)
     xy = project(pieces, middle)
     return Drawing(
         layer.name,
@@ -195,4 +199,5 @@ def drawing_of(
         opacity,
         layer.visible,
         pieces.fix,
+        on_water=layer.on_water,
     )

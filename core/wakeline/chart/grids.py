@@ -48,7 +48,11 @@ def grid_drawing(
     down = y[row[:, None] + [0, 0, 1, 1, 0]]
     xy, offsets = np.column_stack((across.ravel(), down.ravel())), np.arange(len(row) + 1) * 5
     rows = pl.DataFrame({"colour": colours}).with_columns(
-        cluster=-1, width=0.0, about=pl.lit(None, pl.String), feature=pl.int_range(pl.len())
+        cluster=-1,
+        width=0.0,
+        arrow=False,
+        about=pl.lit(None, pl.String),
+        feature=pl.int_range(pl.len()),
     )
     labels = [f"under {edges[0]:,g}", *(f"{edge:,g} or more" for edge in edges)]
     key = Key(title, list(zip(labels, colours, strict=True)), filled=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.arrays import offsets_of
+from wakeline.arrays import Flags, offsets_of
 from wakeline.chart import palette
 from wakeline.chart.drawing import Drawing
 from wakeline.chart.scene import Scene
@@ -64,13 +64,17 @@ def marks(
             spot, heading = at[clear][0], np.angle((ahead - at)[clear][0], deg=True)
             placed.append(Mark(spot.real, spot.imag, float(heading), colour, number))
             taken = np.append(taken, spot)
+    for drawing in scene.drawings:
+        if drawing.name not in hidden and drawing.rows["arrow"].any():
+            one_way = drawing.rows["arrow"].to_numpy()[drawing.feature]
+            placed += arrows(drawing, view, width_px, one_way)
     return placed
 
 
-def arrows(drawing: Drawing, view: View, width_px: int) -> list[Mark]:
-    """Which way the lines run: an arrow on one of them in each square of the screen."""
+def arrows(drawing: Drawing, view: View, width_px: int, chosen: Flags | bool = True) -> list[Mark]:
+    """Which way the `chosen` lines run: an arrow on one of them in each square of the screen."""
     pixel = view.width / width_px
-    pieces = np.flatnonzero(drawing.in_view(view) & (np.diff(drawing.offsets) > 1))
+    pieces = np.flatnonzero(drawing.in_view(view) & (np.diff(drawing.offsets) > 1) & chosen)
     legs = offsets_of(np.diff(drawing.offsets)[pieces] - 1)
     tried = np.linspace(0, legs[-1] - 1, min(legs[-1], _TRIED_LEGS)).astype(int)
     owner = np.searchsorted(legs, tried, side="right") - 1
@@ -81,12 +85,12 @@ def arrows(drawing: Drawing, view: View, width_px: int) -> list[Mark]:
     off_centre = np.abs(square - np.floor(square.real) - 1j * np.floor(square.imag) - (0.5 + 0.5j))
     fit = np.flatnonzero(view.holds(at.real, at.imag) & (start != end) & (off_centre < 0.4))
     fit = fit[np.argsort(off_centre[fit])]
-    chosen = fit[np.unique(np.floor(square.real[fit]) * 1e4 + np.floor(square.imag[fit]), True)[1]]
-    colours = drawing.rows["colour"].gather(drawing.feature[pieces[owner[chosen]]]).to_list()
+    best = fit[np.unique(np.floor(square.real[fit]) * 1e4 + np.floor(square.imag[fit]), True)[1]]
+    colours = drawing.rows["colour"].gather(drawing.feature[pieces[owner[best]]]).to_list()
     if drawing.shades is not None:
-        colours = [palette.RAMP[shade] for shade in drawing.shades[row[chosen] + 1]]
-    headings = np.angle((end - start)[chosen], deg=True)
+        colours = [palette.RAMP[shade] for shade in drawing.shades[row[best] + 1]]
+    headings = np.angle((end - start)[best], deg=True)
     return [
         Mark(spot.real, spot.imag, heading, colour, None)
-        for spot, heading, colour in zip(at[chosen], headings, colours, strict=True)
+        for spot, heading, colour in zip(at[best], headings, colours, strict=True)
     ]

@@ -10,7 +10,6 @@ from wakeline.chart.features import Pieces
 from wakeline.geo.geodesy import wrap_deg
 from wakeline.tracks.model import TIME, Tracks
 
-_LONGEST_GAP_S = 1800  # over a longer silence, nobody knows where a vessel was
 _LINGER_S = 180
 _TRAIL_POINTS = 12
 
@@ -25,7 +24,10 @@ class Moment:
     """The recent path of each, which ends where it is now."""
 
 
-def moment_of(tracks: Tracks, seconds: float, trail_s: float, kept: Flags | None = None) -> Moment:
+def moment_of(
+    tracks: Tracks, gaps: Flags, seconds: float, trail_s: float, kept: Flags | None = None
+) -> Moment:
+    """`gaps` marks each fix that a gap follows. In a gap, nobody knows where a vessel was."""
     now = round(seconds * 1e6)
     since = pl.lit(now - round(trail_s * 1e6)).cast(TIME)
     spans = tracks.tracks.select("track", start=since, end=pl.lit(now).cast(TIME))
@@ -36,7 +38,7 @@ def moment_of(tracks: Tracks, seconds: float, trail_s: float, kept: Flags | None
     last = np.maximum(first + counts - 1, 0)
     following = np.minimum(last + 1, len(time) - 1)
     leg_us = time[following] - time[last]
-    on_leg = (track[following] == wanted) & (leg_us > 0) & (leg_us <= _LONGEST_GAP_S * 1e6)
+    on_leg = (track[following] == wanted) & (leg_us > 0) & ~gaps[last]
     age_us = now - time[last]
     there = (track[last] == wanted) & (age_us >= 0) & (on_leg | (age_us <= _LINGER_S * 1e6))
     there &= ~np.isnan(lon[last]) & (True if kept is None else kept[last])

@@ -15,6 +15,7 @@ TRACK = "#2f5f8f"
 MUTED = "#7d8792"
 ALERT = "#e0101c"
 LIMIT = "#b0209e"  # the magenta of a paper chart's limits
+FAIRWAY = "#123a63"
 HIGHLIGHT = "#ffe000"
 DENSITY = ("#dae8f4", "#d0e1f0", "#c5d9ec", "#b9d0e7", "#acc6e1")
 

@@ -27,9 +27,10 @@ def pick(drawings: Sequence[Drawing], x: float, y: float, reach: float) -> Hit |
     """The nearest line within `reach`. A bold line counts by its edge, and a stop by its core."""
     best, found = reach, None
     for drawing in reversed(drawings):
-        if drawing.kind == "areas" or not drawing.rows["about"].count():
+        is_backdrop = drawing.kind == "areas" and drawing.role != "outline"
+        if is_backdrop or not drawing.rows["about"].count():
             continue
-        bonus = {"main": reach / 2, STOPS: -reach / 4}.get(drawing.role, 0)
+        bonus = {"main": reach / 2, "network": reach / 4, STOPS: -reach / 4}.get(drawing.role, 0)
         pieces = np.flatnonzero(drawing.in_view(View(x, y, x, y), reach))
         distance, piece, point = _nearest(
             drawing.xy,

@@ -1,20 +1,21 @@
 """A scene as an image, coastline included."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.chart import palette
-from wakeline.chart.coastline import land
+from wakeline.chart.coastline import Rivers, land
 from wakeline.chart.drawing import OVERLAY, STOPS, TRAFFIC, Drawing
 from wakeline.chart.palette import DAY, Scheme
 from wakeline.chart.raster import Canvas
-from wakeline.geo.mercator import View
+from wakeline.geo.mercator import View, metres_a_unit, to_lat
 
 _FADED = 0.12
 _FOCUSED = 0.25
+_RIVER_PX = 0.7  # a narrower river is hidden by its own traffic
 _CASING = 1.5
 _CROWD_POINTS = 400_000
 _OVERLAY_TINT = 0.15
@@ -31,12 +32,13 @@ class Tiles:
 
 
 def paint(
-    layers: Iterable[Drawing | Tiles],
+    layers: Sequence[Drawing | Tiles],
     view: View,
     size: tuple[int, int],
     scale: float = 1.0,
     focus: int | None = None,
     scheme: Scheme = DAY,
+    rivers: Rivers | None = None,
 ) -> Canvas:
     """`scale` is pixels to a unit of line width. With a `focus` cluster the other lines fade."""
     canvas = Canvas.blank(view, *size, palette.rgb(scheme.water))
@@ -45,15 +47,36 @@ def paint(
     canvas.fill(xy, offsets, np.array([0, len(offsets) - 1]), ground)
     shore = np.tile([*palette.rgb(scheme.shore), 1.0, 0.8 * scale], (len(offsets) - 1, 1))
     canvas.stroke(xy, offsets, shore)
+    if rivers:
+        _draw_rivers(canvas, rivers, scale, scheme)
+    # A whole pixel is one number here, which is far quicker to compare and to copy.
+    pixels, dry = canvas.pixels.view(np.uint32), None
+    water = np.array([*palette.rgb(scheme.water), 255], np.uint8).view(np.uint32)
+    if any(isinstance(layer, Drawing) and layer.on_water for layer in layers):
+        dry = pixels != water
     for layer in layers:
         if isinstance(layer, Tiles):
             canvas.cover(layer.image, layer.opacity * (_TILES_AT_NIGHT if scheme.night else 1))
             continue
+        before = pixels.copy() if layer.on_water else None
         if not _drawn_as_crowd(canvas, layer, focus, scheme):
             _draw(canvas, layer, _styles(layer, canvas, scale, focus, scheme), scheme)
-        if layer.role == "density":  # its cells overlap the shore, which must still show
+        if before is not None and dry is not None:
+            np.copyto(pixels, before, where=dry)
+        elif layer.role == "density":  # its cells overlap the shore, which must still show
             canvas.stroke(xy, offsets, shore)
     return canvas
+
+
+def _draw_rivers(canvas: Canvas, rivers: Rivers, scale: float, scheme: Scheme) -> None:
+    """Their banks first, which the water then covers wherever two lines overlap."""
+    view = canvas.view
+    unit_m = metres_a_unit(to_lat((view.top + view.bottom) / 2))
+    width_px = float(rivers.width_m / unit_m / view.width * canvas.pixels.shape[1])
+    if width_px > _RIVER_PX:
+        for colour, more_px in ((scheme.shore, 1.4 * scale), (scheme.water, 0)):
+            style = [*palette.rgb(colour), 1.0, width_px + more_px]
+            canvas.stroke(rivers.xy, rivers.offsets, np.tile(style, (len(rivers.offsets) - 1, 1)))
 
 
 def lines(canvas: Canvas, xy: Floats, offsets: Ints, styles: Floats) -> None:
@@ -117,13 +140,14 @@ def _styles(
 def _draw(canvas: Canvas, drawing: Drawing, each: Floats, scheme: Scheme) -> None:
     xy, offsets = drawing.xy, drawing.offsets
     if drawing.kind == "areas":
-        if drawing.role == OVERLAY:
+        if drawing.role in (OVERLAY, "outline"):
             canvas.stroke(xy, offsets, each)
             each[:, 3] *= _OVERLAY_TINT
         shapes = runs_of(drawing.feature)
         canvas.fill(xy, offsets, shapes, each[shapes[:-1]])
         pixel = canvas.view.width / canvas.pixels.shape[1]
-        if drawing.role in ("density", TRAFFIC) and np.ptp(drawing.piece(0)[:, 1]) < 1.5 * pixel:
+        is_grid = drawing.role in ("density", TRAFFIC) and not drawing.on_water
+        if is_grid and np.ptp(drawing.piece(0)[:, 1]) < 1.5 * pixel:
             each[:, 4] = 1.2  # a cell of about a pixel must still show
             if drawing.role == "density":
                 each[:, :3] = palette.rgb(palette.DENSITY_AFAR)

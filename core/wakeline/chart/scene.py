@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, covered
+from wakeline.chart.coastline import Rivers, rivers_of
 from wakeline.chart.drawing import STOPS, TRIPS, Drawing, Key, drawing_of, project
 from wakeline.chart.features import Pieces, pieces_of
 from wakeline.chart.grids import raster_drawing
@@ -32,6 +33,7 @@ class Scene:
     middle: float
     members: str
     """What the clusters hold, such as "trips". The legend's `trips` counts these."""
+    rivers: Rivers
 
     @property
     def tracks_drawn(self) -> list[Drawing]:
@@ -94,9 +96,19 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
         base = [replace(base[0], visible=False)]
     if not result:
         base.append(stops_of(tracks, middle))
-    under = [*filter(None, grids), *(d for d in drawings if d.role in ("density", "area", "muted"))]
+    under = [
+        *filter(None, grids),
+        *(d for d in drawings if d.role in ("density", "area", "muted", "outline")),
+    ]
     drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
-    return Scene(drawings, legend, view_of(drawings), middle, own.name.replace("_", " "))
+    return Scene(
+        drawings,
+        legend,
+        view_of(drawings),
+        middle,
+        own.name.replace("_", " "),
+        rivers_of(tracks, middle),
+    )
 
 
 def view_of(drawings: list[Drawing]) -> View:

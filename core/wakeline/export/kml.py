@@ -27,6 +27,8 @@ _LOOKS = {
     "alert": (palette.ALERT, 2),
     "area": (palette.TRACK, 1),
     "density": (palette.DENSITY_AFAR, 0),
+    "network": (palette.FAIRWAY, 2),
+    "outline": (palette.LIMIT, 1),
     "members": (palette.MUTED, 1),
     "muted": (palette.MUTED, 1),
 }

@@ -93,7 +93,7 @@ def map_sheet(
         for source, opacity in subject.underlay
     ]
     layers += [d for d in shown if d not in bold]
-    picture = paint(layers, view, pixels, dpi / _SCREEN_DPI).pixels
+    picture = paint(layers, view, pixels, dpi / _SCREEN_DPI, rivers=scene.rivers).pixels
     axes.imshow(
         picture,
         extent=(view.left, view.right, view.bottom, view.top),

@@ -15,7 +15,13 @@ from wakeline.chart.scene import Scene
 from wakeline.export.colours import clusters_in, swatch_of
 from wakeline.export.pages import credits_of, notes_of, render, scope_of
 from wakeline.export.subject import Subject
-from wakeline.export.webmap_data import UNITS_A_DEGREE, corners, drawing_json, shores_json
+from wakeline.export.webmap_data import (
+    UNITS_A_DEGREE,
+    corners,
+    drawing_json,
+    rivers_json,
+    shores_json,
+)
 from wakeline.progress import Progress, within
 
 _MOST_BYTES = 13_000_000  # of data, which with the scripts keeps a page under 15 MB
@@ -111,7 +117,8 @@ def _data(
     progress: Progress,
 ) -> tuple[str, list[str]]:
     """The page's JSON, thinned until it fits, and what was thinned."""
-    opening = f'{json.dumps(head)[:-1]},"land":{shores_json(scene)},"drawings":['
+    ground = f'"land":{shores_json(scene)},"rivers":{rivers_json(scene)}'
+    opening = f'{json.dumps(head)[:-1]},{ground},"drawings":['
     share = 1.0
     while True:
         notes: list[str] = []

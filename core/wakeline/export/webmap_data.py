@@ -28,6 +28,7 @@ UNITS_A_DEGREE = 1e5
 _MOST_POINTS = 250_000  # in one layer
 _MOST_FEATURES = 20_000
 _MOST_SHORE_POINTS = 250_000
+_MOST_RIVER_POINTS = 90_000
 _FINEST = 3e-5  # degrees: about three metres
 _PICTURE_PX = 3000
 _BATCH_POINTS = 200_000
@@ -49,12 +50,25 @@ def shores_json(scene: Scene) -> str:
         xy, offsets = coastline.land(view, max(reach / 1500, detail), focus, detail)
         if len(xy) <= _MOST_SHORE_POINTS:
             return _columns_json(pl.DataFrame({"paths": _packed(xy, offsets)}))
-        detail *= 3
+        detail *= max(len(xy) / _MOST_SHORE_POINTS, 3)
+
+
+def rivers_json(scene: Scene) -> str:
+    xy, offsets, width_m = scene.rivers
+    if len(offsets) > _MOST_RIVER_POINTS / 3:  # the shortest lines add the least
+        counts = np.diff(offsets)
+        longest = np.sort(np.argsort(-counts, kind="stable")[: _MOST_RIVER_POINTS // 3])
+        xy, offsets = xy[rows_of(offsets[longest], counts[longest])], offsets_of(counts[longest])
+    xy, offsets, _ = _simplified(xy, offsets, _MOST_RIVER_POINTS)
+    paths = _columns_json(pl.DataFrame({"paths": _packed(xy, offsets)}))
+    return f'{{"width":{width_m},{paths[1:]}'
 
 
 def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: list[str]) -> str:
     """With a `share` of a layer's usual room. What is thinned is added to `notes`."""
-    look = look | {name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed")}
+    look = look | {
+        name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed", "on_water")
+    }
     most = math.ceil(_MOST_FEATURES * share)
     is_grid = drawing.role in ("density", TRAFFIC) and drawing.kind == "areas"
     if is_grid and len(drawing.feature) > most:
@@ -62,11 +76,13 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
         return json.dumps(look | _picture(drawing, round(_PICTURE_PX * share**0.5)))
     drawing = _sampled(drawing, most, notes)
     xy, offsets = drawing.xy, drawing.offsets
-    pieces = drawing.rows.select("cluster", "colour", "width", "about")[drawing.feature]
+    pieces = drawing.rows.select("cluster", "colour", "width", "about", "arrow")[drawing.feature]
     pieces = pieces.with_columns(feature=drawing.feature)
+    if not pieces["arrow"].any():
+        pieces = pieces.drop("arrow")
     if drawing.shades is not None:
         xy, offsets, pieces = _by_shade(drawing, drawing.shades, pieces)
-    if drawing.kind == "areas" and not pieces["about"].count():
+    if is_grid and not drawing.on_water and not pieces["about"].count():
         pieces = pieces.with_columns(feature=pl.col("colour").rank("dense"))  # one shape a colour
     room = max(_MOST_POINTS * share, 5 * pieces.height)
     if drawing.kind == "lines" or (drawing.kind == "areas" and len(xy) > room):

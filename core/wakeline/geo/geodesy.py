@@ -6,7 +6,7 @@ nothing special and the distance between neighbouring fixes is a subtraction.
 
 import numpy as np
 
-from wakeline.arrays import Floats
+from wakeline.arrays import Floats, Ints, offsets_of, owners_of, places_of
 
 EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
@@ -48,6 +48,21 @@ def legs_m(points: Floats) -> Floats:
     """The distance from each point to the next, with little memory however many there are."""
     pieces = (points[start : start + PIECE + 1] for start in range(0, len(points), PIECE))
     return np.concatenate([distance_m(piece[:-1], piece[1:]) for piece in pieces])
+
+
+def points_along(start: Floats, end: Floats, step_m: float) -> tuple[Ints, Floats]:
+    """Places at most `step_m` apart on each straight way, and the way that each is on."""
+    counts = (distance_m(start, end) // step_m).astype(np.int64) + 1
+    offsets = offsets_of(counts)
+    way = owners_of(offsets)
+    part = (places_of(offsets) + 0.5) / counts[way]
+    return way, to_surface(start[way] + part[:, None] * (end - start)[way])
+
+
+def to_surface(points: Floats) -> Floats:
+    """A straight line in space runs under the sea. This lifts its points back to the surface."""
+    squared = points * points @ np.array([1, 1, 1 / (1 - ECCENTRICITY_SQUARED)])
+    return np.asarray(points * (EQUATOR_RADIUS_M / np.sqrt(squared))[..., None])
 
 
 def bearing_deg(a: Floats, b: Floats) -> Floats:

@@ -86,7 +86,7 @@ def _indexed(points: Floats, rings: Ints) -> LandIndex:
 
 
 def _cell_of(degrees: Floats) -> Ints:
-    return ((degrees.astype(float) + 180) // CELL_DEG).clip(0, CELLS - 1).astype(np.int64)
+    return np.asarray(((degrees.astype(float) + 180) // CELL_DEG).clip(0, CELLS - 1), np.int64)
 
 
 def _middles_on_land(points: Floats, rings: Ints) -> Flags:

@@ -1,6 +1,7 @@
 """Web Mercator. `x` is longitude, and `y` is stretched latitude, in degrees."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,17 @@ def to_y(lat: Floats | float) -> Floats:
 def to_lat(y: Floats | float) -> Floats:
     lat: Floats = np.degrees(np.arctan(np.sinh(np.radians(y))))
     return lat
+
+
+def metres_a_unit(lat: Floats) -> Floats:
+    return np.asarray(DEGREE_M * np.maximum(np.cos(np.radians(lat)), 1e-3))
+
+
+def from_chart(shapes: Any) -> Any:
+    """Shapely's shapes, from chart coordinates to degrees."""
+    import shapely
+
+    return shapely.transform(shapes, lambda xy: np.column_stack((xy[:, 0], to_lat(xy[:, 1]))))
 
 
 def middle_of(lon: Floats) -> float:

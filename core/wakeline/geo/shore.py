@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints
-from wakeline.geo.geodesy import DEGREE_M, to_degrees, wrap_deg
+from wakeline.geo.geodesy import to_degrees, wrap_deg
 from wakeline.geo.land import CELL_DEG, CELLS, land_index
-from wakeline.geo.mercator import to_y
+from wakeline.geo.mercator import metres_a_unit, to_y
 
 
 def shore_distance_m(points: Floats, max_m: float) -> Floats:
@@ -22,7 +22,7 @@ def on_land(lon: Floats, lat: Floats) -> Flags:
 
 
 def _signed_m(lon: Floats, lat: Floats, max_m: float) -> Floats:
-    index, unit_m = land_index(), DEGREE_M * np.maximum(np.cos(np.radians(lat)), 0.05)
+    index, unit_m = land_index(), metres_a_unit(lat.clip(-85, 85))
     x, y = wrap_deg(np.nan_to_num(lon)), np.nan_to_num(to_y(lat)).clip(-180, 180)
     distance = np.nan_to_num(max_m / unit_m)
     chunks = index.chunk_ends, index.chunk_bounds, index.cell_offsets, index.cell_chunks

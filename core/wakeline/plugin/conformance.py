@@ -39,7 +39,9 @@ def check_result(result: object, fleet: Fleet) -> Result:
         and result.fix_values.schema.get(result.along, pl.Null()).is_numeric()
     ):
         raise ValueError(f"its fix_values have no numeric column '{result.along}'")
-    _need(result.trips, "trips", "trip")
+    _need(result.trips, "trips", "trip", *result.links.values())
+    if result.links and result.trips is None:
+        raise ValueError("its links need a trips table")
     if result.trips is not None:
         if not result.trips["trip"].sort().equals(fleet.trips["trip"].sort()):
             raise ValueError("its trips table must have one row for every trip")

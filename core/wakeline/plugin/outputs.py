@@ -14,7 +14,7 @@ import polars as pl
 from wakeline.arrays import Floats
 from wakeline.tracks.model import SPAN
 
-Role = Literal["main", "members", "alert", "area", "density", "muted"]
+Role = Literal["main", "members", "alert", "area", "density", "muted", "network", "outline"]
 ChartKind = Literal["line", "trace", "scatter", "bar", "heatmap", "rose"]
 
 
@@ -61,6 +61,7 @@ class VectorLayer(Output):
 
     `role` says what they mean, and the host picks the look: `main` is bold and in its cluster's
     colour, `alert` stands out, `area` is a tint, `density` is shaded by `value`, `muted` recedes.
+    `network` is a quiet line beneath the bold ones, and `outline` an area with its edge drawn.
     Where clusters hold something other than trips, `members` are drawn in the trips' place.
     """
 
@@ -71,12 +72,20 @@ class VectorLayer(Output):
     label: str | None = None
     """The column that describes a feature under the pointer."""
     visible: bool = True
+    on_water: bool = False
+    """Its areas are drawn only where there is water."""
+    arrows: str | None = None
+    """The column that is true for the lines that have one direction, which arrows then show."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._need(self.features, "cluster" if self.role == "members" else None)
         self._need(
-            self.features, self.value, self.label, None if has_spans(self.features) else "geometry"
+            self.features,
+            self.value,
+            self.label,
+            self.arrows,
+            None if has_spans(self.features) else "geometry",
         )
 
 

@@ -63,6 +63,9 @@ class Result:
     """The first chart is the finding, so it is shown before the map."""
     along: str | None = None
     """The column of `fix_values` that the map draws along the selection."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """A column of a table or a layer, to the column of `trips` that lists its values with spaces
+    between. A click on such a row selects the trips that list it."""
 
     @property
     def members(self) -> VectorLayer | None:

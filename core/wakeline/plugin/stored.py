@@ -10,7 +10,7 @@ from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLay
 from wakeline.plugin.result import Result, RunRecord
 from wakeline.tracks.fleet import Fleet
 
-FORMAT = 3  # the earlier ones lack only fields that have defaults
+FORMAT = 4  # the earlier ones lack only fields that have defaults
 
 KINDS = (Result, RunRecord, Table, VectorLayer, RasterLayer, Chart, Panels, Model)
 

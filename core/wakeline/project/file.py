@@ -15,13 +15,13 @@ from wakeline.project.annotation import Note
 from wakeline.project.model import Project, Run
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import FIX_SCHEMA, Tracks, in_one_piece
+from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripRules, in_one_piece
 from wakeline.tracks.report import ImportReport, Source
 
 SUFFIX = ".wakeline"
-FORMAT = 1
+FORMAT = 2  # the first lacks only fields that have defaults
 
-_KINDS = (*stored.KINDS, Run, Note, Filter, ImportReport, Source)
+_KINDS = (*stored.KINDS, Run, Note, Filter, ImportReport, Source, TripRules)
 _WHOLE_FIXES = 30_000_000  # more stay in the file until a part is asked for
 
 

@@ -24,10 +24,9 @@ from wakeline.tracks.extras import numeric_columns, vocabulary
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.joining import join
-from wakeline.tracks.model import Tracks
+from wakeline.tracks.model import Tracks, TripRules
 from wakeline.tracks.particulars import Register
 from wakeline.tracks.report import FILTERED
-from wakeline.tracks.stops import TripRules
 
 RUN_BYTES = 3e8
 PARTITION_ROWS = 1_500_000
@@ -53,6 +52,7 @@ def import_fleet(
     terms = Terms(options, answers, keep, readers, Register(listed), scratch, run_bytes)
     try:
         haul = haul_in(given, terms, room_bytes, workers, within(progress, 0, 0.6))
+        haul.report.rules = TripRules(options.gap_min and 60 * options.gap_min, options.stop_kn)
         if haul.spilled:
             fleet = _in_partitions(haul, terms, room_bytes, workers, within(progress, 0.6, 1))
         else:
@@ -71,8 +71,7 @@ def import_fleet(
 
 
 def _setup(haul: Haul, terms: Terms, words: pl.DataFrame) -> Setup:
-    rules = TripRules(gap_s=terms.options.gap_min * 60, stop_kn=terms.options.stop_kn)
-    sources = tuple(haul.report.sources)
+    rules, sources = haul.report.rules, tuple(haul.report.sources)
     return Setup(rules, haul.register, terms.keep.ship_types, sources, numeric_columns(words))
 
 

@@ -28,7 +28,7 @@ class ReadOptions(BaseModel):
     speed_unit: SpeedUnit | None = None
     timezone: str | None = None
     encoding: str | None = None
-    gap_min: float = Field(default=30, gt=0, allow_inf_nan=False)
+    gap_min: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     stop_kn: float = Field(default=1.5, ge=0, allow_inf_nan=False)
     fleet_list: Path | None = None
 

@@ -19,13 +19,13 @@ from wakeline.tracks.model import (
     FIX_SCHEMA,
     PARTICULARS,
     ROW_SCHEMA,
+    TripRules,
     filled_columns,
     period_of,
 )
 from wakeline.tracks.ordering import on_tracks
 from wakeline.tracks.particulars import Register
 from wakeline.tracks.report import ImportReport, Source
-from wakeline.tracks.stops import TripRules
 from wakeline.tracks.survey import survey
 from wakeline.tracks.trips import trip_table
 

@@ -10,6 +10,7 @@ from numba import njit
 
 from wakeline.arrays import Floats, Ints
 from wakeline.geo.geodesy import KNOT_MS
+from wakeline.tracks.model import SILENCE_S
 
 SPIKE = -1
 DUPLICATE = -2
@@ -17,7 +18,6 @@ FIRM = 3  # fixes that make a chain more than a spike
 
 _TOP_SPEED_MS = 80 * KNOT_MS  # well above the fastest ferries
 _SLACK_M = 300.0  # for position noise, and clocks that tick in whole seconds
-_SPELL_GAP_S = 1800.0
 _SURE = 10  # fixes that make a chain firm beside a far longer chain
 _RECENT = 16  # chains or crafts that a fix is tried against
 
@@ -72,7 +72,7 @@ def _tell_crafts(
         start, stop = groups[group], groups[group + 1]
         while start < stop:
             first_chain, end = chains, start
-            while end < stop and (end == start or seconds[end] - seconds[end - 1] <= _SPELL_GAP_S):
+            while end < stop and (end == start or seconds[end] - seconds[end - 1] <= SILENCE_S):
                 n = _nearest(end, first_chain, chains, chain_last, chain_size, seconds, points)
                 if n < 0:
                     n, chains = chains, chains + 1

@@ -14,7 +14,15 @@ from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent
 from wakeline.scale import memory
 from wakeline.scale.workers import CORES, Threads, Workers
-from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripIds, among, filled_columns, in_one_piece
+from wakeline.tracks.model import (
+    FIX_SCHEMA,
+    Tracks,
+    TripIds,
+    TripRules,
+    among,
+    filled_columns,
+    in_one_piece,
+)
 from wakeline.tracks.report import ImportReport
 
 T = TypeVar("T")
@@ -78,6 +86,17 @@ class Fleet:
         parts = tuple(MemoryPart(tracks.between(first, last)) for first, last in ranges)
         filled = filled_columns(tracks.fixes)
         return Fleet(tracks.trips, tracks.tracks, parts, filled, report, tracks)
+
+    @property
+    def rules(self) -> TripRules:
+        """What a gap and a stop are in this fleet, for every plugin and for playback."""
+        return self.report.rules
+
+    @property
+    def period_s(self) -> tuple[float, float]:
+        """The times of the first fix and of the last."""
+        first, last = self.report.period or (None, None)
+        return (first.timestamp(), last.timestamp()) if first and last else (0.0, 0.0)
 
     @property
     def measurements(self) -> list[str]:

@@ -56,7 +56,19 @@ TRIP_COLUMNS = (
     "end_lat",
 )
 
+SILENCE_S = 1800.0
+"""A shorter silence is a leg, at any reporting rate, unless the user sets another limit."""
+
 TripIds = Iterable[int] | Iterable[str] | pl.Series
+
+
+@dataclass(frozen=True)
+class TripRules:
+    """What a fleet's gaps and stops are. `segmentation.py` applies them."""
+
+    gap_s: float | None = None
+    """A longer silence is a gap. With None, each is judged by its vessel's own reporting."""
+    stop_kn: float = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +175,11 @@ def period_of(fixes: pl.DataFrame) -> tuple[datetime, datetime]:
 
 def seconds_of(fixes: pl.DataFrame) -> Floats:
     return np.asarray(fixes["time"].to_physical().to_numpy() / 1e6)
+
+
+def timed(*columns: str) -> pl.Expr:
+    """Seconds as UTC times, to the millisecond."""
+    return ((pl.col(*columns) * 1000).round().cast(pl.Int64) * 1000).cast(TIME)
 
 
 def _bisect(values: Ints, wanted: Ints, low: Ints, high: Ints) -> Ints:

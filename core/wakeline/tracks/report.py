@@ -10,7 +10,7 @@ import polars as pl
 
 from wakeline.scale.scratch import Scratch
 from wakeline.tracks.dropped import SetAside
-from wakeline.tracks.model import ROW_SCHEMA
+from wakeline.tracks.model import ROW_SCHEMA, TripRules
 from wakeline.wording import first_few
 
 FILTERED = "outside the filter"
@@ -67,6 +67,7 @@ class ImportReport:
     filter: str = ""
     fleet_list: tuple[Path, int] | None = None
     """The list, and how many of the vessels are on it."""
+    rules: TripRules = field(default_factory=TripRules)
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
     _set_aside: SetAside = field(default_factory=SetAside, repr=False, compare=False)
     listed_bytes: float = field(default=0, repr=False, compare=False)

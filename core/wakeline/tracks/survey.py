@@ -12,10 +12,10 @@ from wakeline.geo.geodesy import PIECE, legs_m, to_space
 from wakeline.threads import on_threads
 from wakeline.tracks.doubts import tally_speeds
 from wakeline.tracks.given_trips import given_ranges
-from wakeline.tracks.model import seconds_of
+from wakeline.tracks.model import TripRules, seconds_of
 from wakeline.tracks.motion import derive_motion
 from wakeline.tracks.report import Source
-from wakeline.tracks.stops import Log, TripRules, split_trips
+from wakeline.tracks.segmentation import Log, find_gaps, split_trips
 from wakeline.tracks.trips import sailed_m
 
 _BATCH_FIXES = 250_000
@@ -59,7 +59,7 @@ def _survey(
     points = _points(rows["lon"].to_numpy(), rows["lat"].to_numpy())
     same_track = track[1:] == track[:-1]
     leg_s, leg_m = np.where(same_track, np.diff(seconds), np.inf), legs_m(points)
-    unbroken = leg_s <= rules.gap_s
+    unbroken = same_track & ~find_gaps(leg_s, same_track, rules, leg_m.take)
 
     # Files with trips of their own, and speed logs, stay uncut.
     ours = ~(rows["given"].to_numpy() | np.isnan(points[:, 0]))
@@ -72,8 +72,9 @@ def _survey(
 
     # The step from one given trip to the next need not have been sailed; one within it was.
     in_trip = rows["trip"].is_not_null().to_numpy()
-    joined = unbroken & ~(in_trip[:-1] & in_trip[1:])
+    joined = ~(in_trip[:-1] & in_trip[1:])
     joined[rows_of(first, counts - 1)] = True
+    joined &= unbroken
     wanted = np.flatnonzero((rows["sog"].is_null() | rows["cog"].is_null()).to_numpy())
     speed_kn, course = derive_motion(same_track, joined, seconds, points, wanted)
     derived = {"row": (start + wanted).astype(np.uint32), "sog": speed_kn, "cog": course}

@@ -30,7 +30,8 @@ def wakeline_algorithms() -> list[Algorithm]:
         Algorithm(
             id="events",
             title="Find events",
-            description="Finds AIS gaps under way, loitering, close approaches and rendezvous.",
+            description="Ranks AIS gaps, loitering, close approaches, rendezvous, drifting and "
+            "sudden stops, the gravest first.",
             parameters=EventParameters,
             run="wakeline_plugins.traffic.events.run:run",
         ),

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from wakeline.arrays import Flags, Floats, Ints, offsets_of, rows_of
 from wakeline.geo.geodesy import distance_m, to_space, wrap_deg
+from wakeline.tracks.legs import Legs
 from wakeline_plugins.traffic.boxes import BoxTree, boxes_of
-from wakeline_plugins.traffic.legs import Legs
 
 _LONGEST_EDGE_DEG = 45
 _SAME_MOMENT = 1e-9  # of a leg

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Floats, Ints, offsets_of, rows_of, runs_of
+from wakeline.arrays import Floats, Ints, marked_runs, offsets_of, rows_of, runs_of
 from wakeline.geo.geodesy import DEGREE_M, wrap_deg
 from wakeline.geo.mercator import middle_of
 from wakeline.plugin import Context, RasterLayer, Result
 from wakeline.tracks.density import transits, vessel_hours
-from wakeline_plugins.traffic.legs import Legs
+from wakeline.tracks.legs import Legs
 from wakeline_plugins.traffic.parameters import DensityParameters
-from wakeline_plugins.traffic.survey import Survey
+from wakeline_plugins.traffic.silences import mapper_for, unjudged
 
 _ROUND_SIZES_M = np.outer(10.0 ** np.arange(1, 6), [1, 2, 5]).ravel()
 _USUAL_CELLS, _MOST_CELLS = 500_000, 25_000_000
@@ -45,14 +45,14 @@ def run(fleet: Fleet, params: DensityParameters, context: Context) -> Result:
     by_trips = params.measure == "transits"
     if by_trips and fleet.trips.is_empty():
         raise WakelineError("There are no trips, and so no transits. Measure hours instead.")
-    survey = Survey.of(fleet, params, context)
     with context.stage("Laying out the grid", 0, 0.2):
-        extent = _extent(pl.concat(survey.map(_extremes)))
+        mapper = mapper_for(fleet, params, context)
+        extent = _extent(pl.concat(mapper.map(_extremes)))
         cell_m = _choose_cell_m(extent, params.cell_m)
         grid = _grid(extent, cell_m)
     values = np.zeros(grid.shape)
     with context.stage("Tracing the traffic", 0.2, 1):
-        for cells, amounts in survey.map(_traffic, grid=grid, by_trips=by_trips):
+        for cells, amounts in mapper.map(_traffic, grid=grid, by_trips=by_trips):
             values.ravel()[cells] += amounts
 
     title, top = "Transits" if by_trips else "Vessel-hours", float(values.max())
@@ -64,12 +64,13 @@ def run(fleet: Fleet, params: DensityParameters, context: Context) -> Result:
             f"{widths_m[1]:,.0f} m at its northern, so compare those of like latitudes."
         )
     layer = np.where(values > 0, values, np.nan).astype(np.float32)
+    silences, of_silences = unjudged(mapper)
     return Result(
         summary=f"{title} on a grid of {columns:,} by {rows:,} cells of {cell_m:,g} m. {used:,} "
         f"have traffic, and the busiest has {top:,.{0 if by_trips else 1}f}. "
-        "The export holds it as density.tif.",
-        metrics={"cells_with_traffic": used, "busiest_cell": top},
-        parameters=survey.chosen | {"cell_m": cell_m},
+        f"The export holds it as density.tif.{of_silences}",
+        metrics={"cells_with_traffic": used, "busiest_cell": top} | silences,
+        parameters={"cell_m": cell_m},
         layers=[RasterLayer("density", title, layer, grid.bounds)],
     )
 
@@ -121,9 +122,12 @@ def _traffic(legs: Legs, grid: Grid, by_trips: bool) -> tuple[Ints, Floats]:
     x = (wrap_deg(legs.lon, grid.middle) - grid.west) / grid.width_deg
     y = (grid.north - legs.lat) / grid.height_deg
     # A leg off one side of a grid of the whole Earth is left out, not drawn right across it.
-    sailed = legs.sailed & (np.abs(np.diff(x)) * grid.width_deg <= 180)
+    sailed = (legs.sailed & ~legs.overland | legs.bridged) & (
+        np.abs(np.diff(x)) * grid.width_deg <= 180
+    )
     if by_trips:
-        first, counts = legs.tracks.rows(legs.tracks.trips)
+        first, last = marked_runs((legs.trip >= 0) | legs.bridged)  # a bridge joins two trips
+        counts = last - first + 1
         rows, offsets = rows_of(first, counts), offsets_of(counts)
         gaps = np.flatnonzero(~np.append(sailed, False)[rows]) + 1
         x, y = (np.insert(axis[rows], gaps, np.nan) for axis in (x, y))

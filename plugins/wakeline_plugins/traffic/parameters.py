@@ -15,8 +15,8 @@ class TrafficParameters(Parameters):
     longest_leg_min: float | None = parameter(
         None,
         "Longest leg",
-        "A vessel is taken to sail straight between two fixes up to this far apart; a longer "
-        "silence is a gap. By default 30, or three times the usual interval in a trip.",
+        "A vessel is taken to sail straight between two fixes up to this far apart, and no "
+        "farther. By default the gaps are the data's own, bridged where a vessel held its course.",
         unit="min",
         low=0.1,
         high=_WEEK_MIN,
@@ -82,11 +82,15 @@ class ZoneParameters(TrafficParameters):
 
 
 class EventParameters(TrafficParameters):
-    find: Literal["all", "gaps", "loitering", "approaches", "rendezvous"] = parameter(
-        "all", "Find", "The kind of event to look for."
-    )
-    silence_min: float = parameter(
-        30, "Gap", "The shortest silence that is an AIS gap.", unit="min", low=1
+    find: Literal[
+        "all", "gaps", "loitering", "approaches", "rendezvous", "drifting", "sudden-stops"
+    ] = parameter("all", "Find", "The kind of event to look for.")
+    silence_min: float | None = parameter(
+        None,
+        "Gap",
+        "The shortest silence that is an AIS gap. By default the gaps are the data's own.",
+        unit="min",
+        low=1,
     )
     loiter_min: float = parameter(
         60, "Loitering", "The shortest time in one area that is loitering.", unit="min", low=5
@@ -94,7 +98,7 @@ class EventParameters(TrafficParameters):
     approach_m: float = parameter(
         200,
         "Close approach",
-        "Two vessels under way are close within this distance, between their antennas.",
+        "Two vessels are close within this distance, between their antennas.",
         unit="m",
         low=1,
         high=10_000,

@@ -17,7 +17,6 @@ LEAST_MOVING_S = 5
 # Readings in hundredths often move by just 0.01, and rounding must not decide whether they did.
 _CHANGED_KN = 0.01 - 1e-6
 _BERTH_GAP_S = 400.0  # a moored vessel reports every 3 minutes, and one report may be lost
-_RECORD_GAP_S = 1800.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +93,7 @@ def _spells(
     same_track = np.diff(readings["track"].to_numpy()) == 0
     at_berth = slow[:-1] & slow[1:] & (interval <= _BERTH_GAP_S)
     gap = same_track & (interval > limits.gap_s) & ~at_berth
-    filled = gap & (interval <= _RECORD_GAP_S) & params.fill_gaps
+    filled = gap & (interval <= limits.record_gap_s) & params.fill_gaps
     changes["gaps"] += int((gap & ~filled).sum())
     return np.flatnonzero(np.r_[True, ~same_track | (gap & ~filled), True]), filled
 

@@ -10,7 +10,7 @@ from wakeline import Fleet, Tracks, WakelineError
 from wakeline.arrays import Floats
 from wakeline.geo.geodesy import KNOT_MS
 from wakeline.plugin import Context
-from wakeline.tracks.model import seconds_of
+from wakeline.tracks.model import SILENCE_S, seconds_of
 from wakeline.tracks.ship_types import UNKNOWN
 from wakeline_plugins.tug_profile.parameters import (
     PAPER_GAP_S,
@@ -33,6 +33,8 @@ class Limits:
     limit_ms2: float
     gap_s: float
     tug_like: bool
+    record_gap_s: float = SILENCE_S
+    """The fleet's gap: no longer silence is filled with zeros."""
 
 
 def choose_tracks(fleet: Fleet, craft: str, context: Context) -> pl.DataFrame:
@@ -109,7 +111,13 @@ def choose_limits(
         top_kn = math.ceil(1.25 * np.quantile(speed_kn, 0.999))
     if not tug_like or np.quantile(accel_ms2, 0.99) > TUG_LIMIT_MS2:
         limit_ms2 = max(math.ceil(15 * np.quantile(accel_ms2, 0.999)) / 10, TUG_LIMIT_MS2)
-    limits = Limits(params.top_kn or top_kn, params.limit_ms2 or limit_ms2, gap_s, tug_like)
+    limits = Limits(
+        params.top_kn or top_kn,
+        params.limit_ms2 or limit_ms2,
+        gap_s,
+        tug_like,
+        fleet.rules.gap_s or SILENCE_S,
+    )
     if (not params.top_kn and top_kn > TUG_TOP_KN) or (
         not params.limit_ms2 and limit_ms2 > TUG_LIMIT_MS2
     ):

@@ -5,6 +5,7 @@ addEventListener("DOMContentLoaded", () => {
   const clusters = Object.values(data.clusters).map((name) => window[name]);
   const drawn = [];
   const routes = [];
+  const lanes = [];
 
   function unpack(steps) {
     const points = [];
@@ -28,8 +29,14 @@ addEventListener("DOMContentLoaded", () => {
       return L.circleMarker(paths[0][0], { color, interactive, radius, stroke: false, fillOpacity: drawing.opacity });
     }
     if (drawing.kind === "areas") {
-      const stroke = drawing.role === "density"; // keeps tiny cells visible, and hides their seams
-      const look = { color, interactive, stroke, weight: 1.5, fillOpacity: drawing.opacity, smoothFactor: 0 };
+      const look = { color, interactive, stroke: false, fillOpacity: drawing.opacity, smoothFactor: 0 };
+      if (drawing.role === "outline") {
+        Object.assign(look, { stroke: true, weight: 1, opacity: drawing.opacity, fillOpacity: 0.09 });
+      } else if (drawing.on_water) {
+        Object.assign(look, { pane: "water", interactive: false });
+      } else if (drawing.role === "density") {
+        Object.assign(look, { stroke: true, weight: 1.5 }); // keeps tiny cells visible, and hides their seams
+      }
       return L.polygon(paths, look);
     }
     const dashArray = drawing.dashed ? "5 4" : null;
@@ -58,7 +65,8 @@ addEventListener("DOMContentLoaded", () => {
         drawn.push(L.polyline(paths, casing).addTo(layer));
         if (cluster in data.numbers) routes.push({ cluster, shape, path: paths[0] });
       }
-      if (drawing.role === "density") {
+      if (drawing.arrow?.[n]) lanes.push({ shape, path: paths[0] });
+      if (drawing.role === "density" && !drawing.on_water) {
         map.on("moveend", () => {
           const [a, , b] = paths[0].map((corner) => map.project(corner));
           shape.setStyle({ color: a.distanceTo(b) < 3 ? COLOURS.afar : drawing.colour[n] });
@@ -83,7 +91,7 @@ addEventListener("DOMContentLoaded", () => {
     const taken = [];
     const numbered = new Set();
     for (const arrow of [false, true]) {
-      for (const { cluster, shape, path } of routes) {
+      for (const { cluster, shape, path } of arrow ? [...routes, ...lanes] : routes) {
         const number = data.numbers[cluster];
         if (!map.hasLayer(shape) || (!arrow && numbered.has(number))) continue;
         const points = path.map((place) => map.latLngToContainerPoint(place));
@@ -123,10 +131,24 @@ addEventListener("DOMContentLoaded", () => {
 
   const land = { color: COLOURS.shore, weight: 1, fillColor: COLOURS.land, fillOpacity: 1, interactive: false, smoothFactor: 0.3 };
   const shores = data.land.paths.map(unpack);
+  map.createPane("water").style.zIndex = 340;
   map.createPane("beneath").style.zIndex = 350;
-  L.polygon(shores, { ...land, stroke: false, pane: "beneath" }).addTo(map);
-  data.drawings.filter((drawing) => drawing.role === "density").forEach(draw);
-  drawn.push(L.polygon(shores, { ...land, fill: false }).addTo(map));
+  L.polygon(shores, { ...land, pane: "beneath" }).addTo(map);
+
+  // A river's banks go first, and its water over them. Both keep their width in metres.
+  const reaches = data.rivers.paths.map(unpack);
+  const rivers = [COLOURS.shore, COLOURS.water].map((color) =>
+    L.polyline(reaches, { color, interactive: false, pane: "beneath" }).addTo(map));
+  function widenRivers() {
+    const middle = map.getSize().divideBy(2);
+    const pixel = map.distance(map.containerPointToLatLng(middle), map.containerPointToLatLng(middle.add([100, 0]))) / 100;
+    const weight = data.rivers.width / pixel;
+    rivers.forEach((line, n) => line.setStyle({ stroke: weight > 0.7, weight: weight + (n ? 0 : 1.4) }));
+  }
+
+  const cells = data.drawings.filter((drawing) => drawing.role === "density");
+  cells.forEach(draw);
+  if (cells.some((drawing) => !drawing.on_water)) drawn.push(L.polygon(shores, { ...land, fill: false }).addTo(map));
   data.drawings.filter((drawing) => drawing.role !== "density").forEach(draw);
   routes.sort((a, b) => a.cluster - b.cluster);
 
@@ -148,5 +170,5 @@ addEventListener("DOMContentLoaded", () => {
       placeMarks();
     });
   });
-  map.on("moveend", placeMarks).on("moveend", drawScale).fire("moveend");
+  map.on("moveend", placeMarks).on("moveend", drawScale).on("moveend", widenRivers).fire("moveend");
 });

@@ -13,7 +13,10 @@ from tests.simulated import GEOD, START, along, place, track
 from tests.tiles import write_mbtiles
 from wakeline.chart import palette
 from wakeline.chart.moment import moment_of
+from wakeline.progress import silent
+from wakeline.project import Project
 from wakeline_app.desktop.map.sketching import range_and_bearing
+from wakeline_app.desktop.model.document import Document
 from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
 
 ROUTE_2 = (-350, 2100)
@@ -228,8 +231,13 @@ def test_playback_moves_a_symbol_along_the_track(qtbot, two_ships):
 
 def test_a_vessel_is_placed_between_its_fixes_and_not_across_a_gap(read):
     steps = [60] * 5 + [7200] + [60] * 4
-    tracks = read(track(along([(0, 0), (0, 3000)], 11), steps).with_columns(trip=pl.lit(1))).load()
-    moment = moment_of(tracks, START.timestamp() + 90, 600)
-    assert moment.trails.lat == pytest.approx(place([(0, 0), (0, 300), (0, 450)])[1], abs=1e-7)
-    present = [len(moment_of(tracks, START.timestamp() + s, 600).crafts) for s in (-1, 400, 3600)]
-    assert present == [0, 1, 0]
+    rows = track(along([(0, 0), (0, 3000)], 11), steps).with_columns(trip=pl.lit(1))
+
+    def at(seconds, rows=rows, **options):
+        document = Document.of(Project(read(rows, **options)), None, None, silent)
+        return moment_of(document.tracks, document.gaps, START.timestamp() + seconds, 600)
+
+    assert at(90).trails.lat == pytest.approx(place([(0, 0), (0, 300), (0, 450)])[1], abs=1e-7)
+    assert [len(at(seconds).crafts) for seconds in (-1, 400, 3600)] == [0, 1, 0]
+    assert len(at(3600, gap_min=150).crafts) == 1
+    assert len(at(5400, track(along([(0, 0), (0, 90_000)], 6), 3600)).crafts) == 1

@@ -142,7 +142,7 @@ def test_a_stored_result_comes_back_whole(harbour, tmp_path):
     assert (back.record, back.files, back.metrics) == (result.record, result.files, result.metrics)
 
 
-@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8), (3, 8)])
+@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8), (3, 8), (4, 8)])
 def test_files_of_every_format_open(version, charts):
     result = stored.load_result(SAVED / f"result-{version}.zip")
     assert sum(len(charts_of(output)) for output in result.charts) == charts

@@ -8,6 +8,7 @@ import pytest
 
 import wakeline
 from tests.simulated import START, along, passages, track
+from tests.traffic_scenes import passing, silent
 from wakeline import Fleet
 
 OUT = along([(0, 0), (3000, 0)], 11)
@@ -54,6 +55,35 @@ def test_noise_at_one_hertz_makes_and_breaks_no_trips(read):
 
 def test_a_slow_tow_is_a_trip(read):
     assert read(track(along([(0, 0), (3600, 0)], 121))).trips["fixes"].to_list() == [121]
+
+
+@pytest.mark.parametrize(("speed_kn", "step_s"), [(0.8, 10), (1.3, 2), (1.6, 30)])
+def test_a_slow_tow_with_noise_is_one_trip(read, speed_kn, step_s):
+    tow = passing("a", 0, (0, 0), 70, speed_kn, minutes=120, step_s=step_s, noise_m=5)
+    assert read(tow).trips["duration_min"].to_list() == pytest.approx([240], abs=10)
+
+
+def test_a_silence_is_judged_by_the_vessels_own_reporting(read):
+    def heard(vessel, step_s):
+        return passing(vessel, 600, (0, 0), 90, minutes=600, step_s=step_s)
+
+    fleet = read(
+        heard("hourly", 3600),
+        heard("in bursts", 60).filter(pl.row_index() % 100 < 3),
+        silent(heard("hourly, and then dark", 3600), 420, 780),
+        silent(heard("by the minute, and then dark", 60), 570, 630),
+    )
+    assert dict(fleet.trips["vessel"].value_counts().rows()) == {
+        "hourly": 1,
+        "in bursts": 1,
+        "hourly, and then dark": 2,
+        "by the minute, and then dark": 2,
+    }
+
+
+def test_regular_passages_through_a_small_area_are_no_bursts(read):
+    rounds = [passing("a", 120 * n, (0, 0), 90, minutes=4) for n in range(8)]
+    assert read(*rounds).trips.height == 8
 
 
 def test_trips_are_numbered_by_vessel_and_start(read):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import wakeline
-from tests.traffic_scenes import ORIGINS, calling, degrees, passing, silent
+from tests.traffic_scenes import ORIGINS, calling, degrees, passing, silent, voyage
 from wakeline import Fleet, WakelineError
 
 
@@ -41,7 +41,8 @@ def test_transits_and_hours_do_not_depend_on_the_reporting_rate(read, origin, st
 
 @pytest.mark.parametrize("measure", ["transits", "hours"])
 def test_a_gap_leaves_the_water_empty_even_within_a_files_own_trip(read, measure):
-    rows = silent(passing("a", 60, (0, 0), 90, minutes=60, trip=1), 40, 80)
+    way = (0, -18_000, 0), (40, -6000, 0), (200, 6000, 0), (240, 18_000, 0)
+    rows = silent(voyage("a", *way, trip=1), 40, 200)
     layer = wakeline.run("density", read(rows), measure=measure, cell_m=500).layers[0]
     empty = [np.isnan(value_at(layer, *p)) for p in degrees([(-9000, 0), (0, 0), (9000, 0)])]
     assert empty == [False, True, False]

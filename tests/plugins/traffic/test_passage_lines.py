@@ -50,7 +50,7 @@ def test_crossings_agree_with_shapely(read, seed, origin):
     expected = pl.DataFrame(sorted(expected), ["time", "vessel", "line", "along_m"], orient="row")
 
     in_parts = Fleet.of(fleet.load(), fleet.report, part_fixes=50)
-    found = crossings(in_parts, *map(shapely.LineString, drawn))
+    found = crossings(in_parts, *map(shapely.LineString, drawn), longest_leg_min=30)
     assert found["vessel", "line"].rows() == expected["vessel", "line"].rows()
     assert seconds(found["time"]) == pytest.approx(expected["time"].to_numpy(), abs=0.002, rel=0)
     assert found["along_m"].to_numpy() == pytest.approx(expected["along_m"].to_numpy(), abs=2)
@@ -87,19 +87,45 @@ def test_a_fix_exactly_on_a_line(read, rows, count, way):
     assert minutes(found["time"]).tolist() == [2] * count
 
 
-def test_a_gap_invents_no_crossing(read):
-    fleet = read(silent(passing("a", 60, (0, 0), 0, minutes=60), 40, 80))
-    result = wakeline.run("passage-lines", fleet, lines={"Gate": GATE})
-    assert result.metrics["crossings"] == 0
-    assert "No vessel crosses 'Gate'" in result.record.warnings[0]
-    assert crossings(fleet, GATE, longest_leg_min=45).height == 1
+def test_a_gap_is_bridged_only_where_the_vessel_held_on(read):
+    held_on = silent(passing("held on", 60, (0, 0), 0, minutes=60), 40, 80)
+    paused = silent(
+        voyage("paused", (0, 0, -9000), (25, 0, -1500), (95, 0, 1500), (120, 0, 9000)), 25, 95
+    )
+    fleet = read(held_on, paused)
+    result = wakeline.run("passage-lines", fleet, lines=GATE)
+    found = result.table("crossings")
+    assert found["vessel", "estimated"].rows() == [("held on", True)]
+    assert minutes(found["time"]) == pytest.approx([60], abs=0.1)
+    assert (result.metrics["unjudged_vessels"], result.metrics["unjudged_h"]) == (1, 1.2)
+    assert "1 vessel could not be judged for 1.2 h" in result.summary
+    assert crossings(fleet, GATE, longest_leg_min=90).height == 2
+    strict = wakeline.run("passage-lines", fleet, lines={"Gate": GATE}, longest_leg_min=30)
+    assert "No vessel crosses 'Gate'" in strict.record.warnings[0]
 
 
-def test_hourly_fixes_are_gaps_unless_they_were_read_as_trips(read):
+def test_no_gap_is_bridged_over_land(read):
+    """Both hold their course and speed, but Bornholm lies in the way of one."""
+    ships = [
+        silent(passing(vessel, 200, (0, 0), 90, 12, 150, origin=(14.9, lat)), 110, 290)
+        for vessel, lat in (("over the island", 55.13), ("south of it", 54.85))
+    ]
+    line = shapely.LineString([(14.9, 54.7), (14.9, 55.3)])
+    assert crossings(read(*ships), line)["vessel"].to_list() == ["south of it"]
+
+
+@pytest.mark.parametrize("options", [{}, {"gap_min": 90}], ids=str)
+def test_hourly_fixes_are_counted(read, options):
     rows = passing("a", 0, (0, 900), 0, minutes=300, step_s=3600)
-    result = wakeline.run("passage-lines", read(rows), lines=GATE)
-    assert (result.metrics["crossings"], "60 min apart" in result.record.warnings[0]) == (0, True)
-    assert crossings(read(rows, gap_min=90), GATE).height == 1
+    assert crossings(read(rows, **options), GATE)["estimated"].to_list() == [True]
+
+
+def test_the_longest_leg_is_the_gap_that_the_file_was_read_with(read):
+    way = (0, 0, -9000), (25, 0, -1500), (75, 0, 1500), (100, 0, 9000)
+    rows = silent(voyage("a", *way), 25, 75)
+    for gap_min, trips, count in ((60, 1, 1), (40, 2, 0)):
+        fleet = read(rows, gap_min=gap_min)
+        assert (fleet.trips.height, crossings(fleet, GATE).height) == (trips, count)
 
 
 @pytest.mark.parametrize(("leaves_m", "count"), [(3000, 1), (-3000, 0)])

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import wakeline
 from tests import traffic_scenes as scenes
 from tests.traffic_scenes import (
+    DOVER,
     ORIGINS,
     calling,
     degrees,
@@ -20,6 +21,8 @@ from tests.traffic_scenes import (
     voyage,
 )
 from wakeline import Fleet, WakelineError
+
+TAVEUNI = (179.998, -16.975)  # by its south shore, at 180 degrees
 
 
 def square(x, y, side_m=1000):
@@ -59,7 +62,9 @@ def test_visits_and_occupancy_agree_with_shapely(read, seed, origin):
     }
     zones = {name: shapely.Polygon(shell, holes) for name, (shell, *holes) in rings.items()}
     in_parts = Fleet.of(fleet.load(), fleet.report, part_fixes=50)
-    result = wakeline.run("zones", in_parts, zones=zones, silence_h=0, step_min=10)
+    result = wakeline.run(
+        "zones", in_parts, zones=zones, silence_h=0, step_min=10, longest_leg_min=30
+    )
     for name, drawn in rings.items():
         shell, *holes = (scenes.unwrapped(ring, origin) for ring in drawn)
         expected = stays(fleet, shapely.Polygon(shell, holes), origin)
@@ -117,13 +122,22 @@ def test_a_self_crossing_zone_is_all_that_it_encloses(read):
 
 def test_a_gap_ends_a_visit_unless_the_vessel_lay_still(read):
     moored = silent(calling("moored", 0, (0, 0), 600), 30, 500)
-    away = silent(voyage("away", (0, -9000, 0), (120, 9000, 0)), 40, 80)
+    away = silent(
+        voyage("away", (0, -9000, 0), (40, -3000, 0), (80, -3000, 2000), (120, 9000, 2000)), 40, 80
+    )
     visits = wakeline.run("zones", read(moored, away), zones=square(0, 0, 9000)).table("visits")
     assert visits["vessel", "entry_seen", "exit_seen", "silent_min"].rows()[1:] == [
         ("away", True, False, 0),
         ("away", False, True, 0),
     ]
     assert visits["vessel", "silent_min"].row(0) == ("moored", 470)
+
+
+def test_ships_heard_in_bursts_make_one_visit_each(read):
+    ships = [passing(f"v{n}", 7 * n, (0, 900 * n), 90, 12, minutes=600) for n in range(8)]
+    bursts = [rows.filter(pl.row_index() % 95 < 4) for rows in ships]
+    visits = wakeline.run("zones", read(*bursts), zones=square(0, 0, 100_000)).table("visits")
+    assert visits["dwell_min"].to_list() == pytest.approx([100_000 / 1852 / 12 * 60] * 8, abs=1)
 
 
 def test_a_vessel_that_lies_on_an_edge_makes_one_visit(read):
@@ -164,7 +178,7 @@ def test_origins_and_destinations(read):
     assert stays_only.table("origin_destination")["origin", "destination"].rows() == [("B", "A")]
 
 
-@pytest.mark.parametrize("origin", ORIGINS[:2], ids=str)
+@pytest.mark.parametrize("origin", [DOVER, TAVEUNI], ids=str)
 def test_berths_and_anchorages_are_found_from_the_stops(read, origin):
     calls = [
         calling(f"{pier} {n}", 100 * n, (x, 0), 20, origin=origin, noise_m=3)
@@ -172,10 +186,9 @@ def test_berths_and_anchorages_are_found_from_the_stops(read, origin):
         for n in range(count)
     ]
     anchored = [
-        calling(f"ship {n}", 0, (8000 + 400 * n, 0), 400, drift_m=150, origin=origin)
-        for n in range(4)
+        calling(f"ship {n}", 0, (400 * n, -8000), 400, drift_m=150, origin=origin) for n in range(4)
     ]
-    pause = calling("pause", 0, (-9000, 0), 5, origin=origin)
+    pause = calling("pause", 0, (9000, -9000), 5, origin=origin)
     result = wakeline.run("zones", read(*calls, *anchored, pause))
     zones = result.table("zones")
     assert zones["zone", "visits"].rows() == [("Berth 1", 7), ("Berth 2", 6), ("Anchorage 1", 4)]
@@ -184,6 +197,15 @@ def test_berths_and_anchorages_are_found_from_the_stops(read, origin):
         degrees([(0, 0), (400, 0)], origin), abs=1e-4
     )
     assert result.table("stops").filter(vessel="pause")["zone", "dwell_min"].row(0) == (None, 5)
+
+
+def test_nothing_is_a_berth_in_open_sea(read):
+    calls = [calling(f"v{n}", 100 * n, (0, 0), 20, noise_m=3) for n in range(7)]
+    result = wakeline.run("zones", read(*calls))
+    assert (result.table("stops").height, result.table("zones").filter(kind="berth").height) == (
+        7,
+        0,
+    )
 
 
 def test_the_sample_shows_the_staten_island_ferrys_terminals():

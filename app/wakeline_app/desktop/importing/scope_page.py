@@ -43,7 +43,9 @@ class ScopePage(QWidget):
         for n, (kind, box) in enumerate(self.ship_types.items()):
             box.setChecked(kind in keep.ship_types)
             kinds.addWidget(box, *divmod(n, 6))
-        self.gap = _number(options.gap_min, 0.1, 100_000, " min")
+        self.gap = _number(options.gap_min or 0, 0, 100_000, " min")
+        self.gap.setSpecialValueText("Automatic")
+        self.gap.setToolTip("Automatic is 30 minutes, or more for a vessel that reports seldom")
         self.stop = _number(options.stop_kn, 0, 100, " kn")
         self.fleet_list = _line(str(options.fleet_list or ""), "names and types, by MMSI or IMO")
         browse = QPushButton("Choose…", autoDefault=False)
@@ -80,7 +82,7 @@ class ScopePage(QWidget):
         )
         return {
             "keep": keep,
-            "gap_min": self.gap.value(),
+            "gap_min": self.gap.value() or None,
             "stop_kn": self.stop.value(),
             "fleet_list": self.fleet_list.text().strip() or None,
         }

@@ -53,6 +53,8 @@ class Highlight:
 
         path, offsets = lines(selection.spans)
         strokes = [Stroke(*lines(similar.rows), palette.INK, 1.5)] if similar else []
+        if selection.link:
+            return _of_link(document, selection, Stroke(path, offsets, palette.INK, 1, 0.35))
         if selection.spans.height > _MOST_HALOS:
             return Highlight(selection, path, [Stroke(path, offsets, palette.INK, 1, 0.5)], "")
         strokes += [
@@ -73,6 +75,20 @@ class Highlight:
             strokes += [_dots(place, palette.ALERT, 26, 0.3), _dots(place, palette.ALERT, 7)]
             path = np.vstack((path, place))
         return Highlight(selection, path, strokes, note)
+
+
+def _of_link(document: Document, selection: Selection, trips: Stroke) -> Highlight:
+    """The chosen feature, such as a fairway, over its trips, with what its layer says of it."""
+    path, strokes, note = trips.xy, [trips], ""
+    for drawing in document.scene.drawings:
+        if drawing.kind == "lines" and (row := selection.row_in(drawing.rows)) is not None:
+            path, offsets = drawing.paths(np.arange(drawing.rows.height) == row)
+            strokes += [
+                Stroke(path, offsets, palette.HIGHLIGHT, 8),
+                Stroke(path, offsets, palette.INK, 2),
+            ]
+            note = drawing.rows["about"][row] or ""
+    return Highlight(selection, path, strokes, note)
 
 
 def _dots(xy: Floats, colour: str, width: float | Floats, opacity: float = 1.0) -> Stroke:

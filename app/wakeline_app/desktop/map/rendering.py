@@ -163,7 +163,9 @@ def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
             sight.scene.tracks_drawn, sight.document.tracks, view, width, order.look.measure
         ):
             layers.append(made.shown_at(layer.opacity))
-    canvas = paint(layers, view, frame.size, frame.scale, order.focus, order.scheme)
+    canvas = paint(
+        layers, view, frame.size, frame.scale, order.focus, order.scheme, sight.scene.rivers
+    )
     drawings = [layer for layer in layers if isinstance(layer, Drawing)]
     scene = replace(sight.scene, drawings=drawings)
     others = [c for c in scene.legend["cluster"] if order.focus not in (None, c)]

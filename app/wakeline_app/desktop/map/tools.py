@@ -96,7 +96,7 @@ class Tools(QObject):
 
         reach, sight = _REACH_PX * self._box.viewPixelSize()[0], picture.order.sight
         if (seconds := self._state.moment.value) is not None:
-            moment = moment_of(sight.document.tracks, seconds, 0, sight.kept)
+            moment = moment_of(sight.document.tracks, sight.document.gaps, seconds, 0, sight.kept)
             return pick([symbols_of(sight.document, moment)], x, y, 2 * reach)
         return pick(picture.scene.drawings, x, y, reach)
 

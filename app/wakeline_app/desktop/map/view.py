@@ -1,5 +1,6 @@
 """The map. Its picture stretches at once when it is moved, and then sharpens."""
 
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from wakeline import Fleet
 
 _MOVING_MS = 80
+_NOTE_LETTERS = 70
 
 
 class MapView(pg.GraphicsView):  # type: ignore[misc]
@@ -172,7 +174,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         overlay.draw_marks(screen, picture.marks)
         sketching.draw_limits(screen, state.keep.value, state.sketches.value, sight.scene.middle)
         if (seconds := state.moment.value) is not None:
-            moment = moment_of(document.tracks, seconds, state.trail_s, sight.kept)
+            moment = moment_of(document.tracks, document.gaps, seconds, state.trail_s, sight.kept)
             vessels.draw_playback(screen, document, moment)
             keys = list({k.title: k for k in (type_key(document.tracks.tracks), *keys)}.values())
         if times := state.cursor.value:
@@ -182,7 +184,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         credits = [chart.credit for chart in charts if chart.credit]
         overlay.draw_margin(screen, " · ".join([*credits, land.CREDIT]))
         overlay.draw_keys(screen, keys)
-        notes += [picture.highlight.note if picture.highlight else ""]
+        notes += wrap(picture.highlight.note, _NOTE_LETTERS) if picture.highlight else []
         notes += [getattr(chart, "trouble", "") for chart in charts]
         if not picture.scene.drawings and sight.keep:
             notes.append("Nothing passes the filter.")

@@ -28,6 +28,8 @@ class Document:
     fleet: Fleet
     """All of the data, whatever the run's filter."""
     tracks: Tracks
+    gaps: Flags
+    """The fixes that a gap follows."""
     run: Run | None
     result: Result | None
     scene: Scene
@@ -49,7 +51,15 @@ class Document:
             left_out = ~kept_fixes(tracks, run.keep, project.members(run.keep))
             if len((rest := of_points(rest, left_out[rest.fix])).xy):
                 scene = replace(scene, drawings=[rest, *scene.drawings])
-        return Document(project.fleet, tracks, run, result, scene, _traffic(tracks))
+        return Document(
+            project.fleet,
+            tracks,
+            _gaps(tracks, project.fleet),
+            run,
+            result,
+            scene,
+            _traffic(tracks),
+        )
 
     @property
     def trips(self) -> pl.DataFrame:
@@ -113,6 +123,15 @@ class Sight:
         for drawing in (*scene.drawings, *overlays):
             _ = drawing.bounds  # or the first hover would work them out
         return Sight(document, keep, kept, scene, tables, trips, overlays)
+
+
+def _gaps(tracks: Tracks, fleet: Fleet) -> Flags:
+    from wakeline.tracks.legs import Legs  # imports numba
+
+    rules = fleet.rules
+    if rules.gap_s and tracks.fixes.height < fleet.report.rows_kept:  # thinning stretches the legs
+        rules = replace(rules, gap_s=rules.gap_s * fleet.report.rows_kept / tracks.fixes.height)
+    return np.append(Legs(tracks, rules).gap, False)
 
 
 def _traffic(tracks: Tracks) -> tuple[Floats, Floats]:

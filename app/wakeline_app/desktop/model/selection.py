@@ -1,7 +1,7 @@
 """What is selected, in terms that every view can follow."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -27,6 +27,10 @@ class Selection:
     place: tuple[float, float] | None = None
     origin: object = None
     """The view that made the selection, which then need not move to show it."""
+    row: Mapping[str, Any] | None = None
+    """A chosen row that has no span of its own, such as a fairway. Trips may be linked to it."""
+    link: tuple[str, Any] | None = None
+    """The column and the value by which they are."""
 
     @staticmethod
     def of(row: Mapping[str, Any], whole_cluster: bool, origin: object) -> "Selection":
@@ -46,7 +50,21 @@ class Selection:
             whole_cluster and cluster is not None,
             place=(row["lon"], row["lat"]) if all(isinstance(x, float) for x in place) else None,
             origin=origin,
+            row=None if spans or cluster is not None else row,
         )
+
+    def linked(self, links: Mapping[str, str], trips: pl.DataFrame) -> "Selection":
+        """With the trips that list the chosen row, in the columns that the result's links name."""
+        for key, column in links.items():
+            if self.row and self.row.get(key) is not None:
+                lists = (
+                    pl.col(column).cast(pl.String).str.split(" ").list.contains(str(self.row[key]))
+                )
+                spans = trips.filter(lists).select(SPAN).cast(_SPANS)
+                return replace(
+                    self, spans=spans, several=spans.height > 0, link=(key, self.row[key])
+                )
+        return self
 
     @staticmethod
     def of_row(rows: pl.DataFrame, row: int, origin: object) -> "Selection":
@@ -81,6 +99,10 @@ class Selection:
 
     def row_in(self, rows: pl.DataFrame) -> int | None:
         """The row that stands for a single selection."""
+        if self.link:
+            return (
+                rows[self.link[0]].index_of(self.link[1]) if self.link[0] in rows.columns else None
+            )
         if self.whole_cluster:
             return rows["cluster"].index_of(self.cluster) if lists_clusters(rows) else None
         if self.span is not None and has_spans(rows) and not lists_clusters(rows):

@@ -146,6 +146,8 @@ class WindowState(QObject):
         return self.look.value.arranged([*self.charts.value, *drawings, density, *overlays])
 
     def select(self, selection: Selection, adding: bool = False) -> None:
+        if self.sight and (result := self.sight.document.result):
+            selection = selection.linked(result.links, self.sight.trips)
         if adding:
             selection = self.selection.value.plus(selection)
         if selection.spans.is_empty():

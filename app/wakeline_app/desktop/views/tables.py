@@ -166,8 +166,8 @@ class Tables(QWidget):
             own = max((rows.filter(selection.among(rows)) for rows in tables), key=len)
             self._selected = Table("selected-rows", "Selected", own) if own.height else None
         if had or self._selected:
-            self._fill(turn_to=self._selected)
-        if not selection.several and selection.row_in(self.model.rows) is None:
+            self._fill(turn_to=None if selection.link else self._selected)
+        if (selection.link or not selection.several) and selection.row_in(self.model.rows) is None:
             holding = (
                 n for n, t in enumerate(self._tables) if selection.row_in(t.rows) is not None
             )

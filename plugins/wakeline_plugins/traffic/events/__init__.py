@@ -1,5 +1,5 @@
-"""Events: AIS gaps under way, loitering, close approaches and rendezvous.
+"""Events: AIS gaps, loitering, close approaches, rendezvous, drifting and sudden stops.
 
-Each finder gives every case that meets its definition, with a `routine` cause for those that have
-an ordinary one, and a sentence in `explanation`.
+Each finder gives every case that meets its definition, with a sentence in `explanation`, a `weight`
+for how grave it is, and a `routine` cause where it has an ordinary one. `severity.py` ranks them.
 """

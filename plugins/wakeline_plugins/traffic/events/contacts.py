@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, rows_of
+from wakeline.analysis.places import XYZ
+from wakeline.arrays import Flags, Floats, Ints, rows_of
 from wakeline.geo.geodesy import KNOT_MS
+from wakeline.plugin import Context
 from wakeline_plugins.traffic.events.search import contacts_of
-from wakeline_plugins.traffic.places import XYZ, with_places
-from wakeline_plugins.traffic.rows import with_vessels
-from wakeline_plugins.traffic.survey import Survey
 
 _CHUNK_LEGS = 20_480
 _SAMPLED = 64  # one leg in so many tells where to cut the time
@@ -29,6 +28,13 @@ class Moves(NamedTuple):
         """The legs from each of the fixes `first` to the next."""
         rows = np.column_stack((first, first + 1))
         return Moves(track[first], seconds.take(rows), points.astype(np.float32).take(rows, axis=0))
+
+    @staticmethod
+    def concat(parts: list["Moves"]) -> "Moves":
+        return Moves(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+    def only(self, kept: Flags) -> "Moves":
+        return Moves(self.track[kept], self.times[kept], self.ends[kept])
 
     def velocity(self, leg: Ints) -> Floats:
         ends, times = self.ends.take(leg, axis=0), self.times.take(leg, axis=0)
@@ -51,31 +57,35 @@ class Moves(NamedTuple):
         return margin
 
 
-def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey) -> pl.DataFrame:
+def meetings(
+    moves: Moves, group: Ints, within_m: float, break_s: float, context: Context
+) -> pl.DataFrame:
     """A row for each spell, broken for at most `break_s`, that two tracks spend within a distance.
 
-    It has both vessels, `start` and `end`, and for the closest point its `time`, its place,
-    `distance_m` and that one's `margin_m`, both speeds, and the `relative_kn` between the two.
+    Legs of one `group` are not paired. A row has both tracks, `start` and `end`, and for the
+    closest point its `time`, its place, `distance_m` and that one's `margin_m`, both speeds, and
+    the `relative_kn` between the two.
     """
-    moves = Moves(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def search(period: tuple[float, Ints]) -> Floats:
         since, rows = period
         rows = rows[np.argsort(moves.times[rows, 0])]
         times, ends = moves.times.take(rows, axis=0), moves.ends.take(rows, axis=0)
         first = int(np.searchsorted(times[:, 0], since))
-        found = contacts_of(moves.track[rows], times, ends, first, float(within_m))
-        found[:, :2] = np.sort(rows[found[:, :2].astype(np.int64)], axis=1)
-        return _spells(found, moves.track, break_s)
+        found = contacts_of(group[rows], times, ends, first, float(within_m))
+        pairs = rows[found[:, :2].astype(np.int64)]
+        one, other = moves.track[pairs].T
+        found[:, :2] = np.where((one < other)[:, None], pairs, pairs[:, ::-1])
+        return _spells(found[one != other], moves.track, break_s)
 
-    found = survey.context.threads(search, _periods(moves.times))
+    found = context.threads(search, _periods(moves.times))
     spells = _spells(np.concatenate(found), moves.track, break_s)
     one, other = spells[:, :2].T.astype(np.int64)
     start, end, time, distance_m = spells[:, 2:].T
     velocity, other_velocity = moves.velocity(one), moves.velocity(other)
     place = (moves.at(one, velocity, time) + moves.at(other, other_velocity, time)) / 2
     margin_m = np.hypot(moves.margin_m(one, velocity), moves.margin_m(other, other_velocity))
-    cases = pl.DataFrame(
+    return pl.DataFrame(
         {
             "track": moves.track[one],
             "other_track": moves.track[other],
@@ -90,7 +100,6 @@ def meetings(parts: list[Moves], within_m: float, break_s: float, survey: Survey
             "relative_kn": _length(velocity - other_velocity) / KNOT_MS,
         }
     )
-    return with_vessels(with_vessels(with_places(cases), survey.fleet), survey.fleet, "other_")
 
 
 def _periods(times: Floats) -> list[tuple[float, Ints]]:

@@ -1,104 +1,146 @@
-"""AIS gaps under way: a vessel falls silent where, and while, others are still heard."""
-
-from itertools import product
+"""AIS gaps: a vessel falls silent and moves on, where and while others are still heard."""
 
 import numpy as np
 import polars as pl
-from scipy.spatial import KDTree
 
-from wakeline.arrays import Floats
-from wakeline.geo.geodesy import DEGREE_M, KNOT_MS, NAUTICAL_MILE_M, to_space
-from wakeline.wording import WHO
+from wakeline.analysis.places import XYZ, points_of
+from wakeline.analysis.rarity import doublings
+from wakeline.analysis.reception import CELL_M, GOOD, heard_share
+from wakeline.analysis.stops import HOURS, INSHORE_M, during
+from wakeline.arrays import Floats, Ints
+from wakeline.geo.cells import look_up, vessels_at_times
+from wakeline.geo.geodesy import (
+    DEGREE_M,
+    KNOT_MS,
+    NAUTICAL_MILE_M,
+    to_degrees,
+    to_space,
+    to_surface,
+)
+from wakeline.geo.shore import shore_distance_m
+from wakeline.tracks.legs import Legs
+from wakeline.wording import WHO, lasting, whole
 from wakeline_plugins.traffic.events import causes
-from wakeline_plugins.traffic.events.hearing import BACK_XYZ, WATER_M, Hearing, hearing_of
 from wakeline_plugins.traffic.events.outages import find_outages
+from wakeline_plugins.traffic.events.vessels import Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.places import XYZ, cube, cubes, points_of, shared_by, with_places
-from wakeline_plugins.traffic.rows import lasting, period_s, whole, with_vessels
-from wakeline_plugins.traffic.shore import QUAY_M, Shore
-from wakeline_plugins.traffic.survey import Survey
 
+_BACK = tuple(f"back_{axis}" for axis in XYZ)
+_DISTRICT_M, _SLOT_S = 20_000.0, 600.0
 _MISSED_REPORTS = 5
-_BERTH_M = 500.0
-_SAME_BERTH_M, _HOME_M, _LAY_UP_S = 300.0, 2000.0, 3 * 3600.0
-_FADE_SHARE, _FADES = 0.2, 2
-_ABOUT_DEG, _LITTLE_WAY, _AHEAD_M = 120.0, 0.25, 3000.0
-_SETTLING_S = 600.0
+_HOME_M = 2000.0
+_HELD_ON = 1.0  # doubling less grave: the vessel was evidently where one would have guessed
+
+
+def silences_of(legs: Legs, params: EventParameters) -> pl.DataFrame:
+    """From the last fix before each to the first after it, with the place and motion of both."""
+    limit_min = params.silence_min
+    silent = legs.gap if limit_min is None else legs.same_track & (legs.leg_s >= 60 * limit_min)
+    # Both the report and the leg beside it must show a speed, as either alone is often wrong.
+    leg_kn = np.pad(
+        np.where(legs.same_track & ~silent, legs.leg_kn, np.nan), 1, constant_values=np.nan
+    )
+    leg, course = np.flatnonzero(silent), np.nan_to_num(legs.tracks.column("cog"))
+    intervals = pl.DataFrame({"track": legs.track[1:], "usual_s": legs.leg_s}).filter(
+        legs.same_track
+    )
+    return pl.DataFrame(
+        {
+            "track": legs.track[leg],
+            "start": legs.seconds[leg],
+            "end": legs.seconds[leg + 1],
+            **dict(zip(XYZ, legs.points[leg].T, strict=True)),
+            **dict(zip(_BACK, legs.points[leg + 1].T, strict=True)),
+            "course": course[leg],
+            "back_course": course[leg + 1],
+            "distance_m": legs.leg_m[leg],
+            "speed_kn": np.nan_to_num(np.fmin(legs.sog[leg], leg_kn[leg])),
+            "held_on": np.isin(leg, legs.held_on()),
+        }
+    ).join(intervals.group_by("track").median(), on="track", maintain_order="left")
+
+
+def heard_of(legs: Legs) -> pl.DataFrame:
+    """The vessels heard around each district, in each slot of time."""
+    return vessels_at_times(legs.track, legs.seconds, legs.points, _DISTRICT_M, _SLOT_S)
 
 
 def gaps_and_outages(
-    survey: Survey, stops: pl.DataFrame, params: EventParameters
+    silences: pl.DataFrame,
+    heard: pl.DataFrame,
+    passages: pl.DataFrame,
+    vessels: Vessels,
+    params: EventParameters,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    parts = survey.map(hearing_of, params=params)
-    hearing = Hearing(*(pl.concat(tables) for tables in zip(*parts, strict=True)))
-    in_outage, outages = find_outages(hearing)
-    silences = hearing.silences.with_columns(in_outage=in_outage)
-    cases = silences.filter(pl.col("speed_kn") >= params.under_way_kn)
-    cases = with_vessels(with_places(cases), survey.fleet)
+    def others_heard(rows: pl.DataFrame, points: Floats) -> Ints:
+        midway = rows.select(((pl.col("start") + pl.col("end")) / 2 // _SLOT_S).cast(pl.Int64))
+        return look_up(heard, points, _DISTRICT_M, slot=midway.to_series())["vessels"].to_numpy()
 
-    # Nobody fades at the start or the end of the data, or in an outage.
-    first_s, last_s = period_s(survey.fleet)
-    excused = silences.filter("in_outage").unpivot(
-        ["start", "end"], index="track", value_name="time"
+    in_outage, outages = find_outages(silences, others_heard(silences, points_of(silences)))
+    silences = silences.with_columns(in_outage=in_outage)
+    under_way, apart_m = pl.col("speed_kn") >= params.under_way_kn, pl.col("distance_m")
+    cases = vessels.describe(silences.filter(under_way | (apart_m > _HOME_M)))
+    lost, found = points_of(cases), cases.select(_BACK).to_numpy().reshape(-1, 3)
+    berths = vessels.stops.filter("at_berth")
+    cases = cases.with_columns(
+        from_berth=during(cases.with_columns(end="start"), berths),
+        to_sea=shore_distance_m(found, 2 * INSHORE_M) > INSHORE_M,
+        covered=_covered(cases, lost, found, passages),
+        company=np.maximum(others_heard(cases, lost), others_heard(cases, found)),
     )
-    fades = hearing.fades.filter(
-        pl.col("time").is_between(first_s + _SETTLING_S, last_s - _SETTLING_S)
-    ).join(excused, on=["track", "time"], how="anti")
-    lost, found = points_of(cases), cases.select(BACK_XYZ).to_numpy().reshape(-1, 3)
-    passages = hearing.passages.group_by(XYZ).sum()
-    at_edge = pl.any_horizontal(_fades_at(end, cases, fades, passages) for end in (lost, found))
-
-    lasts_s, apart_m = pl.col("end") - pl.col("start"), pl.col("distance_m")
-    made_good = apart_m / lasts_s / KNOT_MS / pl.col("speed_kn")
-    came_back = (pl.col("turn_deg") > _ABOUT_DEG) & (made_good < _LITTLE_WAY)
-    laid_up = (apart_m < _SAME_BERTH_M) | (apart_m < _HOME_M) & (lasts_s > _LAY_UP_S)
-    berthing = Shore(cases).within(QUAY_M) | shared_by(
-        cases, stops.filter("at_berth"), "track", _BERTH_M, 1
+    # A berth where the vessel itself was heard needs no other vessel to prove the reception.
+    slipped_out = pl.col("from_berth") & pl.col("to_sea")
+    laid_up = (pl.col("shore_m") < INSHORE_M) & (apart_m < _HOME_M)
+    unproven = pl.when(slipped_out).then(0.0).otherwise(5 * (1 - pl.col("covered")))
+    moved = pl.when(~under_way).then(doublings(apart_m, 20_000, -3, 0)).otherwise(0)
+    how = (
+        pl.when(under_way)
+        .then(pl.format("at {} kn", whole("speed_kn")))
+        .when("from_berth")
+        .then(pl.lit("at a berth"))
+        .otherwise(pl.lit("at rest"))
     )
     cases = cases.with_columns(
         causes.first_cause(
             (pl.col("in_outage"), causes.OUTAGE),
-            (lasts_s < _MISSED_REPORTS * pl.col("usual_s"), causes.SPARSE),
-            (berthing & laid_up, causes.AT_BERTH),
-            (at_edge | came_back & _unheard_ahead(cases, passages), causes.NO_COVERAGE),
+            (_MISSED_REPORTS * pl.col("usual_s") > 3600 * HOURS, causes.SPARSE),
+            (laid_up | pl.col("from_berth") & ~slipped_out, causes.AT_BERTH),
+            (~slipped_out & (pl.col("covered") < 0.5), causes.NO_COVERAGE),
+            (~slipped_out & (pl.col("company") == 0), causes.NOBODY_HEARD),
         ),
+        weight=doublings(HOURS, 2, -1, 0.5) + moved - unproven - _HELD_ON * pl.col("held_on"),
+        likeness=0.0,  # any other silence here, or of this vessel, speaks of poor reception
         explanation=pl.format(
-            "{} fell silent at {} kn for {}, and was next heard {} nm away.",
-            *(WHO, whole("speed_kn"), lasting(lasts_s / 60), (apart_m / NAUTICAL_MILE_M).round(1)),
+            "{} fell silent {} for {}, and was next heard {} nm away{}.",
+            *(WHO, how, lasting(60 * HOURS), (apart_m / NAUTICAL_MILE_M).round(1)),
+            pl.when(slipped_out).then(pl.lit(", at sea")).otherwise(pl.lit("")),
         ),
-        duration_min=lasts_s / 60,
+        duration_min=60 * HOURS,
         time="start",
     )
-    return causes.without_repeats(cases, _HOME_M), outages
+    return cases, outages
 
 
-def _fades_at(
-    places: Floats, cases: pl.DataFrame, fades: pl.DataFrame, passages: pl.DataFrame
-) -> pl.Expr:
-    """Whether other vessels too are lost or found there, on a fair share of the passages."""
-    fades = fades.with_columns(cube(WATER_M))
-    centres = cubes(places, WATER_M).with_columns(cases["track"]).with_row_index("case")
-    around = pl.concat(
-        centres.with_columns(pl.col(axis) + step for axis, step in zip(XYZ, steps, strict=True))
-        for steps in product((-1, 0, 1), repeat=3)
-    )
-    counts = (
-        around.join(passages, on=XYZ, how="left")
-        .join(fades.group_by(XYZ).len("fades"), on=XYZ, how="left")
-        .join(fades.group_by(*XYZ, "track").len("own"), on=[*XYZ, "track"], how="left")
-        .group_by("case")
-        .agg(others=pl.col("fades").sum() - pl.col("own").sum(), busiest=pl.col("len").max())
-        .sort("case")
-    )
-    least = (_FADE_SHARE * pl.col("busiest").fill_null(0)).clip(_FADES)
-    return pl.lit(counts.select(pl.col("others") >= least).to_series())
+def _covered(cases: pl.DataFrame, lost: Floats, found: Floats, passages: pl.DataFrame) -> Floats:
+    """The share of the water that the vessel may have sailed in which others are heard well.
+
+    That is the straight way and, unless it held on, the water ahead and the water it came from.
+    """
+    run_m = cases.select(pl.col("speed_kn") * KNOT_MS * 1800 * HOURS).to_series().to_numpy()
+    run_m = np.minimum(run_m, 5 * CELL_M)
+    beyond = [
+        _ahead(points, cases[course].to_numpy(), share * sign * run_m)
+        for points, course, sign in ((lost, "course", 1), (found, "back_course", -1))
+        for share in (0.5, 1)
+    ]
+    between = [to_surface(lost + share * (found - lost)) for share in np.linspace(0, 1, 5)]
+    good = [heard_share(passages, points, own=1) >= GOOD for points in (*between, *beyond)]
+    straight = np.mean(good[: len(between)], axis=0)
+    around = np.minimum(straight, np.mean(good[len(between) :], axis=0))
+    return np.asarray(np.where(cases["held_on"].to_numpy(), straight, around), float)
 
 
-def _unheard_ahead(cases: pl.DataFrame, passages: pl.DataFrame) -> pl.Expr:
-    """Whether nobody under way is ever heard where the vessel was heading."""
-    lon, lat, course = cases["lon", "lat", "course"].to_numpy().T
-    step_deg, course = _AHEAD_M / DEGREE_M, np.radians(course)
-    lon = lon + step_deg * np.sin(course) / np.cos(np.radians(lat))
-    waters = KDTree((points_of(passages) + 0.5) * WATER_M)
-    ahead = to_space(lon, lat + step_deg * np.cos(course))
-    return pl.lit(pl.Series(waters.query(ahead)[0] > WATER_M))
+def _ahead(points: Floats, course_deg: Floats, run_m: Floats) -> Floats:
+    (lon, lat), course, run_deg = to_degrees(points), np.radians(course_deg), run_m / DEGREE_M
+    east = run_deg * np.sin(course) / np.cos(np.radians(lat))
+    return to_space(lon + east, lat + run_deg * np.cos(course))

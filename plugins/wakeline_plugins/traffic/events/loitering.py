@@ -3,54 +3,48 @@
 import numpy as np
 import polars as pl
 
+from wakeline.analysis.places import XYZ
+from wakeline.analysis.rarity import doublings
+from wakeline.analysis.stops import HOURS, INSHORE_M, QUAY_M, during, spans_of
 from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, owners_of, rows_of
 from wakeline.geo.geodesy import KNOT_MS, distance_m
-from wakeline.wording import WHO
+from wakeline.tracks.legs import Legs
+from wakeline.wording import WHO, lasting, whole
 from wakeline_plugins.traffic.events import causes
-from wakeline_plugins.traffic.events.rendezvous import of_either
-from wakeline_plugins.traffic.legs import Legs
+from wakeline_plugins.traffic.events.drifting import WAITING
+from wakeline_plugins.traffic.events.vessels import Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.places import XYZ, shared_by, with_places
-from wakeline_plugins.traffic.rows import lasting, whole, with_vessels
-from wakeline_plugins.traffic.shore import INSHORE_M, QUAY_M, Shore
-from wakeline_plugins.traffic.stops import HOURS, spans_of
-from wakeline_plugins.traffic.survey import Survey
 
 _STEPS = 20  # fixes in the shortest loitering
-_SWING_M = 300.0  # more than a ship at anchor lies from the middle of its swing
-_LYING_KN, _ANCHORING_KN, _SETTLED_H = 0.5, 1.0, 6.0
+_SWING_M = 400.0  # more than a ship at anchor lies from the middle of its swing
+_LYING_KN, _SETTLED_H = 1.0, 6.0
 _CALL_H = 5 / 60
-_GROUND_M, _GROUND_VESSELS = 3000.0, 6
-_MADE_GOOD = 0.5  # of the distance sailed
-_REPEAT_M = 5000.0
 _PASSAGE, _PASSAGE_KN = 1.5, 1.5  # times and above its speed there: it is arriving or leaving
 
 
-def loitering(
-    survey: Survey, stops: pl.DataFrame, met: pl.DataFrame, params: EventParameters
-) -> pl.DataFrame:
-    cases = with_vessels(with_places(pl.concat(survey.map(_spells, params=params))), survey.fleet)
-    berths, shore, speed = stops.filter("at_berth"), Shore(cases), pl.col("speed_kn")
-    tethered, confined = pl.col("distance_m") < _SWING_M, shore.confined()
-    lying = tethered & (speed < _LYING_KN)
+def loitering(spells: pl.DataFrame, vessels: Vessels, params: EventParameters) -> pl.DataFrame:
+    cases, stops, speed = vessels.describe(spells), vessels.stops, pl.col("speed_kn")
+    slow, inshore = speed < _LYING_KN, pl.col("shore_m") < INSHORE_M
+    lying = slow & (pl.col("distance_m") < _SWING_M) & (pl.col("made_good") < 0.5)
     # A moment's pause by the shore is a call only at a known berth, or between runs, as a ferry's.
+    berths = stops.filter("at_berth")
     calls = berths.filter(pl.col("made_fast") | (HOURS >= _CALL_H))
-    at_berth = lying & shore.within(QUAY_M) | causes.during(cases, calls)
-    at_berth |= (speed >= params.under_way_kn) & causes.during(cases, berths)
+    at_berth = lying & (pl.col("shore_m") < QUAY_M) | during(cases, calls)
+    at_berth |= (speed >= params.under_way_kn) & during(cases, berths)
     # To lie still is an event only for a vessel that stops for a while, well out.
-    inshore = confined | shared_by(cases, berths, "track", INSHORE_M, 1)
     settled = ~pl.col("entry_seen") & ~pl.col("exit_seen") | (HOURS >= _SETTLED_H)
-    at_anchor = lying & (inshore | settled)
-    at_anchor |= (speed < _ANCHORING_KN) & causes.during(cases, stops.filter("in_anchorage"))
-    meeting = causes.during(cases, of_either(met.filter(pl.col("routine").is_null())))
-    cases = cases.with_columns(
+    at_anchor = lying & (inshore | settled) | slow & during(cases, stops.filter("in_anchorage"))
+    # A vessel that is set steadily one way, too slowly to steer, may be without power.
+    set_away = pl.when(slow).then((3 * pl.col("made_good") ** 2 - WAITING).clip(0)).otherwise(0)
+    return cases.with_columns(
         causes.first_cause(
             (at_berth, causes.AT_BERTH),
             (at_anchor, causes.AT_ANCHOR),
-            (causes.is_working(), causes.AT_WORK),
-            (confined & (pl.col("made_good") > _MADE_GOOD), causes.SLOW_PASSAGE),
-            (meeting, causes.MEETING),
+            (pl.col("assists"), causes.AT_WORK),
+            (causes.IS_FISHING, causes.AT_FISHING),
+            (inshore & (pl.col("made_good") > 0.5), causes.MANOEUVRING),
         ),
+        weight=doublings(60 * HOURS, params.loiter_min, 0, 2) / 2 + set_away - 2.25,
         explanation=pl.format(
             "{} stayed within {} m of one spot for {}, at {} kn on average.",
             *(WHO, whole("distance_m"), lasting(60 * HOURS), speed.round(1)),
@@ -58,13 +52,9 @@ def loitering(
         duration_min=60 * HOURS,
         time="start",
     )
-    unexplained = cases.filter(pl.col("routine").is_null())
-    grounds = shared_by(cases, unexplained, "track", _GROUND_M, _GROUND_VESSELS)
-    usual = pl.coalesce("routine", causes.first_cause((grounds, causes.USUAL_HERE)))
-    return causes.without_repeats(cases.with_columns(usual), _REPEAT_M)
 
 
-def _spells(legs: Legs, params: EventParameters) -> pl.DataFrame:
+def spells_of(legs: Legs, params: EventParameters) -> pl.DataFrame:
     least_s = 60 * params.loiter_min
     rows, sailed = legs.thinned(least_s / _STEPS)
     points, seconds = legs.points[rows], legs.seconds[rows]

@@ -6,10 +6,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from wakeline.arrays import Flags
-from wakeline_plugins.traffic.events.hearing import DISTRICT_M, SLOT_S, Hearing
-from wakeline_plugins.traffic.places import XYZ, cubes, points_of, with_places
-from wakeline_plugins.traffic.rows import lasting
+from wakeline.analysis.places import XYZ, points_of, with_places
+from wakeline.analysis.rarity import doublings
+from wakeline.arrays import Flags, Ints
+from wakeline.wording import lasting
+from wakeline_plugins.traffic.events.severity import MEDIUM
 
 _TOGETHER_S = 400.0  # a vessel at rest may report only every six minutes
 _RANGE_M = 60_000.0
@@ -17,33 +18,21 @@ _LEAST_VESSELS, _SURE_VESSELS = 3, 10
 _LINKS = 12
 
 
-def find_outages(hearing: Hearing) -> tuple[Flags, pl.DataFrame]:
+def find_outages(silences: pl.DataFrame, heard: Ints) -> tuple[Flags, pl.DataFrame]:
     """Which silences begin with an outage, and a row for each outage.
 
-    A few vessels that keep the same hours are none, if more around them are still heard.
+    A few vessels that keep the same hours are none, if more are still `heard` around them.
     """
-    silences = hearing.silences
     times = silences.select("start", "end").to_numpy().reshape(-1, 2) / _TOGETHER_S
     keys = np.hstack((points_of(silences) / _RANGE_M, times))
     apart, linked = KDTree(keys).query(keys, _LINKS, p=np.inf, distance_upper_bound=1)
     one, rank = np.nonzero(np.isfinite(apart))
     links = coo_array((np.ones(len(one)), (one, linked[one, rank])), shape=(len(keys), len(keys)))
 
-    slot = ((pl.col("start") + pl.col("end")) / 2 // SLOT_S).cast(pl.Int64)
-    heard = (
-        cubes(points_of(silences), DISTRICT_M)
-        .hstack(silences.select(slot=slot))
-        .join(
-            hearing.present.group_by(*XYZ, "slot").sum(),
-            on=[*XYZ, "slot"],
-            how="left",
-            maintain_order="left",
-        )["len"]
-    )
     vessels = pl.col("track").n_unique().over("group")
     around = pl.col("heard").median().over("group")
     silences = silences.with_columns(
-        group=connected_components(links, directed=False)[1], heard=heard.fill_null(0)
+        group=connected_components(links, directed=False)[1], heard=heard
     )
     is_outage = (vessels >= _LEAST_VESSELS) & (vessels > around) | (
         (vessels >= _SURE_VESSELS) & (vessels > around / 10)
@@ -65,6 +54,7 @@ def _outages(silences: pl.DataFrame) -> pl.DataFrame:
     )
     return with_places(outages).with_columns(
         routine=pl.lit(None, pl.String),
+        score=MEDIUM + doublings(pl.col("vessels"), _SURE_VESSELS, -2, 2) / 2,
         explanation=pl.format(
             "{} vessels fell silent together for about {}: a receiver's outage, or a hole in the "
             "data.",

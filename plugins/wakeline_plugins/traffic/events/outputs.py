@@ -4,62 +4,96 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from wakeline import Fleet
+from wakeline.analysis.reception import reception_areas
 from wakeline.plugin import Result, Table, VectorLayer
-from wakeline.tracks.model import SPAN
+from wakeline.tracks.model import SPAN, timed
 from wakeline.wkb import as_points
-from wakeline.wording import counted
-from wakeline_plugins.traffic.rows import clock, timed
-from wakeline_plugins.traffic.survey import Survey
+from wakeline.wording import clock, counted
+from wakeline_plugins.traffic.events.severity import severity
 
-GAP, LOITERING, APPROACH, RENDEZVOUS, OUTAGE = KINDS = (
-    "gap",
-    "loitering",
-    "close approach",
-    "rendezvous",
-    "outage",
+GAP, LOITERING, APPROACH, RENDEZVOUS, OUTAGE, DRIFTING, SUDDEN_STOP = KINDS = (
+    *("gap", "loitering", "close approach", "rendezvous", "outage", "drifting", "sudden stop"),
 )
 _METRICS = dict(
-    zip(KINDS, ("gaps", "loitering", "approaches", "rendezvous", "outages"), strict=True)
+    zip(
+        KINDS,
+        ("gaps", "loitering", "approaches", "rendezvous", "outages", "drifting", "sudden_stops"),
+        strict=True,
+    )
 )
+_DOTS = {"high": 9, "medium": 2, "low": 0}  # a dot's width goes by the root of this
 _OPTIONAL = {
     **dict.fromkeys(("vessel", "name", "ship_type"), pl.String),
     **dict.fromkeys(("other_vessel", "other_name", "other_ship_type"), pl.String),
     **dict.fromkeys(("distance_m", "margin_m", "speed_kn"), pl.Float64),
-    "other_track": pl.Int64,
+    **dict.fromkeys(("other_track", "vessels_here", "alike_here"), pl.Int64),
 }
 
 
-def result_of(cases: Mapping[str, pl.DataFrame], survey: Survey, routine: bool) -> Result:
-    every = pl.concat(_in_common(rows, kind) for kind, rows in cases.items())
-    every = every.sort("time", "cluster", "track", "other_track").with_columns(
-        timed("time", "start", "end"),
-        pl.col("distance_m", "margin_m").round(),
-        pl.col("duration_min", "speed_kn").round(1),
+def is_asked(kind: str, find: str) -> bool:
+    return find in ("all", _METRICS[GAP if kind == OUTAGE else kind].replace("_", "-"))
+
+
+def result_of(
+    cases: Mapping[str, pl.DataFrame], fleet: Fleet, passages: pl.DataFrame | None, routine: bool
+) -> Result:
+    """`passages` tell of the reception, where gaps were looked for."""
+    is_routine = pl.col("routine").is_not_null()
+    every = (
+        pl.concat(_in_common(rows, kind) for kind, rows in cases.items())
+        .sort(is_routine, -pl.col("score").round(6), "time", "cluster", "track", "other_track")
+        .with_columns(
+            timed("time", "start", "end"),
+            pl.col("distance_m", "margin_m").round(),
+            pl.col("duration_min", "speed_kn", "score").round(1),
+        )
+        .with_row_index("rank", 1)
     )
-    unusual, usual = (every.filter(pl.col("routine").is_null() == kept) for kept in (True, False))
+    unusual, usual = every.filter(~is_routine), every.filter(is_routine)
     caused = pl.format("{} Routine: {}.", "explanation", "routine").fill_null(pl.col("explanation"))
     events = every.with_columns(explanation=caused) if routine else unusual.drop("routine")
     causes = usual.group_by("cluster", "event", cause="routine").len("cases")
     causes = causes.sort("cluster", "cases", "cause", descending=[False, True, False])
 
-    counts = {kind: unusual.filter(event=kind).height for kind in cases}
-    told = events.with_columns(about=pl.format("{}: {}", clock("time"), "explanation"))
+    counts = {kind: unusual.filter(event=kind).height for kind in KINDS if kind in cases}
+    levels = {level: unusual.filter(severity=level).height for level in ("high", "medium", "low")}
+    about = pl.format(
+        "{}. {}, {}: {}",
+        "rank",
+        pl.col("severity").str.to_titlecase(),
+        clock("time"),
+        "explanation",
+    )
+    told = events.with_columns(about=about, weight=pl.col("severity").replace_strict(_DOTS))
+    layers = [
+        VectorLayer("trips", "Trips", fleet.trips, "muted"),
+        VectorLayer("events", "Tracks of the events", told, "members", label="about"),
+        VectorLayer(
+            "places",
+            "Events: the larger, the graver",
+            as_points(told),
+            value="weight",
+            label="about",
+        ),
+    ]
+    if passages is not None:
+        title, areas = "Reception: good is darker", reception_areas(passages)
+        layers.append(
+            VectorLayer("reception", title, areas, "density", "level", "about", on_water=True)
+        )
     note = "These meet an event's definition, but have an ordinary cause."
     return Result(
-        summary=_summary(counts, usual.height, routine),
-        metrics={"events": unusual.height, **{_METRICS[kind]: n for kind, n in counts.items()}}
+        summary=_summary(unusual, levels, usual.height, routine),
+        metrics={"events": unusual.height, "high": levels["high"]}
+        | {_METRICS[kind]: n for kind, n in counts.items()}
         | {"routine_cases": usual.height},
-        parameters=survey.chosen,
         clusters=pl.DataFrame({"cluster": range(len(KINDS)), "name": map(str.capitalize, KINDS)}),
         tables=[
-            Table("events", "Events", events),
+            Table("events", "Events", events, "The gravest come first."),
             Table("routine", "Routine cases", causes.drop("cluster"), note),
         ],
-        layers=[
-            VectorLayer("trips", "Trips", survey.fleet.trips, "muted"),
-            VectorLayer("events", "Tracks of the events", told, "members", label="about"),
-            VectorLayer("places", "Places of the events", as_points(told), label="about"),
-        ],
+        layers=layers,
     )
 
 
@@ -68,16 +102,21 @@ def _in_common(cases: pl.DataFrame, kind: str) -> pl.DataFrame:
     return cases.with_columns(
         *absent, event=pl.lit(kind), cluster=pl.lit(KINDS.index(kind), pl.Int64)
     ).select(
+        severity().alias("severity"),
         *("event", "time", "explanation", "vessel", "other_vessel", "duration_min", "distance_m"),
         *("lon", "lat", "name", "other_name", "ship_type", "other_ship_type", "speed_kn"),
-        *("margin_m", "routine", "cluster", "other_track", *SPAN),
+        *("margin_m", "score", "vessels_here", "alike_here", "routine", "cluster", "other_track"),
+        *SPAN,
     )
 
 
-def _summary(counts: Mapping[str, int], usual: int, listed: bool) -> str:
-    found = ", ".join(f"{kind} {count:,}" for kind, count in counts.items() if count)
-    opening = f"{counted(sum(counts.values()), 'event')}: {found}." if found else "No events."
-    fate = (
-        "listed with their causes" if listed else "left out, such as ships in company or at anchor"
+def _summary(events: pl.DataFrame, levels: Mapping[str, int], usual: int, listed: bool) -> str:
+    fate = "listed with their causes" if listed else "left out, such as ships at anchor or at work"
+    rest = f" Routine cases {fate}: {usual:,}." if usual else ""
+    if events.is_empty():
+        return "No events." + rest
+    found = ", ".join(f"{count:,} {level}" for level, count in levels.items() if count)
+    return (
+        f"{counted(events.height, 'event')}, by severity: {found}. "
+        f"The gravest: {events['explanation'][0]}{rest}"
     )
-    return opening + f" Routine cases {fate}: {usual:,}." * bool(usual)

@@ -3,71 +3,88 @@
 import numpy as np
 import polars as pl
 
+from wakeline.analysis.rarity import doublings
+from wakeline.analysis.stops import HOURS, INSHORE_M, QUAY_M, during
+from wakeline.geo.cells import look_up, vessels_at_times
 from wakeline.geo.geodesy import KNOT_MS, distance_m, to_space
-from wakeline.tracks.model import SPAN
-from wakeline.wording import WHO
+from wakeline.plugin import Context
+from wakeline.plugin.leg_mapper import LegMapper
+from wakeline.tracks.legs import Legs
+from wakeline.tracks.model import SILENCE_S, SPAN
+from wakeline.wording import WHO, lasting, whole
 from wakeline_plugins.traffic.events import causes
 from wakeline_plugins.traffic.events.contacts import Moves, meetings
-from wakeline_plugins.traffic.legs import Legs
+from wakeline_plugins.traffic.events.vessels import OPEN_SEA_M, Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.rows import OTHER, lasting, whole
-from wakeline_plugins.traffic.shore import QUAY_M, Shore
-from wakeline_plugins.traffic.survey import Survey
+from wakeline_plugins.traffic.rows import OTHER
 
 _STEP_S = 120.0
 _BREAK_S = 600.0
 _ALONGSIDE_M = 100.0
+_CROWD_VESSELS, _CROWD_M = 10, 300.0
 
 
-def rendezvous(survey: Survey, stops: pl.DataFrame, params: EventParameters) -> pl.DataFrame:
-    """Vessels made fast are left out before any are paired, or a marina would swamp the search."""
-    berths = stops.filter("at_berth", ~pl.col("adrift"))
-    made_fast = berths.filter("made_fast").select(SPAN)
-    parts = survey.map(_slow, berths=made_fast, most_kn=params.under_way_kn)
-    cases = meetings(parts, params.rendezvous_m, _BREAK_S, survey)
-    cases = cases.with_columns(duration_min=(pl.col("end") - pl.col("start")) / 60).filter(
-        pl.col("duration_min") >= params.rendezvous_min
-    )
+def slow_moves(mapper: LegMapper, stops: pl.DataFrame, params: EventParameters) -> Moves:
+    """The slow legs, but for those at a berth or in a crowd, where everybody has neighbours.
 
-    def both(chosen: pl.DataFrame) -> pl.Series:
-        return causes.during(cases, chosen) & causes.during(cases, chosen, "other_track")
-
-    # Two vessels that never stir while they are heard are neighbours, wherever they lie.
-    idle = stops.filter(
-        ~pl.col("entry_seen") & ~pl.col("exit_seen") & (pl.col("swing_m") < _ALONGSIDE_M)
-    )
-    shore = Shore(cases)
-    middle = (pl.col("start") + pl.col("end")) / 2
-    midway = cases.with_columns(start=middle, end=middle)
-    berthed = causes.during(midway, berths) | causes.during(midway, berths, "other_track")
-    # However near the shore they are, two vessels that drift together lie at no quay.
-    by_a_quay = shore.within(QUAY_M) & ~both(stops.filter("adrift"))
-    crowded = shore.confined() | both(stops.filter("in_anchorage"))
-    return cases.with_columns(
-        causes.first_cause(
-            (causes.is_working() | causes.is_working("other_"), causes.AT_WORK),
-            (by_a_quay | berthed | both(idle), causes.AT_BERTH),
-            (crowded & (pl.col("distance_m") > _ALONGSIDE_M), causes.NEIGHBOURS),
-        ),
-        explanation=pl.format(
-            "{} and {} lay together for {}, {} m apart at the closest.",
-            *(WHO, OTHER, lasting(pl.col("duration_min")), whole("distance_m")),
-        ),
-        time="start",
-    )
+    Leaving them out before any are paired keeps a marina from swamping the searches.
+    """
+    berths = stops.filter("made_fast", ~pl.col("adrift")).select(SPAN)
+    moves = Moves.concat(mapper.map(_slow, berths=berths, max_kn=params.under_way_kn))
+    seconds, points = moves.times[:, 0], moves.ends[:, 0]
+    crowds = vessels_at_times(moves.track, seconds, points, _CROWD_M, _BREAK_S)
+    slot = (seconds // _BREAK_S).astype(np.int64)
+    around = look_up(crowds, points, _CROWD_M, slot=slot)["vessels"].to_numpy()
+    return moves.only(around <= _CROWD_VESSELS)
 
 
-def of_either(cases: pl.DataFrame) -> pl.DataFrame:
-    """A span for each of the two vessels."""
-    return pl.concat(cases.select("start", "end", track=side) for side in ("track", "other_track"))
-
-
-def _slow(legs: Legs, berths: pl.DataFrame, most_kn: float) -> Moves:
+def _slow(legs: Legs, berths: pl.DataFrame, max_kn: float) -> Moves:
     rows, sailed = legs.thinned(_STEP_S)
     track, seconds = legs.track[rows], legs.seconds[rows]
     points = to_space(legs.lon[rows], legs.lat[rows])
-    slow = distance_m(points[:-1], points[1:]) < most_kn * KNOT_MS * np.diff(seconds)
-    own = berths.filter(pl.col("track").is_between(legs.track[0], legs.track[-1]))
+    leg_m, leg_s = distance_m(points[:-1], points[1:]), np.diff(seconds)
+    slow = leg_m < max_kn * KNOT_MS * np.minimum(leg_s, SILENCE_S / 2)
     spans = pl.DataFrame({"track": track[:-1], "start": seconds[:-1], "end": seconds[1:]})
-    kept = sailed & slow & ~causes.during(spans, own).to_numpy()
+    middle = spans.with_columns(
+        start=(middle_s := (pl.col("start") + pl.col("end")) / 2), end=middle_s
+    )
+    kept = sailed & slow & ~during(middle, legs.tracks.own(berths)).to_numpy()
     return Moves.of(track, seconds, points, np.flatnonzero(kept))
+
+
+def rendezvous(
+    moves: Moves, vessels: Vessels, params: EventParameters, context: Context
+) -> pl.DataFrame:
+    cases = meetings(moves, moves.track, params.rendezvous_m, _BREAK_S, context)
+    cases = vessels.describe(cases.filter(params.rendezvous_min <= 60 * HOURS))
+    cases, stops = cases.filter(pl.col("vessel") != pl.col("other_vessel")), vessels.stops
+    middle = (pl.col("start") + pl.col("end")) / 2
+    midway = cases.with_columns(start=middle, end=middle)
+
+    def in_stops(*which: pl.Expr | str) -> pl.Series:
+        """How many of the two vessels lie in such a stop, halfway through."""
+        chosen = stops.filter(*which)
+        return during(midway, chosen).cast(pl.Int8) + during(midway, chosen, "other_track")
+
+    # Two vessels that never stir while they are heard are neighbours, wherever they lie.
+    idle = in_stops(~pl.col("entry_seen"), ~pl.col("exit_seen"), ~pl.col("adrift"))
+    # However near the shore they are, two vessels that drift together lie at no quay.
+    by_a_quay = (pl.col("shore_m") < QUAY_M) & (in_stops("adrift") < 2)
+    berthed = in_stops("at_berth", ~pl.col("adrift")) > 0
+    crowded = (pl.col("shore_m") < INSHORE_M) | (in_stops("in_anchorage") == 2)
+    closeness = -doublings(pl.col("distance_m"), params.rendezvous_m / 3, 0, 2)
+    at_sea = doublings(pl.col("shore_m"), OPEN_SEA_M / 2, -2, 0)
+    return cases.with_columns(
+        causes.first_cause(
+            (by_a_quay | berthed | (idle == 2), causes.AT_BERTH),
+            (pl.col("assists") | pl.col("other_assists"), causes.AT_WORK),
+            (crowded & (pl.col("distance_m") > _ALONGSIDE_M), causes.NEIGHBOURS),
+        ),
+        weight=0.75 + closeness + at_sea + doublings(HOURS, 0.5, 0, 2) / 4 - idle,
+        explanation=pl.format(
+            "{} and {} lay together for {}, {} m apart at the closest.",
+            *(WHO, OTHER, lasting(60 * HOURS), whole("distance_m")),
+        ),
+        duration_min=60 * HOURS,
+        time="start",
+    )

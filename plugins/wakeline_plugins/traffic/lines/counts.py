@@ -21,10 +21,11 @@ def totals(crossings: pl.DataFrame, ways: pl.DataFrame, days: float) -> pl.DataF
         median_speed_kn=pl.col("speed_kn").median().round(1),
         mean_along_m=pl.col("along_m").mean().round(),
         deviation_along_m=pl.col("along_m").std().round(),
+        estimated=pl.col("estimated").sum(),
     )
     return (
         ways.join(figures, on=WAY, how="left", maintain_order="left")
-        .with_columns(pl.col("crossings", "vessels").fill_null(0))
+        .with_columns(pl.col("crossings", "vessels", "estimated").fill_null(0))
         .select(*figures.columns, pl.col("length_m").round())
     )
 

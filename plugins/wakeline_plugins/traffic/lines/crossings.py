@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakeline.geo.geodesy import bearing_deg, to_space
+from wakeline.geo.geodesy import bearing_deg
+from wakeline.tracks.legs import Legs
 from wakeline_plugins.traffic.cuts import Edges, cuts_of, follows, netted
-from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.shapes import chord_of
 
 _BOUND = ("northbound", "eastbound", "southbound", "westbound")
@@ -30,22 +30,23 @@ def crossings_of(legs: Legs, edges: Edges, steady: bool) -> pl.DataFrame:
     # A vessel that is first or last seen on the line is not seen to cross it.
     at, path = cuts["leg"].to_numpy() + cuts["part"].to_numpy(), cuts["path"].to_numpy()
     seen = (at > legs.paths[path]) & (at < legs.paths[path + 1] - 1)
+    seen &= ~legs.overland[cuts["leg"].to_numpy()]
     cuts, at = cuts.filter(seen), at[seen]
     if steady and cuts.height > 1:
         cuts = netted(cuts, follows(cuts) & legs.rests_between(at[:-1], at[1:]))
 
     leg, part, path = (cuts[name].to_numpy() for name in ("leg", "part", "path"))
     time, (lon, lat) = legs.between(legs.seconds, leg, part), legs.place(leg, part)
-    ends = (to_space(legs.lon[fix], legs.lat[fix]) for fix in (leg, leg + 1))
     trip = pl.Series(legs.trip[leg]).replace(-1, None)
     return cuts.select("shape", "leftward", "along_m").with_columns(
         track=legs.track[leg],
         trip=legs.tracks.trips["trip"].gather(trip),
         time=time,
         speed_kn=legs.between(legs.sog, leg, part).round(2),
-        course=bearing_deg(*ends).round() % 360,
+        course=bearing_deg(*legs.ends(leg)).round() % 360,
         lon=lon.round(7),
         lat=lat.round(7),
+        estimated=legs.estimated[leg],
         start=np.maximum(time - _AROUND_S, legs.seconds[legs.paths[path]]),
         end=np.minimum(time + _AROUND_S, legs.seconds[legs.paths[path + 1] - 1]),
     )

@@ -5,23 +5,16 @@ import polars as pl
 
 from wakeline import Fleet, WakelineError
 from wakeline.plugin import Context, Result, Table, VectorLayer
-from wakeline.tracks.model import SPAN
+from wakeline.tracks.model import SPAN, timed
 from wakeline.wkb import as_points, wkb_of
-from wakeline.wording import WHO, counted
+from wakeline.wording import WHO, clock, counted
 from wakeline_plugins.traffic.cuts import Edges
 from wakeline_plugins.traffic.lines.counts import breakdowns, panels, totals
 from wakeline_plugins.traffic.lines.crossings import crossings_of, directions_of
 from wakeline_plugins.traffic.parameters import LineParameters
-from wakeline_plugins.traffic.rows import (
-    VESSEL,
-    clock,
-    period_s,
-    timed,
-    warn_of_unused,
-    with_vessels,
-)
+from wakeline_plugins.traffic.rows import VESSEL, warn_of_unused, with_vessels
 from wakeline_plugins.traffic.shapes import Shapes, whole_lines
-from wakeline_plugins.traffic.survey import Survey
+from wakeline_plugins.traffic.silences import estimated_sentence, mapper_for, unjudged
 
 _TOLD_LINES = 3
 
@@ -30,13 +23,14 @@ def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     if not params.lines:
         raise WakelineError("There is no line to count at. Draw one, or give a file with --lines.")
     lines = whole_lines(params.lines)
-    edges, survey = Edges.of(np.array(list(lines.values()))), Survey.of(fleet, params, context)
+    edges = Edges.of(np.array(list(lines.values())))
     with context.stage("Finding the crossings", 0, 1):
-        found = pl.concat(survey.map(crossings_of, edges=edges, steady=params.steady))
+        mapper = mapper_for(fleet, params, context)
+        found = pl.concat(mapper.map(crossings_of, edges=edges, steady=params.steady))
 
     ways = _ways(lines, edges)
     crossings = _crossings(with_vessels(found, fleet).join(ways, on=["shape", "leftward"]))
-    first_s, last_s = period_s(fleet)
+    first_s, last_s = fleet.period_s
     counts = totals(crossings, ways, (last_s - first_s) / 86_400)
     tables = breakdowns(crossings, ways, params.local_time)
     about = _about(counts)
@@ -45,10 +39,11 @@ def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     shapes = about.with_columns(wkb_of(edges.outlines))
     told = pl.format("{}: {} at {} kn, {}", WHO, "direction", "speed_kn", clock("time"))
     points = as_points(crossings.with_columns(about=told))
+    silences, of_silences = unjudged(mapper)
+    figures = {"crossings": crossings.height, "vessels": crossings["vessel"].n_unique()}
     return Result(
-        summary=_summary(crossings, about),
-        metrics={"crossings": crossings.height, "vessels": crossings["vessel"].n_unique()},
-        parameters=survey.chosen,
+        summary=_summary(crossings, about) + of_silences,
+        metrics=figures | {"estimated": int(crossings["estimated"].sum())} | silences,
         tables=[
             Table("lines", "Lines", counts, "Distances run from the line's first point."),
             Table("crossings", "Crossings", crossings),
@@ -83,7 +78,7 @@ def _crossings(found: pl.DataFrame) -> pl.DataFrame:
         )
         .select(
             *("line", "time", "direction", *VESSEL, "trip", "speed_kn", "course"),
-            *("along_m", "along_pct", "lon", "lat", *SPAN),
+            *("along_m", "along_pct", "lon", "lat", "estimated", *SPAN),
         )
     )
 
@@ -100,7 +95,7 @@ def _summary(crossings: pl.DataFrame, about: pl.DataFrame) -> str:
     return " ".join(
         [
             f"{counted(crossings.height, 'crossing')} of {counted(about.height, 'line')}, "
-            f"by {vessels}.",
+            f"by {vessels}.{estimated_sentence(int(crossings['estimated'].sum()))}",
             *(f"{text}." for text in busiest["about"].head(_TOLD_LINES)),
         ]
     )

@@ -9,7 +9,7 @@ import polars as pl
 from wakeline import WakelineError
 from wakeline.arrays import Floats
 from wakeline.plugin import Chart
-from wakeline_plugins.traffic.rows import timed
+from wakeline.tracks.model import timed
 
 _STEPS_MIN = (1, 5, 15, 60, 180, 360, 1440, 7 * 1440, 28 * 1440, 364 * 1440)
 _USUAL_STEPS, _USUAL_ROWS = 400, 200_000

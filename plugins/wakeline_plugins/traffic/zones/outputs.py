@@ -6,13 +6,14 @@ from functools import cached_property
 import polars as pl
 import shapely
 
+from wakeline.analysis.berths import ANCHORAGE, BERTH
 from wakeline.arrays import Floats
 from wakeline.plugin import Chart, Table, VectorLayer
-from wakeline.tracks.model import SPAN
+from wakeline.tracks.model import SPAN, timed
 from wakeline.wkb import as_points, shapes_of, wkb_of
-from wakeline.wording import WHO, counted
-from wakeline_plugins.traffic.rows import VESSEL, clock, timed
-from wakeline_plugins.traffic.zones.berths import ANCHORAGE, BERTH
+from wakeline.wording import WHO, clock, counted
+from wakeline_plugins.traffic.rows import VESSEL
+from wakeline_plugins.traffic.silences import estimated_sentence
 from wakeline_plugins.traffic.zones.flows import flow_chart, flows_of
 from wakeline_plugins.traffic.zones.occupancy import occupancy_chart
 
@@ -82,6 +83,8 @@ class Findings:
         if self.stops is not None:
             metrics |= {"berths": self._count(BERTH), "anchorages": self._count(ANCHORAGE)}
             metrics["stops"] = self.stops.height
+        else:
+            metrics["estimated"] = int(self.visits["estimated"].sum())
         return metrics | ({"breaches": self._breaches.height} if self.limit_kn else {})
 
     def summary(self) -> str:
@@ -92,6 +95,8 @@ class Findings:
             where = " and ".join(counted(self._count(kind), kind) for kind in (BERTH, ANCHORAGE))
         vessels = counted(self.visits["vessel"].n_unique(), "vessel")
         text = f"{counted(self.visits.height, 'visit')} to {where}, by {vessels}."
+        if self.stops is None:
+            text += estimated_sentence(int(self.visits["estimated"].sum()))
         if self.zones.height > 1 and self.visits.height:
             zone, visits = self._zones["zone", "visits"].row(self._zones["visits"].arg_max() or 0)
             text += f" The busiest is {zone}, with {visits:,}."
@@ -102,7 +107,7 @@ class Findings:
     def tables(self) -> list[Table]:
         dwell = "The median dwell is of the visits whose entry and exit were both seen."
         moves = "From each visit to the same vessel's next."
-        own = ("top_speed_kn",) if self.stops is None else ("lon", "lat")
+        own = ("top_speed_kn", "estimated") if self.stops is None else ("lon", "lat")
         tables = [
             Table("zones", "Zones", self._zones.drop("geometry"), dwell),
             Table("visits", "Visits", _listed(self.visits, *own)),

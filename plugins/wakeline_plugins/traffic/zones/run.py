@@ -8,16 +8,17 @@ import polars as pl
 import shapely
 
 from wakeline import Fleet, WakelineError
+from wakeline.analysis.berths import find_places
+from wakeline.analysis.stops import judge_stops, stops_of
 from wakeline.plugin import Context, Result
+from wakeline.plugin.leg_mapper import LegMapper
+from wakeline.tracks.legs import Legs
 from wakeline.wkb import wkb_of
 from wakeline_plugins.traffic.cuts import Edges
-from wakeline_plugins.traffic.legs import Legs
 from wakeline_plugins.traffic.parameters import ZoneParameters
-from wakeline_plugins.traffic.rows import period_s, warn_of_unused, with_vessels
+from wakeline_plugins.traffic.rows import warn_of_unused, with_vessels
 from wakeline_plugins.traffic.shapes import whole_polygons
-from wakeline_plugins.traffic.stops import stops_of
-from wakeline_plugins.traffic.survey import Survey
-from wakeline_plugins.traffic.zones.berths import find_places
+from wakeline_plugins.traffic.silences import mapper_for, unjudged
 from wakeline_plugins.traffic.zones.occupancy import choose_steps, occupancy_of
 from wakeline_plugins.traffic.zones.outputs import Findings
 from wakeline_plugins.traffic.zones.speeding import with_speeds
@@ -27,14 +28,15 @@ from wakeline_plugins.traffic.zones.visits import visits_of
 def run(fleet: Fleet, params: ZoneParameters, context: Context) -> Result:
     if params.speed_limit_kn and not params.zones:
         raise WakelineError("A speed limit needs zones. Draw one, or give a file with --zones.")
-    survey, period = Survey.of(fleet, params, context, params.silence_h), period_s(fleet)
+    period = fleet.period_s
     choose_steps(period, len(params.zones or ()), params.step_min)  # refuses before the work
     stops = None
     with context.stage("Finding the visits", 0, 0.9):
+        mapper = mapper_for(fleet, params, context, 3600 * params.silence_h)
         if params.zones:
-            zones, visits = _in_polygons(params.zones, survey, params)
+            zones, visits = _in_polygons(params.zones, mapper, params)
         else:
-            zones, stops = find_places(pl.concat(survey.map(stops_of)))
+            zones, stops = find_places(judge_stops(pl.concat(mapper.map(stops_of))))
             stops = with_vessels(stops, fleet).join(zones["shape", "zone"], on="shape", how="left")
             visits = stops.drop_nulls("shape")
     if params.zones:
@@ -44,10 +46,11 @@ def run(fleet: Fleet, params: ZoneParameters, context: Context) -> Result:
         steps = choose_steps(period, zones.height, params.step_min)
         occupancy = occupancy_of(visits, steps, period)
         findings = Findings(zones, visits, stops, occupancy, steps, params.speed_limit_kn)
+        silences, of_silences = unjudged(mapper)
         return Result(
-            summary=findings.summary(),
-            metrics=findings.metrics(),
-            parameters=survey.chosen | {"step_min": float(steps[1] - steps[0]) / 60},
+            summary=findings.summary() + of_silences,
+            metrics=findings.metrics() | silences,
+            parameters={"step_min": float(steps[1] - steps[0]) / 60},
             tables=findings.tables(),
             layers=findings.layers(),
             charts=findings.charts(),
@@ -55,11 +58,11 @@ def run(fleet: Fleet, params: ZoneParameters, context: Context) -> Result:
 
 
 def _in_polygons(
-    given: Mapping[str, str], survey: Survey, params: ZoneParameters
+    given: Mapping[str, str], mapper: LegMapper, params: ZoneParameters
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    named = whole_polygons(given, survey.context)
+    named = whole_polygons(given, mapper.context)
     shapes = np.array(list(named.values()))
-    found = survey.map(
+    found = mapper.map(
         _visits_part,
         zones=shapes,
         edges=Edges.of(shapely.boundary(shapes)),
@@ -69,7 +72,7 @@ def _in_polygons(
     zones = pl.DataFrame(
         {"shape": range(len(named)), "zone": list(named), "geometry": wkb_of(shapes)}
     )
-    visits = with_vessels(pl.concat(found), survey.fleet)
+    visits = with_vessels(pl.concat(found), mapper.fleet)
     return zones, visits.join(zones["shape", "zone"], on="shape")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import offsets_of, owners_of, rows_of
-from wakeline_plugins.traffic.legs import Legs
+from wakeline.tracks.legs import Legs
 
 
 def with_speeds(visits: pl.DataFrame, legs: Legs, limit_kn: float | None) -> pl.DataFrame:

@@ -8,8 +8,8 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline.arrays import offsets_of
+from wakeline.tracks.legs import Legs
 from wakeline_plugins.traffic.cuts import Edges, cuts_of
-from wakeline_plugins.traffic.legs import Legs
 
 _NUDGE_DEG = (1e-10, 1e-12)  # as the cuts decide a fix that is exactly on an edge
 
@@ -35,11 +35,14 @@ def visits_of(legs: Legs, zones: NDArray[Any], edges: Edges, steady: bool) -> pl
             within.select("shape", "path", first=opening, last=closing),
         ]
     ).sort("shape", "first")
+    leg = visits["first"].to_numpy().astype(np.int64)
+    between_fixes = (visits["first"].to_numpy() > leg) & (visits["last"].to_numpy() < leg + 1)
+    visits = visits.filter(~(between_fixes & np.append(legs.overland, False)[leg]))
     if steady and visits.height > 1:
         visits = _without_swinging(visits, legs)
 
     first, last = visits["first"].to_numpy(), visits["last"].to_numpy()
-    fixes = np.arange(len(legs.seconds))
+    fixes, estimates = np.arange(len(legs.seconds)), offsets_of(legs.estimated)
     return visits.select(
         "shape",
         "first",
@@ -49,6 +52,7 @@ def visits_of(legs: Legs, zones: NDArray[Any], edges: Edges, steady: bool) -> pl
         end=np.interp(last, fixes, legs.seconds),
         entry_seen=pl.col("first") > opening,
         exit_seen=pl.col("last") < closing,
+        estimated=estimates[np.ceil(last).astype(np.int64)] > estimates[first.astype(np.int64)],
         silent_s=np.interp(last, fixes, legs.silent_s) - np.interp(first, fixes, legs.silent_s),
     )
 

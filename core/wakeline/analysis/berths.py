@@ -7,12 +7,11 @@ import polars as pl
 import shapely
 from scipy.spatial import KDTree
 
+from wakeline.analysis.places import XYZ, points_of, spot_number
+from wakeline.analysis.stops import HOURS
 from wakeline.arrays import Floats, Ints
 from wakeline.geo.geodesy import DEGREE_M, wrap_deg
 from wakeline.wkb import wkb_of
-from wakeline_plugins.traffic.places import XYZ, points_of, spot_number
-from wakeline_plugins.traffic.shore import Shore
-from wakeline_plugins.traffic.stops import HOURS, SWINGING_M, judge_stops
 
 BERTH, ANCHORAGE = "berth", "anchorage"
 
@@ -24,15 +23,13 @@ _LEAST_STOPS, _LEAST_H = 3, 1.0
 def find_places(stops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The places, busiest first, with `shape`, `zone`, `kind` and where they are; and the stops.
 
-    A place has three stops, or one of an hour. Stops in no place get no `shape`.
+    It takes judged stops. A place has three, or one of an hour. Stops in no place get no `shape`.
     """
-    stops = judge_stops(stops).with_row_index("stop")
+    stops = stops.with_row_index("stop")
     lying = pl.col("in_anchorage") & (HOURS >= _LEAST_H / 4) | (HOURS >= _LEAST_H)
-    others = stops.filter(~pl.col("at_berth") & lying)
-    made_fast = Shore(others).confined() & (pl.col("swing_m") < SWINGING_M) & ~pl.col("anchored")
     candidates = {
-        BERTH: pl.concat([stops.filter("at_berth"), others.filter(made_fast)]),
-        ANCHORAGE: others.filter(~made_fast),
+        BERTH: stops.filter("at_berth"),
+        ANCHORAGE: stops.filter(~pl.col("at_berth") & lying),
     }
     grouped = pl.concat(
         rows.with_columns(kind=pl.lit(kind), group=_groups(rows, _RADIUS_M[kind]))

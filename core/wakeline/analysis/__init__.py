@@ -1,0 +1,1 @@
+"""What the plugins share: stops, rivers, reception, kinds of vessel, and what is usual where."""
