@@ -10,7 +10,7 @@ def wakeline_algorithms() -> list[Algorithm]:
         Algorithm(
             id="gbwtc",
             title="Find routes (GBWTC)",
-            description="Groups trips into customary routes, and ranks the trips that fit none.",
+            description="Finds the fairways and the customary routes, and ranks the unusual trips.",
             parameters=RouteParameters,
             needs=("lon", "lat"),
             run="wakeline_plugins.gbwtc.run:run",

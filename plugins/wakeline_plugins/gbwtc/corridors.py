@@ -28,7 +28,7 @@ def survey(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The corridors with their centre `line`, and the speeds along the routes.
 
-    Each route's first member is its centre.
+    Each route's first member is the typical one, which gives its centre line.
     """
     rows, offsets = np.concatenate(members), offsets_of(np.array([len(m) for m in members]))
     trips = fleet.trips.select(SPAN)[np.sort(rows)].with_columns(

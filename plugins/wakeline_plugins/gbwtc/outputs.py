@@ -1,23 +1,30 @@
 """The findings as the tables, layers, chart and sentences of a `Result`."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar
 
 import polars as pl
 
+from wakeline.analysis.fairways.use import shapes_of_fairways
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline.tracks.model import SPAN
-from wakeline.wording import WHO, counted
-from wakeline_plugins.gbwtc.lanes import LaneGrid, lanes_of
-from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE
+from wakeline.wording import WHO, counted, whole
+from wakeline_plugins.gbwtc.anomalies import ONE_OFF, ROUTE, THIN
+from wakeline_plugins.gbwtc.signs import OFF_LANE
+from wakeline_plugins.gbwtc.traffic import Traffic
 
 TRIP_FINDINGS = (
     *("trip", "cluster", "nearest_cluster", "status", "nearest_route", "distance", "score", "rank"),
+    *("departure", "reason", "fairways", "fairway_pct"),
     *("outside_lanes_pct", "stretch_nm", "left_lanes", "rejoined_lanes"),
 )
+LINKS = {"fairway": "fairways"}
 
-_LITTLE_REPEATS = 0.25
-_THIN = 0.2
+T = TypeVar("T")
+
+_MOSTLY = 0.7
+_UNUSUAL = pl.col("departure").is_not_null()
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,58 +35,89 @@ class Findings:
     """A row for each route, with its figures and its representative trip's span or geometry."""
     corridors: pl.DataFrame
     speeds: pl.DataFrame
-    lane_grid: LaneGrid
-    traffic: pl.DataFrame
+    traffic: Traffic
+    customs: pl.DataFrame
+    fairways: pl.DataFrame
+    use: pl.DataFrame
+    """The fairways' traffic in each direction."""
 
     def count(self, status: str) -> int:
         return int((self.trips["status"] == status).sum())
+
+    @cached_property
+    def on_fairways(self) -> float:
+        """The share of the distance sailed."""
+        sailed_m = pl.col("sailed_m").fill_null(0)
+        share = (sailed_m * pl.col("fairway_pct")).sum() / sailed_m.sum().clip(1) / 100
+        return round(float(self.trips.select(share).item()), 4)
 
     def shares(self) -> dict[str, float]:
         total = self.trips.height
         return {
             "trips": total,
+            "fairways": self.fairways.height,
+            "on_fairways": self.on_fairways,
             "routes": self.routes.height,
             "on_route": self.count(ROUTE) / total,
             "one_off": self.count(ONE_OFF) / total,
             "off_lane": self.count(OFF_LANE) / total,
+            "not_enough_data": self.count(THIN) / total,
+            "unusual": self.departures.height,
         }
 
-    def _is_thin(self) -> bool:
-        """Whether so many trips are off-lane that it says more about the data than about them."""
-        return self.count(OFF_LANE) > _THIN * self.trips.height
-
     def summary(self) -> str:
-        total, routed, routes = self.trips.height, self.count(ROUTE), self.routes.height
-        share = f"{routed:,} of {counted(total, 'trip')} ({routed / total:.0%})"
-        if not routes:
-            opening = f"No route was found in {counted(total, 'trip')}: too few are alike."
-        elif routed < _LITTLE_REPEATS * total:
-            opening = (
-                f"Little of this traffic repeats: only {share} follow one of "
-                f"{counted(routes, 'route')}. The lanes show the water that vessels share."
-            )
-        else:
-            opening = f"{share} follow {counted(routes, 'route')}."
-        pairs = self.routes["reverse"].count() // 2
-        paired = f" The routes include {counted(pairs, 'pair')}, there and back." if pairs else ""
-        kept, left = self.count(ONE_OFF), self.count(OFF_LANE)
-        keep, leave = "keep" + "s" * (kept == 1), "leave" + "s" * (left == 1)
-        rest = f" Of the rest, {kept:,} {keep} to the lanes and {left:,} {leave} them."
-        thin = " The traffic is too thin for off-lane to mean unusual." if self._is_thin() else ""
-        return opening + paired + (rest if 0 < routed < total else "") + thin
+        """It leads with the routes where most trips follow one, and else with the fairways."""
+        leads = self._in_order(self._of_routes(), self._of_fairways())
+        return " ".join(filter(None, [*leads, self._of_the_rest()]))
+
+    def _in_order(self, of_routes: T, of_fairways: T) -> tuple[T, T]:
+        most = 2 * self.count(ROUTE) > self.trips.height
+        return (of_routes, of_fairways) if most else (of_fairways, of_routes)
+
+    def _of_routes(self) -> str:
+        trips, routed = counted(self.trips.height, "trip"), self.count(ROUTE)
+        if not routed:
+            return f"No route was found in {trips}: too few are alike."
+        numbers, directions = self.routes["group"].n_unique(), self.routes.height
+        both = f" ({directions:,} counting each direction)" if directions > numbers else ""
+        return (
+            f"{routed:,} of {trips} ({routed / self.trips.height:.0%}) follow "
+            f"{counted(numbers, 'route')}{both} from end to end."
+        )
+
+    def _of_fairways(self) -> str:
+        if self.fairways.is_empty():
+            return ""
+        length_nm, one_way = self.fairways.select(
+            pl.col("length_nm").sum(), one_way=pl.col("length_nm").filter("one_way").sum()
+        ).row(0)
+        lanes = f", {one_way:,.0f} nm of them one-way" if one_way >= 0.5 else ""
+        areas = self.traffic.areas["kind"].value_counts(sort=False).sort("kind").rows()
+        kinds = [counted(n, kind.replace("open use", "other open area")) for kind, n in areas]
+        beside = f" Beside them: {', '.join(kinds)}." if kinds else ""
+        return (
+            f"{self.on_fairways:.0%} of the distance is sailed on {length_nm:,.0f} nm of "
+            f"fairways{lanes}.{beside}"
+        )
+
+    def _of_the_rest(self) -> str:
+        unusual, thin = self.departures.height, self.count(THIN)
+        text = (
+            f"{counted(unusual, 'trip')} {'is' if unusual == 1 else 'are'} unusual"
+            if unusual
+            else "No trip is unusual"
+        )
+        return text + (
+            f", and {thin:,} had too little traffic around to judge by." if thin else "."
+        )
 
     @cached_property
     def _outliers(self) -> pl.DataFrame:
-        return (
-            self.trips.filter(pl.col("cluster") < 0)
-            .sort("rank")
-            .select(
-                *("rank", "score", "status", "trip", "vessel", "name", "ship_type"),
-                "nearest_route",
-                *("stretch_nm", "left_lanes", "rejoined_lanes", "outside_lanes_pct"),
-                *("length_nm", "nearest_cluster", *SPAN),
-            )
-        )
+        return self.trips.drop_nulls("rank").sort("rank")
+
+    @cached_property
+    def departures(self) -> pl.DataFrame:
+        return self._outliers.filter(_UNUSUAL)
 
     def tables(self) -> list[Table]:
         routes = self.routes.join(self.corridors.select("cluster", "width_m"), on="cluster")
@@ -88,68 +126,93 @@ class Findings:
             pl.col("name").alias("route"),
             *figures,
             "ship_types",
+            "at_work",
             "cluster",
             pl.col("group").alias("pair"),
             pl.col("reverse").alias("reverse_cluster"),
             pl.col("trip").alias("representative_trip"),
             *SPAN,
         )
-        return [
-            Table(
-                "routes",
-                "Routes",
-                routes,
-                "Length, duration and speed are the medians of the trips.",
-            ),
-            self.outlier_table(),
-        ]
+        note = "Length, duration and speed are the medians of the trips."
+        table = Table("routes", "Routes", routes, note)
+        leads = self._in_order(table, self.fairway_table())
+        return [*leads, self.departure_table(), self.outlier_table()]
+
+    def fairway_table(self) -> Table:
+        note = (
+            "A row for each direction. The offset is to starboard of the centre line, and the "
+            "spread is its standard deviation."
+        )
+        return Table("fairways", "Fairways", self.use, note)
+
+    def departure_table(self, *more: str) -> Table:
+        rows = self.departures.select(
+            *("rank", "score", "departure", "reason", "trip", "vessel", "name", "ship_type"),
+            *("status", "nearest_route", "speed_kn", *more, "stretch_nm", "nearest_cluster", *SPAN),
+        )
+        return Table("departures", "Unusual trips", rows, "The most unusual come first.")
 
     def outlier_table(self) -> Table:
-        return Table(
-            "outliers", "Trips on no route", self._outliers, "The most unusual come first."
+        rows = self._outliers.select(
+            *("rank", "score", "status", "departure", "trip", "vessel", "name", "ship_type"),
+            *("nearest_route", "fairway_pct", "stretch_nm", "outside_lanes_pct", "left_lanes"),
+            *("rejoined_lanes", "length_nm", "reason", "nearest_cluster", *SPAN),
         )
+        note = "The unusual trips, and then the others that follow no route from end to end."
+        return Table("outliers", "Outliers", rows, note, look="data")
 
     def layers(self) -> list[VectorLayer]:
         about = pl.format("{}: {} trips, {} nm, {} kn", "name", "trips", "length_nm", "speed_kn")
-        routes = self.routes.with_columns(about=about)
+        routes = self.routes.with_columns(about=about, weight=pl.col("trips") * ~pl.col("at_work"))
         corridors = (
             self.corridors.drop("line")
             .join(routes.select("cluster", "name", "about"), on="cluster")
             .sort("cluster")
         )
-        lanes = lanes_of(self.traffic)
-        squares = self.lane_grid.squares(lanes["cell"].to_numpy())
-        lanes = lanes.drop("cell").with_columns(geometry=squares)
-
-        outliers = self._outliers.with_columns(
-            about=pl.format("{}, trip {}: {}, score {}", WHO, "trip", "status", "score")
+        plain = pl.format("{}, trip {}: {}", WHO, "trip", "status")
+        outliers = self._outliers.select(
+            *("rank", "score", "status", "departure", "trip", "vessel", "name", "ship_type"),
+            *("nearest_route", "stretch_nm", "length_nm", "nearest_cluster", *SPAN),
+            *("departure_start", "departure_end"),
+            about=pl.format("{}. {}", "rank", "reason").fill_null(plain),
         )
+        stretches = outliers.filter(_UNUSUAL).with_columns(
+            start="departure_start", end="departure_end"
+        )
+        stretches, outliers = (rows.drop("^departure_.*$") for rows in (stretches, outliers))
+        one_off = outliers.filter(pl.col("status").is_in([ONE_OFF, THIN]))
         off_lane = outliers.filter(status=OFF_LANE)
-        stretches = off_lane.with_columns(start="left_lanes", end="rejoined_lanes")
+        # Where the fairways stand for most of the traffic, whole trips would only hide them.
+        whole_trips = self.on_fairways < _MOSTLY
+        layer = partial(VectorLayer, label="about")
         return [
-            VectorLayer("lanes", "Traffic lanes", lanes, "density", value="trips"),
-            VectorLayer(
-                "corridors", "Route corridors", corridors, "area", label="about", visible=False
-            ),
-            VectorLayer(
-                "one_off", "One-off trips", outliers.filter(status=ONE_OFF), "muted", label="about"
-            ),
-            VectorLayer(
-                "off_lane",
-                "Off-lane trips",
-                off_lane,
-                "muted" if self._is_thin() else "alert",
-                label="about",
-            ),
-            VectorLayer(
-                "stretches",
-                "Off-lane stretches",
-                stretches,
-                "main",
-                label="about",
-                visible=False,
-            ),
-            VectorLayer("routes", "Routes", routes, "main", value="trips", label="about"),
+            *self._network_layers(),
+            layer("corridors", "Route corridors", corridors, "area", visible=False),
+            layer("one_off", "Trips on no route", one_off, "muted", visible=whole_trips),
+            layer("routes", "Routes", routes, "main", value="weight"),
+            layer("off_lane", "Off-lane trips", off_lane, "alert", visible=whole_trips),
+            layer("stretches", "Unusual stretches", stretches, "main"),
+        ]
+
+    def _network_layers(self) -> list[VectorLayer]:
+        centre_lines, bands = shapes_of_fairways(self.traffic.vertices)
+        about = pl.format(
+            "Fairway {}{}: {} passages {} and {} {}{}. {} nm long, {} m wide{}.",
+            *("fairway", pl.when("one_way").then(pl.lit(", one-way")).otherwise(pl.lit(""))),
+            *("passages_forward", "forward", "passages_back", "back"),
+            pl.format(" ({})", "ship_types").fill_null(""),
+            *(pl.col("length_nm").round(1), whole("width_m")),
+            pl.format(", sailed at {} kn", "speed_kn").fill_null(""),
+        )
+        lines = self.fairways.with_columns(centre_lines, about=about)
+        widths = lines.select("fairway", "width_m", "passages", "vessels", bands)
+        kind = pl.col("kind").str.slice(0, 1).str.to_uppercase() + pl.col("kind").str.slice(1)
+        areas = self.traffic.areas.with_columns(about=pl.format("{}: {} vessels", kind, "vessels"))
+        layer = partial(VectorLayer, label="about")
+        return [
+            VectorLayer("lanes", "Widths of fairways", widths, "density", on_water=True),
+            layer("areas", "Anchorages and open areas", areas, "outline", on_water=True),
+            layer("fairways", "Fairways", lines, "network", value="passages", arrows="one_way"),
         ]
 
     def speed_chart(self) -> Chart:

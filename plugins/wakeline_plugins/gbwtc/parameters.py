@@ -63,7 +63,7 @@ class RouteParameters(Parameters):
     lane_cell_m: float | None = parameter(
         None,
         "Lane cell size",
-        "The side of a cell of the traffic lanes.",
+        "How far apart two tracks at sea may lie and share a lane. By the shore it is less.",
         unit="m",
         low=1,
         high=100_000,

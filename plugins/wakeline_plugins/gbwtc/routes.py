@@ -1,28 +1,38 @@
-"""Pairing the two directions of each route, and numbering the pairs from the busiest down."""
+"""Pairing the two directions of each route, and numbering the pairs from the busiest down.
+
+One vessel's to and fro at work, such as a dredger's, comes after all the others.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis.stops import INSHORE_M
+from wakeline.arrays import Flags, Floats, Ints
 from wakeline.geo.geodesy import bearing_deg, distance_m
+from wakeline.geo.shore import shore_distance_m
+from wakeline.wording import COMPASS
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.update import Clustering
 
 _TWIN_DISTANCE = 0.05  # lanes in opposite directions are usually kept a little apart
 _TWIN_CANDIDATES = 8
+_ONE_VESSEL = 0.85
+_WINDING = 3.5  # times as long as the water that it covers is wide
 _ROUND_TRIP = 0.2  # ends closer than this share of the length
-_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
-def name_routes(comparer: Comparer, clustering: Clustering) -> tuple[Clustering, pl.DataFrame]:
-    """The clustering renumbered, and for each cluster its `name`, `group` and `reverse`."""
+def name_routes(
+    comparer: Comparer, clustering: Clustering, trips: pl.DataFrame
+) -> tuple[Clustering, pl.DataFrame]:
+    """The clustering renumbered, and each cluster's `name`, `group`, `reverse` and `at_work`."""
     count, sizes = len(clustering.centres), clustering.sizes
     own = np.arange(count)
     twin = own if comparer.either_way else _twins(comparer, clustering.centres)
     pair = np.minimum(own, twin)
-    order = np.lexsort((-sizes, pair, -np.bincount(pair, sizes)[pair]))
+    at_work = _at_work(comparer, clustering, pair, trips)
+    order = np.lexsort((-sizes, pair, -np.bincount(pair, sizes)[pair], at_work))
     place = np.argsort(order)
     group = np.cumsum(np.diff(pair[order], prepend=-1) != 0)
 
@@ -38,8 +48,28 @@ def name_routes(comparer: Comparer, clustering: Clustering) -> tuple[Clustering,
         "group",
         name=pl.when(again).then(name + " back").otherwise(name),
         reverse=pl.when(pl.col("twin") != pl.col("cluster")).then("twin"),
+        at_work=at_work[order],
     )
     return replace(clustering, centres=centres, nearest=place[clustering.nearest]), routes
+
+
+def _at_work(comparer: Comparer, clustering: Clustering, pair: Ints, trips: pl.DataFrame) -> Flags:
+    """It winds about in one place. Or one vessel makes nearly all the trips, and it is no ferry
+    from one shore to another."""
+    members = trips.select("vessel", pair=pair[clustering.nearest]).filter(clustering.fits)
+    each = members.group_by("pair", "vessel").len()
+    own = each.filter(pl.col("len") >= _ONE_VESSEL * pl.col("len").sum().over("pair"))
+    outline = comparer.grid.outline[clustering.centres]
+    length_m, ends = comparer.grid.length_m[clustering.centres], outline[:, [0, -1]]
+    ashore = (shore_distance_m(ends.reshape(-1, 3), INSHORE_M) < INSHORE_M / 2).reshape(-1, 2)
+    crosses = distance_m(ends[:, 0], ends[:, 1]) >= _ROUND_TRIP * length_m
+    direct = length_m <= _WINDING * np.linalg.norm(np.ptp(outline, axis=1), axis=1)
+
+    def either_way(holds: Flags) -> Flags:
+        return np.asarray(np.bincount(pair, holds, len(pair))[pair] > 0)
+
+    ferries = either_way(ashore.all(axis=1) & crosses)
+    return np.isin(pair, own["pair"].to_numpy()) & ~ferries | ~either_way(direct)
 
 
 def _twins(comparer: Comparer, centres: Ints) -> Ints:
@@ -64,7 +94,5 @@ def _ways(outlines: Floats, lengths_m: Floats, either_way: bool) -> list[str]:
     start, end = outlines[:, 0], outlines[:, -1]
     point = np.rint(bearing_deg(start, end) / 45).astype(int) % 8
     loops = distance_m(start, end) < _ROUND_TRIP * lengths_m
-    names = [
-        f"{_COMPASS[p % 4]}–{_COMPASS[p % 4 + 4]}" if either_way else _COMPASS[p] for p in point
-    ]
+    names = [f"{COMPASS[p % 4]}–{COMPASS[p % 4 + 4]}" if either_way else COMPASS[p] for p in point]
     return ["loop" if loop else name for name, loop in zip(names, loops, strict=True)]

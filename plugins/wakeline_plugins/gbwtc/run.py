@@ -1,36 +1,50 @@
 """One run of GBWTC, from a fleet to a result."""
 
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
+from wakeline.analysis.fairways.use import by_direction, describe, renumbered
 from wakeline.arrays import Flags, Ints
 from wakeline.cluster.scores import agreement
 from wakeline.cluster.summary import summarise
 from wakeline.plugin import Context, Result
+from wakeline.plugin.leg_mapper import LegMapper
 from wakeline.tracks.model import SPAN
-from wakeline_plugins.gbwtc import lanes
+from wakeline_plugins.gbwtc.anomalies import customs_of, judge, ranked, scored, weighed
+from wakeline_plugins.gbwtc.apply_model import compare_with
 from wakeline_plugins.gbwtc.assignment import Standard, extended
 from wakeline_plugins.gbwtc.closeness import closeness
 from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes
+from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.corridors import survey
 from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise
-from wakeline_plugins.gbwtc.normal import learn
-from wakeline_plugins.gbwtc.outputs import TRIP_FINDINGS, Findings
+from wakeline_plugins.gbwtc.outputs import LINKS, TRIP_FINDINGS, Findings
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions, find_regions
+from wakeline_plugins.gbwtc.route_model import learn
 from wakeline_plugins.gbwtc.routes import name_routes
-from wakeline_plugins.gbwtc.status import judge
 from wakeline_plugins.gbwtc.sweep import sweep
-from wakeline_plugins.gbwtc.today import compare_with
+from wakeline_plugins.gbwtc.traffic import (
+    MAX_STATIONS,
+    Traffic,
+    Vessels,
+    choose_scale_m,
+    learn_traffic,
+    sample_traffic,
+)
 from wakeline_plugins.gbwtc.update import Clustering
+from wakeline_plugins.gbwtc.verdicts import hold_against
 
 MOST_FITTED = 100_000
 """The routes are found among this many trips at most. The others are then assigned to them."""
 
-_TRIP_BYTES, _FITTED_BYTES, _CELL_BYTES = 700, 2000, 60
+_TRIP_BYTES, _FITTED_BYTES, _CELL_BYTES = 1200, 2000, 60
+_STATION_BYTES, _STATIONS_A_TRIP = 300, 50
+_TYPICAL_RATIO = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +54,7 @@ class _Network:
     clustering: Clustering
     routes: pl.DataFrame
     members: list[Ints]
-    """For each route, rows of the fleet's trips: its centre, and a sample of the others."""
+    """For each route, rows of the fleet's trips: a typical one, and a sample of the others."""
     standard: Standard
     metrics: dict[str, float]
 
@@ -52,17 +66,27 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         return compare_with(params.model, fleet, params, context)
     _check(fleet, params)
     cell_m = choose_cell_m(fleet.trips, params)
-    lane_grid = lanes.choose_lane_grid(fleet.trips, params.lane_cell_m)
-    sizes = {"cell_m": cell_m, "lane_cell_m": lane_grid.cell_m}
+    scale_m = choose_scale_m(fleet.trips, params.lane_cell_m)
+    sizes = {"cell_m": cell_m, "lane_cell_m": scale_m}
     main = 0.25 if params.sweep else 1.0
     regions, fitted = find_regions(fleet.trips), _fitted(fleet, context)
     sized = params.model_copy(update=sizes)
-    network = _find(fleet, regions, fitted, cell_m, sized, main, context)
-    with context.stage("Describing the routes and lanes", 0.7 * main, main):
-        findings = _describe(fleet, network, lane_grid, context)
-        metrics = findings.shares() | network.metrics
-        if "label" in fleet.trips.columns:
-            metrics |= agreement(fleet.trips["label"], network.clustering.nearest)
+    with context.stage("Following the traffic", 0, 0.25 * main):
+        mapper = LegMapper(fleet, context, fleet.rules).bridging()
+        sample = sample_traffic(mapper, scale_m)
+    # Tracing keeps one core busy, so the routes are found meanwhile. A cancel does not wait for it.
+    pool = ThreadPoolExecutor(1)
+    tracing, vessels = pool.submit(learn_traffic, sample), sample.vessels
+    pool.shutdown(wait=False)
+    del sample
+    network = _find(fleet, regions, fitted, cell_m, sized, 0.25 * main, 0.6 * main, context)
+    with context.stage("Tracing the fairways", 0.6 * main, 0.7 * main):
+        while wait([tracing], timeout=0.05).not_done:
+            context.progress(0.5)
+    findings = _describe(mapper, network, tracing.result(), vessels, scale_m, main)
+    metrics = findings.shares() | network.metrics
+    if "label" in fleet.trips.columns:
+        metrics |= agreement(fleet.trips["label"], network.clustering.nearest)
 
     found = findings.routes.height
     if params.k and found < params.k:
@@ -81,6 +105,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         tables=tables,
         layers=findings.layers(),
         charts=charts,
+        links=LINKS,
         model=learn(network.standard, regions.centres, findings).to_model(),
     )
 
@@ -96,6 +121,7 @@ def _check(fleet: Fleet, params: RouteParameters) -> None:
 def _check_memory(trips: int, params: RouteParameters, context: Context) -> None:
     fitted = 0 if params.model else min(trips, MOST_FITTED)
     needed = trips * _TRIP_BYTES + fitted * (_FITTED_BYTES + params.most_cells * _CELL_BYTES)
+    needed += _STATION_BYTES * min(trips * _STATIONS_A_TRIP, MAX_STATIONS)
     context.require_memory(needed, f"Finding the routes of {trips:,} trips")
 
 
@@ -115,35 +141,68 @@ def _find(
     fitted: Flags,
     cell_m: float,
     params: RouteParameters,
-    share: float,
+    start: float,
+    end: float,
     context: Context,
 ) -> _Network:
-    """This fills the first 0.7 of a `share` of the progress."""
-    with context.stage("Laying the trips on the grid", 0, 0.15 * share):
+    """This fills the progress from `start` to `end`."""
+    laid, found = start + 0.2 * (end - start), start + 0.85 * (end - start)
+    with context.stage("Laying the trips on the grid", start, laid):
         grid = serialise(fleet, regions.only(fitted), cell_m, params, context)
         comparer = comparer_for(grid, params, context)
-    with context.stage("Finding the routes", 0.15 * share, 0.6 * share):
+    with context.stage("Finding the routes", laid, found):
         clustering = find_routes(comparer, params)
-    with context.stage("Assigning the trips", 0.6 * share, 0.7 * share):
+    with context.stage("Assigning the trips", found, end):
         clustering = extended(fleet, regions, fitted, comparer, clustering, params)
-        clustering, routes = name_routes(comparer, clustering)
+        clustering, routes = name_routes(comparer, clustering, fleet.trips)
         sample, rows = clustering.only(fitted), np.flatnonzero(fitted)
+        members: list[Ints] = [
+            rows[_typical_first(route, comparer, sample)] for route in sample.members(comparer)
+        ]
         return _Network(
             clustering,
-            routes.hstack(fleet.trips[rows[sample.centres]].select("trip", *SPAN)),
-            [rows[route] for route in sample.members(comparer)],
+            routes.hstack(fleet.trips[[route[0] for route in members]].select("trip", *SPAN)),
+            members,
             Standard.of(comparer, sample, params),
             closeness(comparer, sample),
         )
 
 
-def _describe(fleet: Fleet, network: _Network, grid: lanes.LaneGrid, context: Context) -> Findings:
+def _typical_first(members: Ints, comparer: Comparer, clustering: Clustering) -> Ints:
+    """The centre stands for its route unless its length is far from the usual. The distance is a
+    share of the lengths, which favours a long trip. Then the nearest of a usual length does."""
+    length_m = np.maximum(comparer.grid.length_m[members], 1)
+    excess = np.abs(np.log(length_m / np.median(length_m))) - np.log(_TYPICAL_RATIO)
+    first = np.lexsort((clustering.distance[members], np.maximum(excess, 0)))[0]
+    return np.append(members[first], np.delete(members, first))
+
+
+def _describe(
+    mapper: LegMapper,
+    network: _Network,
+    traffic: Traffic,
+    vessels: Vessels,
+    scale_m: float,
+    share: float,
+) -> Findings:
+    """This fills the last 0.3 of a `share` of the progress."""
+    fleet, context = mapper.fleet, mapper.context
     clustering, either_way = network.clustering, network.standard.params.ignore_direction
-    traffic = lanes.count_traffic(fleet, grid, clustering.fits, context)
-    cells = lanes.lanes_of(traffic, own_vessels=1)["cell"]
-    straying = lanes.measure_straying(fleet, grid, cells, clustering.fits, context)
-    figures = summarise(fleet.trips, clustering.cluster)
-    routes = network.routes.join(figures, on="cluster").sort("cluster")
-    corridors, speeds = survey(fleet, network.members, either_way, context)
-    trips = judge(fleet.trips, clustering, routes, straying, grid)
-    return Findings(trips, routes, corridors, speeds, grid, traffic)
+    with context.stage("Looking for what is unusual", 0.7 * share, 0.95 * share):
+        verdicts = hold_against(mapper, traffic, vessels, scale_m, own=True)
+        vertices, passages = renumbered(traffic.vertices, verdicts.passages)
+        traffic, verdicts = (
+            replace(traffic, vertices=vertices),
+            verdicts._replace(passages=passages),
+        )
+        signs = weighed(verdicts.signs, vessels.kinds)
+        customs = customs_of(signs)
+        signs = scored(signs, customs, traffic.presence, own=True)
+    with context.stage("Describing the routes", 0.95 * share, share):
+        figures = summarise(fleet.trips, clustering.cluster)
+        routes = network.routes.join(figures, on="cluster").sort("cluster")
+        corridors, speeds = survey(fleet, network.members, either_way, context)
+        trips = ranked(judge(fleet.trips, clustering, routes, verdicts, signs))
+        fairways = describe(vertices, passages, fleet.tracks)
+        use = by_direction(fairways, passages, fleet.tracks)
+        return Findings(trips, routes, corridors, speeds, traffic, customs, fairways, use)

@@ -58,7 +58,7 @@ def test_one_click_gives_the_usual_files_and_a_map_to_print(opened, exported, ro
 
 def test_the_map_is_as_shown_and_as_titled(opened, exported, routes, qtbot):
     scene = compose(routes.fleet.load(), routes)
-    scene = replace(scene, drawings=[d for d in scene.drawings if d.name != "off_lane"])
+    scene = replace(scene, drawings=[d for d in scene.drawings if d.name != "stretches"])
     dialog = opened(Subject(routes.fleet, routes, scene, scene.view), "svg", "summary-text")
     dialog.title.selectAll()
     qtbot.keyClicks(dialog.title, "Approaches")
@@ -66,10 +66,7 @@ def test_the_map_is_as_shown_and_as_titled(opened, exported, routes, qtbot):
     files = exported(dialog)
     assert set(files) == {"map_Letter.svg", "summary.txt"}
     words = set(ElementTree.parse(files["map_Letter.svg"]).getroot().itertext())
-    assert words & {"Approaches", "One-off trips", "Off-lane trips"} == {
-        "Approaches",
-        "One-off trips",
-    }
+    assert words & {"Approaches", "Fairways", "Unusual stretches"} == {"Approaches", "Fairways"}
 
 
 def test_one_chart_is_picked_from_the_list(opened, exported, harbour, qtbot):

@@ -51,8 +51,17 @@ def test_a_click_on_a_route_selects_it_everywhere(user):
     assert_map_and_series_show(user, user.selected_row()["representative_trip"])
 
 
+def test_a_click_on_a_fairway_tells_of_it_and_selects_its_trips(user):
+    user.state.restyle(visible={"routes": False, "trips": False})
+    user.settle()
+    user.click(user.map.viewport(), user.at(0, 4500))
+    assert selected_trips(user) == set(user.fleet.trips.filter(label="north")["trip"])
+    assert (user.selected_row()["direction"], user.selected_row()["passages"]) == ("N", 12)
+    assert "12 passages N and 0 S" in user.map.picture.highlight.note
+
+
 def test_rows_select_one_trip_or_several(user):
-    user.space.tables.tabs.setCurrentIndex(2)
+    user.space.tables.tabs.setCurrentIndex(user.space.tables.tabs.count() - 1)
     view = user.space.tables.view
     view.sortByColumn(0, Qt.SortOrder.DescendingOrder)
     user.click(view.viewport(), view.visualRect(view.model().index(2, 0)).center())

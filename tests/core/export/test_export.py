@@ -39,7 +39,7 @@ def exported(routes, tmp_path_factory):
 def hostile(harbour_file, save, tmp_path_factory):
     rows = pl.read_csv(harbour_file).with_columns(
         pl.lit("@SUM(A1)").alias("=cmd"),
-        name=pl.col("trip").mod(1000).mod(6).replace_strict(dict(enumerate(NAMES))),
+        name=pl.col("trip").add(1).mod(6).replace_strict(dict(enumerate(NAMES))),
     )
     fleet = wakeline.read(save(rows, name="{{ 7 + 1330 }}.csv"))
     return wakeline.run("gbwtc", fleet).export(tmp_path_factory.mktemp("hostile"))[0].parent

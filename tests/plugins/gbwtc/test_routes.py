@@ -152,10 +152,10 @@ def test_the_speed_along_a_route(read):
     )
 
 
-def test_traffic_that_hardly_repeats_is_called_so(read):
+def test_where_few_trips_repeat_the_summary_leads_with_the_fairways(read):
     result = wakeline.run("gbwtc", read(passages(random_ways(81, 30_000), [8] + [1] * 80)))
     assert result.table("routes")["trips"].to_list() == [8]
-    assert "Little of this traffic repeats" in result.summary
+    assert result.summary.index("nm of fairways") < result.summary.index("8 of 88 trips")
 
 
 def test_labels_parts_and_repetition_change_nothing(read):

@@ -4,18 +4,15 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from tests.simulated import GEOD, along, passages, random_ways, track
-from wakeline.geo.geodesy import to_space
+from tests.simulated import along, passages, random_ways, track
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.centres import densities, roulette
 from wakeline_plugins.gbwtc.clustering import comparer_for
 from wakeline_plugins.gbwtc.grid import serialise, to_sequences
-from wakeline_plugins.gbwtc.lanes import LaneGrid
 from wakeline_plugins.gbwtc.outliers import by_influence
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import find_regions
@@ -94,16 +91,6 @@ def test_cells_are_true_metres_all_over_one_file(read):
     grid = grid_of(fleet, 100)
     spans = [np.ptp(visits[:, 0]) for visits in np.split(grid.visits, grid.offsets[1:-1])]
     assert spans == pytest.approx([30] * 4, abs=1)
-
-
-@given(st.floats(-180, 180), st.floats(-85, 85))
-def test_a_lane_cell_is_a_true_square_that_holds_its_point(lon, lat):
-    lanes = LaneGrid(250)
-    square = shapely.from_wkb(
-        lanes.squares(lanes.cells(to_space(np.array([lon]), np.array([lat]))))[0]
-    )
-    assert abs(GEOD.geometry_area_perimeter(square)[0]) == pytest.approx(250**2, rel=0.02)
-    assert min(square.distance(shapely.Point(x, lat)) for x in (lon, lon - 360, lon + 360)) < 1e-9
 
 
 def test_density_counts_fixes_or_visits(read):

@@ -11,6 +11,7 @@ import wakeline
 from tests.simulated import START, WAYS, along, passages, random_ways, track
 from wakeline import Fleet, WakelineError
 from wakeline.plugin import Model
+from wakeline_plugins.gbwtc.route_model import VERSION
 
 SAVED = Path(__file__).parent / "saved"
 ROUTES = {"east": "Route 1 E", "west": "Route 1 W", "north": "Route 2 N"}
@@ -36,11 +37,13 @@ def check_new_day(result):
     assert set(ordinary.select("label", "nearest_route", "status", "pace").rows()) == {
         (way, route, "route", "usual") for way, route in ROUTES.items()
     }
-    assert result.table("departures").select("rank", "vessel", "departure").rows() == [
-        (1, "stray", "off-lane"),
-        (2, "fast", "fast"),
-        (3, "slow", "slow"),
-    ]
+    departures = result.table("departures")
+    assert departures["rank"].to_list() == [1, 2, 3]
+    assert dict(departures["vessel", "departure"].rows()) == {
+        "stray": "off-lane",
+        "fast": "fast",
+        "slow": "slow",
+    }
     assert result.trips.filter(label="half")["status"].item() == "one-off"
     roles = {layer.name: layer.role for layer in result.layers}
     assert roles["unusual_speed"] != roles["off_lane"]
@@ -62,8 +65,13 @@ def test_a_new_day_is_assigned_and_its_departures_ranked(read, model_of, origin,
     check_new_day(wakeline.run("gbwtc", read(*new_day(origin)), model=model_of(week)))
 
 
-def test_a_model_of_the_first_version_still_opens(read):
-    check_new_day(wakeline.run("gbwtc", read(*new_day()), model=SAVED / "gbwtc-1.safetensors"))
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_model_of_every_version_still_opens(read, tmp_path, version):
+    result = wakeline.run("gbwtc", read(*new_day()), model=SAVED / f"gbwtc-{version}.safetensors")
+    check_new_day(result)
+    assert (result.metrics["on_fairways"] > 0.8) == (version > 1)
+    result.export(tmp_path)
+    check_new_day(wakeline.run("gbwtc", read(*new_day()), model=tmp_path / "model.safetensors"))
 
 
 @pytest.mark.parametrize("settings", [{}, {"ignore_direction": True}, {"k": 12}], ids=str)
@@ -123,7 +131,7 @@ def test_a_hole_in_the_data_does_not_thin_the_usual_trips(read, model_of):
 
 
 def test_a_model_with_no_routes_still_knows_the_lanes(read, model_of, tmp_path):
-    week = wakeline.run("gbwtc", read(passages({"east": WAYS["east"]}, each=3)))
+    week = wakeline.run("gbwtc", read(passages({"east": WAYS["east"]}, each=4)))
     result = wakeline.run("gbwtc", read(*new_day()[1:]), model=model_of(week))
     assert result.table("departures")["vessel"].to_list() == ["stray"]
     assert tmp_path / "out" / "report.html" in result.export(tmp_path / "out")
@@ -131,7 +139,7 @@ def test_a_model_with_no_routes_still_knows_the_lanes(read, model_of, tmp_path):
 
 def test_other_waters_are_called_so(read, routes, model_of):
     result = wakeline.run("gbwtc", read(passages(origin=(150, -45))), model=model_of(routes))
-    assert result.metrics["off_lane"] == 1
+    assert (result.metrics["not_enough_data"], result.metrics["off_lane"]) == (1, 0)
     assert "Is it a model of these waters?" in result.record.warnings[0]
 
 
@@ -140,7 +148,7 @@ def test_the_command_keeps_a_model_that_is_in_its_output_folder(routes, save, co
     model = tmp_path / "model.safetensors"
     status, said, _ = command("run", "gbwtc", save(*new_day()), "--model", model, "-o", tmp_path)
     assert (status, "1 unusually fast" in " ".join(said.split())) == (0, True)
-    assert pl.read_csv(tmp_path / "departures.csv").height == 3
+    assert pl.read_csv(tmp_path / "departures.csv")["vessel"][:2].to_list() == ["fast", "slow"]
     assert Model.load(model).config == routes.model.config
 
 
@@ -148,7 +156,7 @@ def test_what_cannot_be_used_is_refused(harbour, routes, tmp_path):
     model, path = routes.model, tmp_path / "model.safetensors"
     shifted = {**model.tensors, "offsets": model.tensors["offsets"] + 1}
     for given, settings, message in [
-        (replace(model, version=2), {}, "newer Wakeline"),
+        (replace(model, version=VERSION + 1), {}, "newer Wakeline"),
         (replace(model, plugin="erl-dtc"), {}, "a model for erl-dtc"),
         (replace(model, tensors=shifted), {}, "damaged"),
         (replace(model, config={}), {}, "damaged"),

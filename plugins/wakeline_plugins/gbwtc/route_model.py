@@ -1,4 +1,4 @@
-"""What is normal in some waters: the routes and lanes of one run, saved for other days."""
+"""What is normal in some waters: the routes and the traffic of one run, saved for other days."""
 
 import hashlib
 import io
@@ -16,23 +16,25 @@ from wakeline.arrays import Floats
 from wakeline.errors import too_new
 from wakeline.plugin import Model
 from wakeline_plugins.gbwtc.assignment import Standard
-from wakeline_plugins.gbwtc.departures import usual_speeds
 from wakeline_plugins.gbwtc.distance import FIELDS
 from wakeline_plugins.gbwtc.grid import GridTrips
-from wakeline_plugins.gbwtc.lanes import LaneGrid, lanes_of
+from wakeline_plugins.gbwtc.migration import from_version_1
 from wakeline_plugins.gbwtc.outputs import Findings
+from wakeline_plugins.gbwtc.pace import usual_speeds
 from wakeline_plugins.gbwtc.parameters import RouteParameters
+from wakeline_plugins.gbwtc.traffic import Traffic, anonymous, days_of
 
 PLUGIN = "gbwtc"
-VERSION = 1
-"""Raise it when the grid, the distance or the lane cells change meaning, and convert old files."""
+VERSION = 2
+"""Raise it when the grid, the distance or the stations change meaning, and convert old files."""
 
 _ARRAYS = [field.name for field in fields(GridTrips) if field.name != "cell_m"]
-_TABLES = ("routes", "corridors", "speeds", "traffic")
+_TABLES = ("routes", "corridors", "speeds", "customs", "fairways")
+_TRAFFIC = [field.name for field in fields(Traffic)]
 _VALUES = ("relative", "by_berths", "grace_m", "days")
 _ROUTE_COLUMNS = (
     *("cluster", "group", "name", "reverse", "trips", "vessels"),
-    *("length_nm", "duration_min", "speed_kn", "ship_types"),
+    *("length_nm", "duration_min", "speed_kn", "ship_types", "at_work"),
 )
 
 
@@ -46,17 +48,16 @@ class Normal(Standard):
     routes: pl.DataFrame
     corridors: pl.DataFrame
     speeds: pl.DataFrame
-    traffic: pl.DataFrame
-
-    @property
-    def lane_grid(self) -> LaneGrid:
-        return LaneGrid(self.params.lane_cell_m or 0)
+    traffic: Traffic
+    customs: pl.DataFrame
+    fairways: pl.DataFrame
 
     def to_model(self) -> Model:
         tensors = {name: getattr(self.centres, name) for name in _ARRAYS}
         tensors |= {"planes": self.planes, "reach": self.reach}
-        for name in _TABLES:
-            getattr(self, name).write_parquet(buffer := io.BytesIO())
+        tables = {name: getattr(self, name) for name in _TABLES} | vars(self.traffic)
+        for name, table in tables.items():
+            table.write_parquet(buffer := io.BytesIO())
             tensors[name] = np.frombuffer(buffer.getvalue(), np.uint8)
         config = {name: getattr(self, name) for name in _VALUES} | {
             "params": self.params.model_dump(mode="json", exclude={"model", "sweep"}),
@@ -77,17 +78,10 @@ def learn(standard: Standard, planes: Floats, findings: Findings) -> Normal:
         routes=routes,
         corridors=findings.corridors,
         speeds=findings.speeds,
-        traffic=lanes_of(findings.traffic),
+        traffic=anonymous(findings.traffic),
+        customs=findings.customs,
+        fairways=findings.fairways,
     )
-
-
-def days_of(trips: pl.DataFrame) -> float:
-    """The time that these trips cover. A lull of over a day is a hole in the data, and is not."""
-    lull = pl.col("start") - pl.col("end").cum_max().shift()
-    whole = pl.col("end").max() - pl.col("start").min()
-    covered = whole - lull.filter(lull > pl.duration(days=1)).sum()
-    seconds = trips.select("start", "end").sort("start").select(covered.dt.total_seconds()).item()
-    return float(max(seconds, 1) / 86_400)
 
 
 def load(path: Path) -> Normal:
@@ -105,7 +99,20 @@ def load(path: Path) -> Normal:
         if centres.visits.shape != (centres.offsets[-1], FIELDS) or (edges < 0).any():
             raise ValueError("its routes do not fit their cells")
         rest: dict[str, Any] = {name: config[name] for name in _VALUES}
-        rest |= {name: pl.read_parquet(tensors[name].tobytes()) for name in _TABLES}
+        stored = tensors.keys() - {*_ARRAYS, "planes", "reach"}
+        tables = {name: pl.read_parquet(tensors[name].tobytes()) for name in stored}
+        if model.version == 1:
+            tables = from_version_1(tables, config["params"]["lane_cell_m"])
+        rest |= {name: tables[name] for name in _TABLES}
+        rest["traffic"] = Traffic(*(tables[name] for name in _TRAFFIC))
+        if (
+            rest["traffic"]
+            .stations["track"]
+            .is_between(0, rest["traffic"].stations.height)
+            .not_()
+            .any()
+        ):
+            raise ValueError("its vessels are misnumbered, and the search checks no bounds")
         return Normal(
             params=params, centres=centres, planes=tensors["planes"], reach=tensors["reach"], **rest
         )

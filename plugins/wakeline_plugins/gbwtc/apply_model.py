@@ -8,20 +8,24 @@ import polars as pl
 from scipy.spatial import KDTree
 
 from wakeline import Fleet, WakelineError
+from wakeline.analysis.fairways.use import by_direction, describe
 from wakeline.cluster.scores import agreement
 from wakeline.plugin import Context, Result, Table, VectorLayer
+from wakeline.plugin.leg_mapper import LegMapper
 from wakeline.tracks.model import SPAN
 from wakeline.tracks.trips import midpoints_of
 from wakeline.wording import counted
+from wakeline_plugins.gbwtc.anomalies import ROUTE, judge, ranked, scored, weighed
 from wakeline_plugins.gbwtc.assignment import Standard, assign_trips
-from wakeline_plugins.gbwtc.departures import FAST, SLOW, departures_of, with_pace
-from wakeline_plugins.gbwtc.lanes import measure_straying
-from wakeline_plugins.gbwtc.normal import Normal, days_of, load
-from wakeline_plugins.gbwtc.outputs import TRIP_FINDINGS, Findings
+from wakeline_plugins.gbwtc.outputs import LINKS, TRIP_FINDINGS, Findings
+from wakeline_plugins.gbwtc.pace import with_pace
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions
-from wakeline_plugins.gbwtc.status import OFF_LANE, ONE_OFF, ROUTE, judge
+from wakeline_plugins.gbwtc.route_model import Normal, load
+from wakeline_plugins.gbwtc.signs import FAST, OFF_LANE, SLOW
+from wakeline_plugins.gbwtc.traffic import days_of, survey_vessels
 from wakeline_plugins.gbwtc.update import Clustering
+from wakeline_plugins.gbwtc.verdicts import hold_against
 
 _UNCHARTED = 0.2  # of the trips, wholly outside the lanes
 
@@ -29,41 +33,52 @@ _UNCHARTED = 0.2  # of the trips, wholly outside the lanes
 def compare_with(path: Path, fleet: Fleet, params: RouteParameters, context: Context) -> Result:
     normal = load(path)
     _refuse_other_settings(params, normal.params)
-    grid = normal.lane_grid
-    with context.stage("Assigning the trips to the saved routes", 0, 0.6):
+    traffic, scale_m = normal.traffic, normal.params.lane_cell_m or 0
+    with context.stage("Assigning the trips to the saved routes", 0, 0.4):
         clustering = _assign(fleet, normal, context)
-    with context.stage("Comparing them with the lanes", 0.6, 1):
-        straying = measure_straying(fleet, grid, normal.traffic["cell"], clustering.fits, context)
-        trips = judge(fleet.trips, clustering, normal.routes, straying, grid)
-        trips = with_pace(trips, normal.routes)
+    with context.stage("Looking for what is unusual", 0.4, 1):
+        mapper = LegMapper(fleet, context, fleet.rules).bridging()
+        vessels = survey_vessels(mapper)
+        verdicts = hold_against(mapper, traffic, vessels, scale_m, own=False)
+        signs = weighed(verdicts.signs, vessels.kinds)
+        signs = scored(signs, normal.customs, traffic.presence, own=False)
+        trips = judge(fleet.trips, clustering, normal.routes, verdicts, signs)
+        trips = ranked(with_pace(trips, normal.routes))
     _check_waters(trips, path, context)
 
     routes = _routes(normal, trips)
     sailed = routes.filter(pl.col("trips") > 0)
     speeds = normal.speeds.join(sailed, on="cluster", how="semi", maintain_order="left")
-    findings = Findings(trips, sailed, normal.corridors, speeds, grid, normal.traffic)
-    departures = departures_of(trips)
-    paced = departures.filter(pl.col("departure") != OFF_LANE)
+    fairways = describe(traffic.vertices, verdicts.passages, fleet.tracks).with_columns(
+        normal.fairways["one_way"]
+    )
+    use = by_direction(fairways, verdicts.passages, fleet.tracks)
+    findings = Findings(
+        trips, sailed, normal.corridors, speeds, traffic, normal.customs, fairways, use
+    )
+    departures = findings.departure_table("usual_speed_kn")
+    paced = departures.rows.filter(pl.col("departure").is_in([FAST, SLOW]))
     metrics = findings.shares() | {"unusual_speed": paced.height / trips.height}
     if "label" in fleet.trips.columns:
         metrics |= agreement(fleet.trips["label"], clustering.nearest)
     return Result(
-        summary=_summary(findings, normal, departures),
+        summary=_summary(findings, normal),
         metrics=metrics,
         parameters=normal.params.model_dump(mode="json", exclude={"model"}),
         trips=trips.select(*TRIP_FINDINGS, "pace", "usual_speed_kn"),
         clusters=routes.select("cluster", "name", "group"),
         tables=[
-            Table("departures", "Departures from normal", departures, "The greatest come first."),
+            departures,
             _route_table(routes),
+            findings.fairway_table(),
             findings.outlier_table(),
         ],
         layers=[
             *findings.layers(),
-            # Solid, since the off-lane trips are the dashed ones.
             VectorLayer("unusual_speed", "Unusual speed", paced, "main", label="reason"),
         ],
         charts=[findings.speed_chart()] if sailed.height else [],
+        links=LINKS,
         model=normal.to_model(),  # or a run into the model's own folder would remove it
     )
 
@@ -94,7 +109,7 @@ def _check_waters(trips: pl.DataFrame, path: Path, context: Context) -> None:
     elif outside > _UNCHARTED * trips.height:
         context.warn(
             f"{outside:,} of the trips never touch the lanes of {path.name}. The model may cover "
-            "other waters, or too few days for off-lane to mean unusual."
+            "other waters, or too few days to judge them by."
         )
 
 
@@ -129,13 +144,15 @@ def _route_table(routes: pl.DataFrame) -> Table:
     return Table("routes", "Routes", rows, "Usual trips are the model's, for as long a time.")
 
 
-def _summary(findings: Findings, normal: Normal, departures: pl.DataFrame) -> str:
-    total, routed = findings.trips.height, findings.count(ROUTE)
-    fast, slow = (departures.filter(departure=pace).height for pace in (FAST, SLOW))
+def _summary(findings: Findings, normal: Normal) -> str:
+    total, routed, departures = findings.trips.height, findings.count(ROUTE), findings.departures
+    off, fast, slow = (departures.filter(departure=sign).height for sign in (OFF_LANE, FAST, SLOW))
+    routes = counted(normal.routes["group"].n_unique(), "saved route")
+    fairways = f" {findings.on_fairways:.0%} of the distance was on the saved fairways."
     return (
         f"{routed:,} of {counted(total, 'trip')} ({routed / total:.0%}) followed "
-        f"{findings.routes.height:,} of {counted(normal.routes.height, 'saved route')}, and "
-        f"{findings.count(ONE_OFF):,} more kept to the lanes. "
-        f"Departures from normal: {findings.count(OFF_LANE):,} off the lanes, "
-        f"{fast:,} unusually fast and {slow:,} unusually slow."
+        f"{findings.routes['group'].n_unique():,} of {routes}."
+        f"{fairways if findings.fairways.height else ''} "
+        f"Departures from normal: {off:,} off the lanes, {fast:,} unusually fast, "
+        f"{slow:,} unusually slow and {departures.height - off - fast - slow:,} of other kinds."
     )

@@ -1,12 +1,11 @@
-"""Departures from normal: trips that leave the lanes, or follow a route at an unusual speed."""
+"""A trip's mean speed against what is usual on its saved route."""
 
 import polars as pl
 
-from wakeline.tracks.model import SPAN
 from wakeline.wording import WHO
-from wakeline_plugins.gbwtc.status import OFF_LANE, ranked
+from wakeline_plugins.gbwtc.signs import FAST, SLOW
 
-USUAL, FAST, SLOW = "usual", "fast", "slow"
+USUAL = "usual"
 
 _DEVIATIONS = 3.0
 _MAD_TO_DEVIATION = 1.4826
@@ -36,7 +35,7 @@ def usual_speeds(trips: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_pace(trips: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
-    """Add `pace` and the route's speeds to judged trips, and rank the fast and slow ones too.
+    """Add `pace` and the route's speeds to judged trips, and score the fast and slow ones too.
 
     They score from 50, at the edge of the band, to 75 at twice or half that, and on towards 100.
     """
@@ -44,44 +43,18 @@ def with_pace(trips: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
     speed = pl.col("speed_kn").clip(0.01)
     over, under = (speed / pl.col("fastest_kn")).log(2), (pl.col("slowest_kn") / speed).log(2)
     excess = pl.max_horizontal(over, under)
-    return ranked(
-        trips.join(bands, on="cluster", how="left", maintain_order="left").with_columns(
-            pace=pl.when(over > 0)
-            .then(pl.lit(FAST))
-            .when(under > 0)
-            .then(pl.lit(SLOW))
-            .when(excess <= 0)
-            .then(pl.lit(USUAL)),
-            score=pl.when(excess > 0).then((100 - 50 / (1 + excess)).round(1)).otherwise("score"),
-        )
-    )
-
-
-def departures_of(trips: pl.DataFrame) -> pl.DataFrame:
-    """The ranked list, each trip with the sentence that says why it is there."""
-    strayed = pl.format(
-        "{} left the lanes for {} nm from {} UTC; {}% of its trip lay outside them.",
-        WHO,
-        "stretch_nm",
-        pl.col("left_lanes").dt.strftime("%Y-%m-%d %H:%M"),
-        pl.col("outside_lanes_pct").cast(pl.Int64),
-    )
-    paced = pl.format(
+    pace = pl.when(over > 0).then(pl.lit(FAST)).when(under > 0).then(pl.lit(SLOW))
+    score = 100 - 50 / (1 + excess)
+    graver = (excess > 0) & (score > pl.col("score").fill_null(0))
+    told = pl.format(
         "{} followed {} at {} kn, where {} kn is usual and {} to {} kn no surprise.",
         WHO,
         "nearest_route",
         *(pl.col(f"{name}_kn").round(1) for name in ("speed", "usual_speed", "slowest", "fastest")),
     )
-    off_lane = pl.col("status") == OFF_LANE
-    return (
-        trips.filter(off_lane | (pl.col("pace") != USUAL))
-        .sort("rank")
-        .select(
-            "rank",
-            "score",
-            pl.when(off_lane).then("status").otherwise("pace").alias("departure"),
-            pl.when(off_lane).then(strayed).otherwise(paced).alias("reason"),
-            *("trip", "vessel", "name", "ship_type", "nearest_route"),
-            *("speed_kn", "usual_speed_kn", "stretch_nm", "nearest_cluster", *SPAN),
-        )
+    found = {"score": score, "departure": pace, "reason": told}
+    found |= {"departure_start": pl.col("start"), "departure_end": pl.col("end")}
+    return trips.join(bands, on="cluster", how="left", maintain_order="left").with_columns(
+        pace=pace.when(excess <= 0).then(pl.lit(USUAL)),
+        **{name: pl.when(graver).then(value).otherwise(name) for name, value in found.items()},
     )

@@ -1,0 +1,1 @@
+"""The network of fairways, traced through the traffic, and how each trip keeps to it."""
