@@ -57,7 +57,9 @@ def lasting(minutes: pl.Expr) -> pl.Expr:
     return (
         pl.when(minutes < 120)
         .then(pl.format("{} min", minutes.round().cast(pl.Int64)))
-        .otherwise(pl.format("{} h", (minutes / 60).round(1)))
+        .when(minutes < 2880)
+        .then(pl.format("{} h", (minutes / 60).round(1)))
+        .otherwise(pl.format("{} days", (minutes / 1440).round(1)))
     )
 
 

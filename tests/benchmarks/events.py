@@ -19,10 +19,10 @@ ROUNDS, EACH = 4, 10
 
 
 def measure(data):
+    crowds()  # first, since a child's peak memory starts at ours
     regions(data)
     for name in FILES + LEFT_OUT:
         planted(data / name)
-    crowds()
 
 
 def vessel_days(trips):

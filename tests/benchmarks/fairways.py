@@ -19,8 +19,9 @@ from wakeline.geo.shore import on_land
 
 OTHER_REGIONS = (
     *("Northeast", "Chesapeake and Delaware", "Florida and Bahamas"),
-    *("Louisiana to Alabama", "Mississippi and Ohio", "California"),
+    *("Louisiana to Alabama", "Mississippi and Ohio", "Great Lakes"),
 )
+LEFT_OUT_REGIONS = ("Southeast", "Alaska", "Hawaii")
 SHIPS = ["cargo", "tanker", "passenger", "tug", "unknown"]
 USHANT = (-6.3, 48.4, -5.0, 49.2)
 STEP_M = 100
@@ -28,15 +29,17 @@ ROUNDS, EACH = 4, 4
 
 
 def measure(data):
-    waters = {name: fixes_of(data / name) for name in FILES + LEFT_OUT[:1]}
+    growth(data / "us-day.parquet")  # first, since a child's peak memory starts at ours
+    waters = {name: fixes_of(data / name) for name in FILES + LEFT_OUT}
     day = fixes_of(data / "us-day.parquet")
-    waters |= {name: day.filter(inside(US_REGIONS[name])) for name in OTHER_REGIONS}
+    waters |= {
+        name: day.filter(inside(US_REGIONS[name])) for name in OTHER_REGIONS + LEFT_OUT_REGIONS
+    }
     for name, fixes in waters.items():
         print(f"{name}: {coverage(fixes)}")
     ushant(data / "brest.parquet")
     for name, fixes in waters.items():
         print(f"{name}, planted and ranked within twice their number: {planted(fixes)}")
-    growth(data / "us-day.parquet")
 
 
 class Plane:
@@ -210,15 +213,15 @@ def planted(fixes, show=lambda rows, trips: None):
 def growth(path):
     """The day, and ten copies of it on ten days, each with vessels of its own, moved a little."""
     with tempfile.TemporaryDirectory() as folder:
-        day, days = fixes_of(path), Path(folder, "days")
+        day, days = Path(folder, "day.parquet"), Path(folder, "days")
+        finished(*WAKELINE, "convert", path, "-o", day)
         days.mkdir()
         for n in range(10):
-            day.with_columns(
+            pl.scan_parquet(day).drop("trip").with_columns(
                 pl.col("vessel") + f"-{n}",
                 pl.col("time") + pl.duration(days=n),
                 pl.col("lon", "lat") + n * 2e-5,
-            ).write_parquet(days / f"{n}.parquet")
-        del day
+            ).sink_parquet(days / f"{n}.parquet")
         for name, source in (("1 day", path), ("10 days", days)):
             command = *WAKELINE, "run", "gbwtc", source, "-o", Path(folder, "out")
             seconds, peak_gb, _ = finished(*command)

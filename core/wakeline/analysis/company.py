@@ -17,14 +17,14 @@ COUNTS = (
     *("along", "against", "across", "close_along", "close_against"),
     *("slanting", "small", "large", "peers", "own", "slowest_kn", "fastest_kn"),
 )
-"""Vessels on the same course, on the reverse and on others; the first two again, close by; those
-that cross at less than 45 degrees; small and large vessels on any course; those of its kind on its
-course; its own other passages, as stations on this course or the reverse; and the peers' speeds."""
+"""Vessels on the same course, on the reverse and on others. Passages close by, on the same and on
+the reverse. Vessels that cross at less than 45 degrees, small and large vessels on any course, and
+those of its kind on its course. Its own other passages, as stations in line. The peers' speeds."""
 
 _ALONG, _AGAINST, _ACROSS, _CLOSE_ALONG, _CLOSE_AGAINST = range(5)
 _SLANTING, _SMALL, _LARGE, _PEERS, _OWN, _SLOWEST, _FASTEST = range(5, len(COUNTS))
 _CLOSE_SHARE, _MIN_CLOSE_M = 0.3, 250.0  # of the reach
-_ENOUGH = 10  # so many vessels close by on its course, and peers slower and faster: it is usual
+_ENOUGH = 10  # so many passages close by on its course, and peers slower and faster: it is usual
 _MAX_NEAR = 8000
 
 
@@ -40,6 +40,8 @@ class Company(NamedTuple):
     kind: Ints
     track: Ints
     passage: Floats
+    number: Ints
+    """Of its passage, from 0."""
 
     @staticmethod
     def of(stations: pl.DataFrame) -> "Company":
@@ -52,6 +54,7 @@ class Company(NamedTuple):
             _KIND,
             pl.col("track").cast(pl.Int32),
             "passage",
+            number=(pl.struct("track", "passage").rank("dense") - 1).cast(pl.Int32),
         )
         arrays = [column.to_numpy(writable=True) for column in columns]
         tree = tree_of(points_of(stations), arrays[0])
@@ -68,7 +71,8 @@ class Company(NamedTuple):
             (points_of(places), _courses(places), reach_m, track, passage, kind, speed_kn)
         ).astype(float, order="C")
         counts = np.zeros((places.height, len(COUNTS)))
-        seen = np.full((int(self.track.max(initial=0)) + 1, _PEERS + 1), -1, np.int32)
+        rows = max(self.track.max(initial=0), self.number.max(initial=0)) + 1
+        seen = np.full((rows, _PEERS + 1), -1, np.int32)
         near = np.zeros(_MAX_NEAR, np.int32)
         _count(self, asked, math.cos(math.radians(within_deg)), near, seen, counts)
         return pl.DataFrame(counts, COUNTS, orient="row")
@@ -85,8 +89,8 @@ def _courses(stations: pl.DataFrame) -> Floats:
 def _count(
     company: Company, asked: Floats, aligned: float, near: Ints, seen: Ints, counts: Floats
 ) -> None:
-    """`seen` holds for each vessel and count the last place for which it was counted."""
-    tree, courses, half_steps_m, speeds_kn, sizes, kinds, tracks, passages = company
+    """`seen` holds for each vessel or passage, and count, the last place for which it was counted."""
+    tree, courses, half_steps_m, speeds_kn, sizes, kinds, tracks, passages, numbers = company
     points = tree.points
     for place in range(len(asked)):
         x, y, z, ux, uy, uz, reach, own, passage, kind, speed_kn = asked[place]
@@ -108,10 +112,12 @@ def _count(
                 count[_OWN] += way != _ACROSS and passages[n] != passage
                 continue
             is_peer = way == _ALONG and kinds[n] == kind and not any_course
-            is_close = way != _ACROSS and squared <= close * close
+            if way != _ACROSS and squared <= close * close:
+                count[way + _CLOSE_ALONG] += seen[numbers[n], way + _CLOSE_ALONG] != place
+                seen[numbers[n], way + _CLOSE_ALONG] = place
             size = np.int64(sizes[n]) or way
             also = _PEERS if is_peer else _SLANTING if way == _ACROSS and cosine**2 > 0.5 else way
-            for column in (way, size, way + _CLOSE_ALONG * is_close, also):
+            for column in (way, size, also):
                 count[column] += seen[track, column] != place
                 seen[track, column] = place
             if is_peer:

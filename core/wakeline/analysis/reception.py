@@ -19,7 +19,7 @@ _SETTLING_S = 600.0  # nobody is lost at the start or the end of the data
 _MAX_UNHEARD_M = 100_000.0  # across a longer gap, the straight way tells little
 _CLASSES = {
     "Good reception: vessels are heard throughout": GOOD,
-    "Patchy reception: vessels are often lost or found here": 0.0,
+    "Patchy reception: vessels are often lost here, or seldom heard": 0.0,
 }
 
 
@@ -49,7 +49,7 @@ def heard_share(passages: pl.DataFrame, points: Floats, own: Ints | int = 0) -> 
 
 
 def reception_areas(passages: pl.DataFrame) -> pl.DataFrame:
-    """The water where vessels sail, a shape for each class: `heard_pct`, `about`, `geometry`."""
+    """The water where vessels sail, as strips whose `reception` is good or patchy."""
     middles = middles_of(passages["cell"].to_numpy(), CELL_M)
     lon, lat = to_degrees(to_surface(middles))
     side_deg = 1.5 * CELL_M / DEGREE_M  # wide enough that no square between two cells is missed
@@ -58,9 +58,10 @@ def reception_areas(passages: pl.DataFrame) -> pl.DataFrame:
         np.rint(360 * np.cos(np.radians(np.round(row * side_deg / 5) * 5)) / side_deg), 1
     )
     squares = (
-        passages.with_columns(row=row, column=np.floor(lon / width_deg), width=width_deg)
+        pl.DataFrame({"heard": heard_share(passages, middles), "row": row, "width": width_deg})
+        .with_columns(column=np.floor(lon / width_deg))
         .group_by("row", "column", "width")
-        .agg(heard=1 - pl.col("lost").sum() / pl.col("passages").sum())
+        .mean()
         .sort("row", "column")
         .with_columns(good=pl.col("heard") >= GOOD)
     )

@@ -116,15 +116,16 @@ def _signs(rows: pl.DataFrame, sign: str, weight: pl.Expr, reason: pl.Expr) -> p
 
 def _off_lane(stations: pl.DataFrame) -> pl.DataFrame:
     """It counts in full where the others around keep to the fairways. A detour, or a whole trip
-    outside, is graver than to turn off for somewhere else."""
+    outside, is graver than to turn off for somewhere else, or to run along beside the others."""
     left, rejoined = pl.col("before") >= _MIN_STATIONS, pl.col("after") >= _MIN_STATIONS
     odds = (pl.col("vessels") - pl.col("outside")) / (pl.col("outside") + 1)
-    figures = odds.median().alias("odds"), _IN_LINE.median().alias("in_line")
+    in_stream = (pl.col("beside") > 1).mean()
+    figures = odds.median().alias("odds"), _IN_LINE.median().alias("in_line"), in_stream
     ends = pl.col("before").first(), pl.col("after").last()
     rows = _stretches(stations, pl.col("judged") & pl.col("alone"), *ends, *figures)
     followed = pl.col("in_line") >= 1
     weight = _extent(12, 1) + _UNDER_WAY + doublings(pl.col("odds"), 4, -3, 0.5) - 0.5
-    weight += (left == rejoined).cast(pl.Float64) + 0.5 * ~followed
+    weight += (left == rejoined).cast(pl.Float64) + 0.5 * ~followed - 2 * pl.col("beside")
     reason = pl.format(
         "{} the lanes for {} nm, where {} other vessel sailed that way",
         pl.when(left).then(pl.lit("left")).otherwise(pl.lit("kept outside")),
@@ -162,7 +163,7 @@ def _wrong_way(stations: pl.DataFrame) -> pl.DataFrame:
     opposed &= ~narrow.fill_null(False)
     rows = _stretches(stations, opposed, _along.median(), _against.median())
     reason = pl.format(
-        "sailed against the traffic for {} nm, where {} vessels went the other way and {} its own",
+        "sailed against the traffic for {} nm, where {} others went the other way and {} its own",
         *(_NM, whole(_against), _number(_along)),
     )
     weight = doublings(_against / (_along + 1), 2, -1, 2.5) + 1.5 * _extent(8, 0.7) + _UNDER_WAY

@@ -112,7 +112,8 @@ def anonymous(traffic: Traffic) -> Traffic:
     stations = traffic.stations.drop("time", "trip", "shore_m", "scale_m", "estimated", "transit")
     number = pl.col("track").rank("dense") - 1
     rounded = pl.col(XYZ).round(), pl.col(COURSE).round(2), pl.col("speed_kn").round(1)
-    stations = stations.with_columns(*rounded, pl.col("step_m").round(), track=number, passage=0.0)
+    numbers = {"track": number, "passage": pl.col("passage").rank("dense").cast(pl.Float64)}
+    stations = stations.with_columns(*rounded, pl.col("step_m").round(), **numbers)
     return replace(traffic, stations=stations)
 
 

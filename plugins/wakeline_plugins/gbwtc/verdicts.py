@@ -19,6 +19,7 @@ from wakeline_plugins.gbwtc.traffic import PLACE_M, Traffic, Vessels
 from wakeline_plugins.gbwtc.weaving import weaves_of
 
 _SAME_WAY_DEG = 30.0
+_BESIDE_SCALES = 2.5
 _SEARCH_EVERY = 4
 _POORLY_HEARD = 0.3  # of the vessels around a place, at most, for a trip to be off-lane there
 
@@ -79,7 +80,6 @@ def _part(legs: Legs, usual: _Usual, vessels: Vessels) -> Verdicts:
     )
     stations = _compared(stations, usual)
     weaves = named(weaves_of(legs, kinds, usual.company, usual.scale_m, usual.own))
-    weaves = weaves.filter(usual.around(weaves)["vessels"] >= signs.MIN_VESSELS)
     found = *signs.of_stations(stations), signs.of_weaves(weaves)
     return Verdicts(_shares(stations), passages, pl.concat(found, how="vertical_relaxed"))
 
@@ -88,7 +88,8 @@ def _compared(stations: pl.DataFrame, usual: _Usual) -> pl.DataFrame:
     """With what others do at each. Beside a narrow fairway, they must pass nearer to count.
 
     Most stations lie on a fairway by the shore, where little changes from one to the next, so only
-    some of those are searched around.
+    some of those are searched around. Where a vessel is alone, a wider search counts those that run
+    `beside` it.
     """
     scale_m, stretch = pl.col("scale_m"), pl.struct("trip", "fairway").rle_id()
     plain = pl.col("fairway").is_not_null() & (pl.col("shore_m") < INSHORE_M / 2)
@@ -99,9 +100,14 @@ def _compared(stations: pl.DataFrame, usual: _Usual) -> pl.DataFrame:
     others = others[asks.to_series().cum_sum() - 1]
     vessels = pl.col("vessels")
     judged = (vessels >= signs.MIN_VESSELS) & (pl.col("poorly") <= _POORLY_HEARD * vessels)
-    return stations.with_columns(*others, *usual.around(stations)).with_columns(
+    stations = stations.with_columns(*others, *usual.around(stations)).with_columns(
         judged=judged & ~pl.col("estimated"), alone=signs.ALONE
     )
+    row = stations["alone"].arg_true()
+    wide_m = _BESIDE_SCALES * stations["scale_m"][row].to_numpy()
+    wider = usual.company.around(stations[row], wide_m, _SAME_WAY_DEG / 2, usual.own)
+    beside = pl.zeros(stations.height, eager=True).scatter(row, wider["along"] + wider["against"])
+    return stations.with_columns(beside=beside)
 
 
 def _stops_in_fairways(vessels: Vessels, trips: pl.DataFrame, usual: _Usual) -> pl.DataFrame:

@@ -190,8 +190,8 @@ def by_direction(
         speed_kn=pl.col("speed_kn").median().round(1),
         speed_p10_kn=pl.col("speed_kn").quantile(0.1, "linear").round(1),
         speed_p90_kn=pl.col("speed_kn").quantile(0.9, "linear").round(1),
-        offset_m=starboard_m.sort().mean().round(),
-        spread_m=starboard_m.sort().std().round(),
+        offset_m=starboard_m.sort().mean().round().cast(pl.Int64),
+        spread_m=starboard_m.sort().std().round().cast(pl.Int64),
         **{
             kind.replace("-", "_"): (pl.col("ship_type") == kind).sum()
             for kind in KINDS

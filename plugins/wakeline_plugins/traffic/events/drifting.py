@@ -135,7 +135,8 @@ def sudden_stops(stoppings: pl.DataFrame, vessels: Vessels) -> pl.DataFrame:
         start=pl.col("start") - _AROUND_S,
         end=pl.col("end") + 60 * pl.col("duration_min"),
     )
-    at_berth = during(
-        cases.with_columns(end=pl.col("time") + _AROUND_S), vessels.stops.filter("made_fast")
-    )
+    # A ship that stops dead by the shore may be aground. One of unknown size is likelier a launch.
+    after = cases.with_columns(end=pl.col("time") + _AROUND_S)
+    at_berth = during(after, vessels.stops.filter("made_fast"))
+    at_berth |= during(after, vessels.stops.filter("at_berth")) & ~cases["declared"]
     return cases.with_columns(causes.first_cause((at_berth, causes.AT_BERTH)))

@@ -1,6 +1,7 @@
 """The events as a `Result`. Each kind is a cluster, which gives it a colour and a switch."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
@@ -79,9 +80,8 @@ def result_of(
     ]
     if passages is not None:
         title, areas = "Reception: good is darker", reception_areas(passages)
-        layers.append(
-            VectorLayer("reception", title, areas, "density", "level", "about", on_water=True)
-        )
+        reception = VectorLayer("reception", title, areas, "density", "level", "about")
+        layers.insert(0, replace(reception, visible=False, on_water=True))
     note = "These meet an event's definition, but have an ordinary cause."
     return Result(
         summary=_summary(unusual, levels, usual.height, routine),
