@@ -89,7 +89,8 @@ def install(*extras: str) -> None:
     project = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
     if not succeeds(PYTHON, "-m", "pip", "install", "-c", ROOT / "constraints.txt", "-e", project):
         sys.exit("The installation failed; see above. It needs the internet, and some GB of disk.")
-    succeeds(PYTHON, "-P", "-c", "from wakeline.geo.land import land_index; land_index()")
+    # One run indexes the land and compiles the kernels, so that the first window need not wait.
+    succeeds(PYTHON, "-P", "-c", "import wakeline as w; w.run('gbwtc', w.read(w.SAMPLE))")
     stamp.write_text(" ".join([fingerprint, *extras]))
 
 

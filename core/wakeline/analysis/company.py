@@ -89,7 +89,7 @@ def _courses(stations: pl.DataFrame) -> Floats:
 def _count(
     company: Company, asked: Floats, aligned: float, near: Ints, seen: Ints, counts: Floats
 ) -> None:
-    """`seen` holds for each vessel or passage, and count, the last place for which it was counted."""
+    """`seen` holds the last place for which each vessel or passage was counted, by column."""
     tree, courses, half_steps_m, speeds_kn, sizes, kinds, tracks, passages, numbers = company
     points = tree.points
     for place in range(len(asked)):
