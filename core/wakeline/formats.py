@@ -7,11 +7,12 @@ from wakeline.plugin import Exporter, Reader, hook
 # A sentence on one of the first lines, unless it is a cell of a table that has latitudes too.
 _NMEA = (
     rb"(?!(?i:[^\n]*\blat(itude)?\b[^\n]*[,;\t]))"
-    rb"(?s:.)*?[!$]\0?([A-Z-]\0?){2}(V\0?D\0?[MO]|R\0?M\0?C|G\0?G\0?A|G\0?L\0?L)\0?,"
+    rb"(?s:.)*?[!$]\0?([A-Z-]\0?){2}(V\0?D\0?[MO]|R\0?M\0?C|G\0?G\0?A|[GT]\0?L\0?L|G\0?N\0?S|T\0?T\0?M)\0?,"
 )
 _WORKBOOK = rb"(?s)PK\x03\x04.*(\[Content_Types\]\.xml|xl/w)|\xd0\xcf\x11\xe0"
-_GEOJSON = rb'(?s)(\xef\xbb\xbf)?\s*\{.*"Feature(Collection)?"'
+_JSON = rb'(?is)(\xef\xbb\xbf)?[\s\[]*\{.*"(Feature(Collection)?|coordinates|\w*lat(itude)?)"'
 _GPX = rb"(?s)(\xef\xbb\xbf)?\s*<(.*<)?gpx\b"
+_KML = rb"(?s)(\xef\xbb\xbf)?\s*<(.*<)?kml\b"
 
 
 @hook
@@ -25,7 +26,8 @@ def wakeline_readers() -> list[Reader]:
         reader("excel", "Excel workbook", ".xlsx .xlsm .xls", _WORKBOOK),
         reader("parquet", "Parquet and GeoParquet", ".parquet .pq .geoparquet", b"PAR1"),
         reader("gis", "GeoPackage and Shapefile", ".gpkg .shp", b""),
-        reader("geojson", "GeoJSON", ".geojson .json", _GEOJSON, streams=True),
+        reader("json", "JSON and GeoJSON", ".geojson .json .jsonl .ndjson", _JSON, streams=True),
+        reader("kml", "KML", ".kml", _KML, streams=True),
         reader("gpx", "GPX", ".gpx", _GPX, streams=True),
         reader("nmea", "NMEA log of AIS or GPS", ".nmea .nma .nm4 .ais", _NMEA, streams=True),
     ]

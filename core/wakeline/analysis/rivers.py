@@ -7,8 +7,8 @@ import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, covered, marked_runs, offsets_of, rows_of
 from wakeline.geo.cells import cells_of, look_up, vessels_around
-from wakeline.geo.geodesy import distance_m, points_along, to_degrees, to_space
-from wakeline.geo.shore import on_land, shore_distance_m
+from wakeline.geo.geodesy import distance_m, points_along, to_space
+from wakeline.geo.shore import dry_places, shore_distance_m
 from wakeline.tracks.model import Tracks
 
 WIDTH_M = 200.0
@@ -37,11 +37,10 @@ def inland_traffic(tracks: Tracks) -> pl.DataFrame:
 
 def crosses_land(start: Floats, end: Floats, traffic: pl.DataFrame | None = None) -> Flags:
     """Whether each straight way between points in space meets land that is no river."""
-    way, points = points_along(start, end, WIDTH_M / 2)
-    dry = np.flatnonzero(on_land(*to_degrees(points)))
+    way, points = dry_places(start, end)
     if traffic is not None:
-        dry = dry[~_is_river(points[dry], traffic)]
-    return np.bincount(way[dry], minlength=len(start)) > 0
+        way = way[~_is_river(points, traffic)]
+    return np.bincount(way, minlength=len(start)) > 0
 
 
 def river_lines(tracks: Tracks) -> tuple[Ints, Ints]:

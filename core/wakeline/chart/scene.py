@@ -21,6 +21,8 @@ from wakeline.wording import TRIP_TITLE, WHO
 _BUSY_TAIL = 0.06
 _BUSY_SHARE = 0.2
 _HARBOUR_DEG = 3.0
+_STRAY_SHARE = 0.001
+_SAMPLE_PIECES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +114,19 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
 
 
 def view_of(drawings: list[Drawing]) -> View:
-    """All of them, with a margin."""
-    corners = [np.column_stack(d.bounds).reshape(-1, 2) for d in drawings]
-    return View.around(np.vstack([np.empty((0, 2)), *corners]), 0.03)
+    """All of them, with a margin, but for a few stray positions that lie far from the rest."""
+    bounds = np.vstack([np.empty((0, 4)), *(np.column_stack(d.bounds) for d in drawings)])
+    if len(bounds):
+        points = np.concatenate([np.diff(d.offsets) for d in drawings])
+        some = slice(None, None, len(bounds) // _SAMPLE_PIECES + 1)
+        low, high = (
+            np.quantile(sides[some], share, axis=0, weights=points[some], method="inverted_cdf")
+            for sides, share in ((bounds[:, :2], _STRAY_SHARE), (bounds[:, 2:], 1 - _STRAY_SHARE))
+        )
+        reach = max(*(high - low), _HARBOUR_DEG / 3)
+        near = (bounds[:, 2:] >= low - reach) & (bounds[:, :2] <= high + reach)
+        bounds = bounds[near.all(axis=1)]
+    return View.around(bounds.reshape(-1, 2), 0.03)
 
 
 def _trips(tracks: Tracks, result: Result | None, layers: list[VectorLayer]) -> VectorLayer:

@@ -14,14 +14,14 @@ from wakeline.export.tables import plain_columns, write_csv
 from wakeline.progress import Progress, silent
 from wakeline.project import SUFFIX, Project, is_project, save_project
 from wakeline.project.file import holds_work
+from wakeline.read.layouts import CONVERTED_COLUMNS
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import Tracks
+from wakeline.tracks.model import Tracks, reported
 from wakeline.tracks.report import ImportReport
 
 SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson", SUFFIX)
 
 _POINTS = 2000
-_COLUMNS = ("vessel", "trip", "time", "lon", "lat", "sog", "cog", "ship_type", "name")
 
 
 def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SUFFIXES) -> None:
@@ -100,7 +100,9 @@ def _flat(tracks: Tracks) -> pl.DataFrame:
     rows = tracks.fixes.with_columns(
         trip=tracks.trips["trip"].extend_constant(None, 1).gather(place)
     )
-    rows = rows.join(tracks.tracks, on="track", how="left", maintain_order="left")
+    rows = reported(rows).join(tracks.tracks, on="track", how="left", maintain_order="left")
     if tracks.tracks["vessel"].is_duplicated().any():
         rows = rows.sort("vessel", "time", maintain_order=True)
-    return rows.select(_COLUMNS).with_columns(pl.col("lon", "lat").round(7), pl.col("sog").round(6))
+    return rows.select(CONVERTED_COLUMNS).with_columns(
+        pl.col("lon", "lat").round(7), pl.col("sog").round(6)
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wakeline.atomic import staging
 from wakeline.errors import WakelineError
-from wakeline.export.placing import RECORD, is_there, move_all, numbered, replace_earlier
+from wakeline.export.placing import is_there, move_all, numbered, replace_earlier
 from wakeline.export.subject import PAPERS_IN, Subject
 from wakeline.export.writing import write_all
 from wakeline.hashing import sha256_of
@@ -15,6 +15,7 @@ from wakeline.plugin.contract import Exporter
 from wakeline.plugin.registry import Registry, installed
 from wakeline.plugin.result import Result
 from wakeline.progress import Progress, silent
+from wakeline.run_record import RECORD
 from wakeline.scale.workers import Scheduler, connect
 
 USUAL = "usual"

@@ -5,7 +5,6 @@ its own to replace. An export of chosen formats replaces nothing, and is never r
 """
 
 import filecmp
-import json
 import os
 from collections.abc import Sequence
 from itertools import count
@@ -14,13 +13,12 @@ from typing import Any
 
 from wakeline.errors import WakelineError
 from wakeline.hashing import sha256_of
-
-RECORD = "run.json"
+from wakeline.run_record import RECORD, read_record
 
 
 def replace_earlier(scratch: Path, folder: Path, names: Sequence[str]) -> None:
     """Swap the earlier run's files for the new ones."""
-    record, old = _record_in(folder), scratch / ".earlier"
+    record, old = read_record(folder / RECORD), scratch / ".earlier"
     if record.get("chosen"):
         away = {RECORD: folder / numbered([RECORD], folder)[RECORD]}
     else:
@@ -60,16 +58,6 @@ def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
             for source, target in reversed(moves[:done]):
                 target.replace(source)
             raise
-
-
-def _record_in(folder: Path) -> dict[str, Any]:
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-        return (
-            {**record, "files": dict(record["files"])} if "wakeline" in record["versions"] else {}
-        )
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
 
 
 def _unchanged(record: dict[str, Any], folder: Path) -> set[str]:

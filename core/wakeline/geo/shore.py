@@ -6,9 +6,11 @@ import numpy as np
 from numba import njit
 
 from wakeline.arrays import Flags, Floats, Ints
-from wakeline.geo.geodesy import to_degrees, wrap_deg
+from wakeline.geo.geodesy import points_along, to_degrees, wrap_deg
 from wakeline.geo.land import CELL_DEG, CELLS, land_index
 from wakeline.geo.mercator import metres_a_unit, to_y
+
+_STEP_M = 100.0
 
 
 def shore_distance_m(points: Floats, max_m: float) -> Floats:
@@ -19,6 +21,13 @@ def shore_distance_m(points: Floats, max_m: float) -> Floats:
 
 def on_land(lon: Floats, lat: Floats) -> Flags:
     return _signed_m(lon, lat, 1e-3) < 0
+
+
+def dry_places(start: Floats, end: Floats) -> tuple[Ints, Floats]:
+    """Places on land along straight ways between points in space, and the way that each is on."""
+    way, points = points_along(start, end, _STEP_M)
+    dry = on_land(*to_degrees(points))
+    return way[dry], points[dry]
 
 
 def _signed_m(lon: Floats, lat: Floats, max_m: float) -> Floats:

@@ -70,6 +70,10 @@ class Sheet:
     """The header's place in the file, from which the rows are numbered on."""
     name: str = ""
     """What tells it from the file's other sheets or layers, if there are any."""
+    speed_unit: str = "kn"
+    """That of its format, where the header names none. The positions must bear it out."""
+    assumed: Sequence[str] = ()
+    """What the reader had to assume, for the import report."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +81,8 @@ class Batch:
     """Some rows of a file, in any order, before cleaning.
 
     `fixes` needs `time` (UTC) and either `lon` and `lat` or `sog` (knots). It may have `vessel`,
-    `trip`, the other columns of `FIX_SCHEMA`, the `PARTICULARS`, and `extra:NAME` columns.
+    `trip`, the other columns of `FIX_SCHEMA`, the `PARTICULARS`, `extra:NAME` columns, and
+    `coarse`, which is true for a rounded position that gives way to precise ones.
     For the list of dropped rows it may have each one's `row` in the file, a `fault` for which it
     must go, and the `text` of a faulty one. A row with no position still gives its particulars.
     """
@@ -91,6 +96,9 @@ class Batch:
     speed_unit_known: bool = True
     wraps: bool = False
     """Whether large speeds and courses come out negative, as NOAA's do."""
+    assumed: Sequence[str] = ()
+    marks_stations: bool = False
+    """Whether the file tells stations and aircraft from vessels. If not, the MMSI must."""
 
 
 @dataclass(frozen=True)

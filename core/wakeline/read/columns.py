@@ -1,37 +1,54 @@
 """Recognising what each column of a table holds, from its header."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from wakeline.errors import AmbiguityError, WakelineError
-from wakeline.read.layouts import LAYOUTS, Layout
+from wakeline.errors import AmbiguityError, NoTracksError, WakelineError
+from wakeline.read.layouts import CONVERTED, CONVERTED_COLUMNS, LAYOUTS, Layout
 
 # Each field's usual names, best first, as `key_of` spells them.
 _NAMES = {
     "vessel": "mmsi sourcemmsi mmsinumber mmsino vesselmmsi userid ssvid vessel vesselid shipid "
-    "targetid target trackid objectid ship craft boat boatid",
+    "craftid targetid target trackid objectid ship craft boat boatid "
+    "船舶识别码 선박번호 선박식별번호",
     "trip": "trip tripid tripno tripnumber voyage voyageid trajid trajectoryid trajectory",
-    "time": "timestamp basedatetime datetime time aispostimestamp positiontimestamp msgtimestamp "
-    "positiontime msgtime dateandtime datetimestamp gpstime fixtime utctime utcdatetime utc "
-    "unixtime epoch ts t elapsedtime elapsed seconds secs sec",
-    "date": "date day",
-    "lon": "lon longitude long lng longitudedegrees x",
-    "lat": "lat latitude latitudedegrees y",
-    "sog": "sog speedoverground speed groundspeed gpsspeed shipspeed vesselspeed velocity spd v",
-    "cog": "cog courseoverground course",
-    "heading": "heading trueheading hdg",
-    "draught": "draught draft",
-    "status": "navigationalstatus navigationstatus navstatus navstat status",
-    "name": "vesselname shipname name",
+    # The time of the fix goes before a plain one, which is then that of polling or of logging.
+    "time": "positiontime positiontimestamp postime aispostimestamp positionupdatedat fixtime "
+    "timeoffix lastpositiontime lastpositionupdate 定位时间 timestamp basedatetime datetime time "
+    "msgtimestamp msgtime dateandtime datetimestamp gpstime utctime utcdatetime utc unixtime "
+    "epoch tstamp rxtime ts t elapsedtime elapsed seconds secs sec 时间 時間 일시 시간 시각",
+    "date": "date day 日期 날짜 일자",
+    "zone": "timezone tz utcoffset gmtoffset timezoneoffset tzoffset offset zone 时区 시간대",
+    "lon": "lon longitude long lng longitudedegrees x 经度 經度 경도",
+    "lat": "lat latitude latitudedegrees y 纬度 緯度 위도",
+    "position": "geometry geom thegeom wkt wkb wktgeom wkbgeometry shape position location point "
+    "coordinates latlon latlng latlong lonlat lnglat",
+    "sog": "sog speedoverground speed groundspeed gpsspeed shipspeed vesselspeed velocity spd v "
+    "航速 对地航速 速度 船速 속력 대지속력 속도 선속",
+    "cog": "cog courseoverground course 航向 对地航向 航迹向 침로 대지침로",
+    "heading": "heading trueheading hdg 船首向 船艏向 艏向 선수방위 선수방향",
+    "draught": "draught draft 吃水 흘수",
+    "status": "navigationalstatus navigationstatus navstatus navstat status 航行状态 항해상태",
+    "name": "vesselname shipname name 船名 船舶名称 선명 선박명",
     "imo": "imo imonumber imono imonr",
-    "ship_type": "shiptype vesseltype aistype shipandcargotype typeofship shiptypecode "
-    "vesseltypecode typename",
-    "length": "length loa shiplength vessellength",
     "mobile": "typeofmobile messageid msgid messagetype msgtype messagenr",
+    "ship_type": "shiptype vesseltype aistype shipandcargotype typeofship shiptypecode "
+    "vesseltypecode typename type 船舶类型 船舶類型 船型 선종 선박종류",
+    "length": "length loa shiplength vessellength 船长 船長 길이",
     "label": "label",
 }
+# After those come the headers that hold one of these words, unless they are about something else.
+_WORDS = {
+    "time": re.compile(r"\b(\w*date|local|report|utc)?time(stamp)?\b|时间|時間|일시|시간|시각"),
+    "lon": re.compile(r"\b(lon|lng|long|longi|longitude)\b|经度|경도"),
+    "lat": re.compile(r"\b(lat|lati|latitude)\b|纬度|위도"),
+}
+_SOMETHING_ELSE = re.compile(
+    r"\b([ea]t[ad]|arrival|departure|start|end|first|min|max|dest\w*|origin|port|zone|since|to|"
+    r"from|diff|delta|step|next|prev\w*|range|acc\w*|err\w*)\b|到达|도착"
+)
 FIELDS = tuple(_NAMES)
 _SHAPEFILE_CHARS = 10  # where it cuts its names
 MMSI_NAMES = re.compile("mmsi|ssvid", re.I)
@@ -47,6 +64,11 @@ _SPEED_UNITS = {
     "m/s": r"\bm ?/?s|mps",
     "kn": r"\bk(n|t|ts|nots?)(\b|x10)",
 }
+_LOCAL_TIME = re.compile(
+    r"local|(utc|gmt) ?[+-] ?0*[1-9]|\b(africa|america|asia|australia|europe|pacific)/|"
+    r"\b(lt|(ak|nz|a[cew]|[acemnp])[sd]t|[cew]es?t|[bghijk]st|[cew]at|sast|msk|sgt|hkt|pht|myt|"
+    r"wib|wita?|ict|pkt|brt|art|clt|trt)\b|北京|当地|本地|한국|현지"
+)
 _TIME_UNITS = {1e-3: r"\b(ms|millis)", 60.0: r"\bmin", 3600.0: r"\bh(rs?|ours?)?\b(?!:)"}
 
 
@@ -72,6 +94,14 @@ def speed_unit_of(header: str) -> str | None:
     return next((name for name, form in _SPEED_UNITS.items() if re.search(form, unit)), None)
 
 
+def is_local_time(header: str) -> bool:
+    return bool(_LOCAL_TIME.search(_words(header)))
+
+
+def is_utc(header: str) -> bool:
+    return bool(re.search("utc|gmt", header.lower())) and not is_local_time(header)
+
+
 def seconds_a_tick(header: str) -> float:
     """The unit of a column of elapsed time."""
     unit = unit_of(header)
@@ -88,12 +118,21 @@ def is_numbered(header: Sequence[str]) -> bool:
 
 
 def layout_of(header: Sequence[str]) -> Layout | None:
+    if list(header) == list(CONVERTED_COLUMNS):
+        return Layout(CONVERTED, "")
     keys = set(map(key_of, header))
     return next((layout for layout in LAYOUTS if keys.issuperset(layout.marks.split())), None)
 
 
-def recognise(header: Sequence[str], chosen: Mapping[str, str | int]) -> dict[str, int]:
-    """Each field's column, counted from 0. The user's choices that fit this header come first."""
+def recognise(
+    header: Sequence[str],
+    chosen: Mapping[str, str | int],
+    fits: Callable[[str, int], bool] = lambda field, column: True,
+) -> dict[str, int]:
+    """Each field's column, counted from 0. The user's choices that fit this header come first.
+
+    `fits` says whether a column's values suit a field that its name suggests.
+    """
     keys = [key_of(name) for name in header]
     spelt = [name.strip().casefold() for name in header]
     found: dict[str, int] = {}
@@ -112,40 +151,62 @@ def recognise(header: Sequence[str], chosen: Mapping[str, str | int]) -> dict[st
         names = f"{layout.names.get(field, '') if layout else ''} {usual}".split()
         free = [n for name in names for n in places.get(name, ())]
         free += [n for n in cut for name in names if name.startswith(keys[n])]
-        free = [n for n in free if n not in found.values()]
-        if free and field not in chosen:
+        free += _with_word(field, tuple(header))
+        free = [n for n in dict.fromkeys(free) if n not in found.values()]
+        if field in chosen or (field == "position" and found.keys() & {"lon", "lat"}):
+            continue
+        # Unreadable times are kept, for the message that shows them.
+        if free := [n for n in free if fits(field, n)] or (free if field == "time" else []):
             # Of "Time (local)" and "Time (UTC)", the second needs no question.
-            twins = [n for n in free if keys[n] == keys[free[0]]]
-            found[field] = max(twins, key=lambda n: "utc" in spelt[n])
+            twins = [n for n in free if keys[n] == keys[free[0]] or is_local_time(header[free[0]])]
+            found[field] = max(twins, key=lambda n: is_utc(header[n]))
     if "time" not in found and "time" not in chosen and "date" in found:
         found["time"] = found.pop("date")
     if "vessel" not in found and "vessel" not in chosen:
-        stand_ins = [
-            found.get("imo"),
-            found.get("name"),
-            keys.index("id") if "id" in keys else None,
-        ]
-        if (column := next((n for n in stand_ins if n is not None), None)) is not None:
-            found["vessel"] = column
+        stand_ins = [found.get("imo"), found.get("name"), *places.get("id", ())]
+        if usable := [n for n in stand_ins if n is not None and fits("vessel", n)]:
+            found["vessel"] = usable[0]
     return {field: found[field] for field in FIELDS if field in found}
 
 
-def looks_like_tracks(fields: Collection[str]) -> bool:
-    """Whether a table with these fields is meant as tracks, and not as a list of ships or ports."""
-    placed, moving = "lon" in fields or "lat" in fields, "sog" in fields
-    return ("time" in fields) + placed + moving >= 2
+@lru_cache(maxsize=256)
+def _with_word(field: str, header: tuple[str, ...]) -> list[int]:
+    if field not in _WORDS:
+        return []
+    spelt = (re.sub(r"[\W\d]+", " ", _words(_UNIT.sub("", name))) for name in header)
+    columns = [
+        n
+        for n, words in enumerate(spelt)
+        if [f for f, word in _WORDS.items() if word.search(words)] == [field]
+        and not _SOMETHING_ELSE.search(words)
+    ]
+    return columns if field == "time" or len(columns) == 1 else []
+
+
+def is_placed(fields: Collection[str]) -> bool:
+    return any(field in fields for field in ("lon", "lat", "position"))
+
+
+def looks_like_tracks(header: Sequence[str], chosen: Mapping[str, str | int]) -> bool:
+    """Whether a table is meant as tracks, and not as a list of ships or ports, or as results."""
+    fields, layout = recognise(header, chosen), layout_of(header)
+    is_result = layout is not None and not layout.holds_tracks and not chosen
+    return ("time" in fields) + is_placed(fields) + ("sog" in fields) >= 2 and not is_result
 
 
 def missing_field(fields: Collection[str]) -> str | None:
     """The first field that tracks need, and that is not among these."""
-    is_speed_log = "sog" in fields and "lon" not in fields and "lat" not in fields
-    needed = ["time"] if is_speed_log else ["time", "lon", "lat"]
+    is_speed_log = "sog" in fields and not is_placed(fields)
+    needed = ["time"] if is_speed_log or "position" in fields else ["time", "lon", "lat"]
     return next((field for field in needed if field not in fields), None)
 
 
-def objection(header: Sequence[str], chosen: Mapping[str, str | int]) -> WakelineError | None:
-    """Why a table with this header cannot be read as tracks."""
-    found = recognise(header, chosen)
+def objection(
+    header: Sequence[str], chosen: Mapping[str, str | int], found: Mapping[str, int]
+) -> WakelineError | None:
+    """Why a table with this header, in which these fields were found, is not read as tracks."""
+    if (layout := layout_of(header)) and not layout.holds_tracks and not chosen:
+        return NoTracksError(f"it holds {layout.name}, and no tracks. Open the file it came from.")
     listed = ", ".join(name.strip()[:30] for name in header[:12]) + " …" * (len(header) > 12)
     for field, choice in chosen.items():
         if field not in found and choice != "":

@@ -13,6 +13,7 @@ from charset_normalizer import from_bytes
 from wakeline.errors import AmbiguityError, NoTracksError, WakelineError
 from wakeline.plugin.contract import Sheet
 from wakeline.read.blocks import LONGEST_LINE, ahead, pieces_of, whole_lines
+from wakeline.read.columns import recognise
 from wakeline.read.header import MOST_COLUMNS, TITLE_ROWS, Header, find_header
 from wakeline.read.inputs import Input
 from wakeline.read.options import ReadOptions
@@ -25,6 +26,8 @@ _LAST_BYTES = 20_000
 _ARCHIVE_STARTS = (b"\x1f", b"x", b"(")  # of gzip, zlib and Zstandard
 # Likeliest first. A table of numbers has too few words to rank them by, or to tell more apart.
 _USUAL_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+# Almost any bytes fit these too, so one is taken only if it makes the header known.
+_ASIAN_ENCODINGS = ["gb18030", "cp949", "big5"]
 
 
 def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
@@ -41,7 +44,9 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
             )
         return ahead(_tables(_blocks(file, encoding), header))
 
-    yield Sheet(header.names, rows, "delimited text", header.row)
+    is_sure = options.encoding or not encoding or encoding.startswith("utf")
+    assumed = [] if is_sure else [f"the encoding {encoding}"]
+    yield Sheet(header.names, rows, "delimited text", header.row, assumed=assumed)
 
 
 def _encoding(file: Input) -> str | None:
@@ -49,8 +54,20 @@ def _encoding(file: Input) -> str | None:
         start = raw.read(_SAMPLE_BYTES)
         if line := raw.readline(LONGEST_LINE):
             start += line + b"\0" * (len(line) % 2)  # a UTF-16 line ends one byte later
-    fitting = from_bytes(start, cp_isolation=_USUAL_ENCODINGS, threshold=1)
-    return min((match.encoding for match in fitting), key=_USUAL_ENCODINGS.index, default=None)
+    known = [*_USUAL_ENCODINGS, *_ASIAN_ENCODINGS]
+    top = start[:LONGEST_LINE].splitlines()[:TITLE_ROWS]
+
+    def fields_named(encoding: str) -> int:
+        lines = (re.split(f"[{_SEPARATORS}]", line.decode(encoding, "replace")) for line in top)
+        return max((len(recognise(cells[:MOST_COLUMNS], {})) for cells in lines), default=0)
+
+    matches = from_bytes(start, cp_isolation=known, threshold=1)
+    fitting = sorted((e for m in matches for e in m.could_be_from_charset), key=known.index)
+    usual = next((encoding for encoding in fitting if encoding in _USUAL_ENCODINGS), None)
+    if usual in ("cp1252", None):
+        asian = (e for e in fitting if e in _ASIAN_ENCODINGS)
+        return next((e for e in asian if fields_named(e) > fields_named("cp1252")), usual)
+    return usual
 
 
 def _blocks(file: Input, encoding: str) -> Generator[bytes, None, None]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, about
 from wakeline.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def read(
     from wakeline.scale.scratch import Scratch
     from wakeline.scale.workers import connect
     from wakeline.tracks.filters import Filter
+    from wakeline.tracks.fleet import Fleet
     from wakeline.tracks.narrowing import narrow
 
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
@@ -57,9 +58,17 @@ def read(
         fleet = import_fleet(
             given, chosen, answers or {}, keep, registry, workers, Scratch(scratch), progress
         )
-    narrowed = narrow(fleet, keep.after_cleaning())
-    narrowed.report.filter = str(keep)
-    return narrowed
+    if keep.has_edges or keep.speed_kn or keep.clusters:  # the other limits take whole vessels
+        renumber = bool(keep.start or keep.end or keep.area) and not any(
+            source.gives_trips for source in fleet.report.sources
+        )
+        try:
+            narrowed = narrow(fleet, keep, renumber=renumber)
+        except WakelineError as error:
+            raise about(given[0], error) from None
+        fleet = Fleet.of(narrowed.load(), narrowed.report) if fleet.whole else narrowed
+    fleet.report.filter = str(keep)
+    return fleet
 
 
 def _of_project(given: list[Path], keep: Filter, chosen: ReadOptions, progress: Progress) -> Fleet:

@@ -48,7 +48,8 @@ def _groups(given: Iterable[Path]) -> Iterator[tuple[Path, list[Path], bool]]:
     """Each path, its files that no earlier path had, and whether it has others too."""
     seen: set[Path] = set()
     for path in given:
-        files = files_in(path)
+        with concerning(path):
+            files = files_in(path)
         unread = [file for file in files if file.resolve() not in seen]
         seen.update(file.resolve() for file in unread)
         yield path, unread, len(unread) < len(files)

@@ -25,12 +25,14 @@ from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.joining import join
 from wakeline.tracks.model import Tracks, TripRules
+from wakeline.tracks.overlaps import Overlaps, find_overlaps
 from wakeline.tracks.particulars import Register
-from wakeline.tracks.report import FILTERED
+from wakeline.tracks.report import FILTERED, ImportReport
 
 RUN_BYTES = 3e8
 PARTITION_ROWS = 1_500_000
 
+_NO_VESSELS = "it holds only aircraft, beacons or stations, and no vessels."
 _LEAST_PARTITION_ROWS = 100_000
 _PARTITIONS = 16  # at least, where there are rows enough, to keep every worker busy
 
@@ -53,12 +55,18 @@ def import_fleet(
     try:
         haul = haul_in(given, terms, room_bytes, workers, within(progress, 0, 0.6))
         haul.report.rules = TripRules(options.gap_min and 60 * options.gap_min, options.stop_kn)
+        overlaps = find_overlaps(haul.hold.each, haul.report.sources)
+        late_s = zip(haul.report.sources, overlaps.late_s, strict=False)
+        haul.report.clocks = {source.name: seconds for source, seconds in late_s if seconds}
         if haul.spilled:
-            fleet = _in_partitions(haul, terms, room_bytes, workers, within(progress, 0.6, 1))
+            fleet = _in_partitions(
+                haul, terms, overlaps, room_bytes, workers, within(progress, 0.6, 1)
+            )
         else:
-            fleet = _in_memory(haul, terms, within(progress, 0.6, 1))
+            fleet = _in_memory(haul, terms, overlaps, within(progress, 0.6, 1))
         if fleet is None:
-            raise WakelineError(f"{given[0]}: no usable fix passes the filter ({keep}). Widen it.")
+            cause = f"no usable fix passes the filter ({keep}). Widen it."
+            raise WakelineError(f"{given[0]}: {cause if keep else _NO_VESSELS}")
     except BaseException:
         scratch.remove()
         raise
@@ -70,21 +78,29 @@ def import_fleet(
     return fleet
 
 
-def _setup(haul: Haul, terms: Terms, words: pl.DataFrame) -> Setup:
+def _setup(haul: Haul, terms: Terms, overlaps: Overlaps, words: pl.DataFrame) -> Setup:
     rules, sources = haul.report.rules, tuple(haul.report.sources)
-    return Setup(rules, haul.register, terms.keep.ship_types, sources, numeric_columns(words))
+    return Setup(
+        rules, haul.register, terms.keep.ship_types, sources, numeric_columns(words), overlaps
+    )
 
 
-def _in_memory(haul: Haul, terms: Terms, progress: Progress) -> Fleet | None:
+def _in_memory(haul: Haul, terms: Terms, overlaps: Overlaps, progress: Progress) -> Fleet | None:
     rows = haul.hold.drained()
-    if not (assembled := assemble(rows, _setup(haul, terms, vocabulary(rows)), progress)):
+    assembled = assemble(rows, _setup(haul, terms, overlaps, vocabulary(rows)), progress)
+    if isinstance(assembled, ImportReport):
         return None
     fixes, share = assembled
     return Fleet.of(Tracks(fixes, *join([share], haul.report)), haul.report)
 
 
 def _in_partitions(
-    haul: Haul, terms: Terms, room_bytes: float, workers: Workers | None, progress: Progress
+    haul: Haul,
+    terms: Terms,
+    overlaps: Overlaps,
+    room_bytes: float,
+    workers: Workers | None,
+    progress: Progress,
 ) -> Fleet | None:
     hold, report, scratch = haul.hold, haul.report, terms.scratch
     if not hold.runs:
@@ -99,9 +115,18 @@ def _in_partitions(
         most_rows, workers = min(most_rows, int(room_bytes / row_bytes)), Threads(at_once)
     most_rows, text = max(most_rows, _LEAST_PARTITION_ROWS), "Cleaning and finding the trips"
     runs = merged(hold.runs, most_rows, scratch, hold.empty, workers, lambda _: progress(0, text))
-    shared = {"scratch": scratch, "empty": hold.empty, "setup": _setup(haul, terms, hold.words)}
+    shared = {
+        "scratch": scratch,
+        "empty": hold.empty,
+        "setup": _setup(haul, terms, overlaps, hold.words),
+    }
     answers = workers.map(_clean, plan(runs, most_rows), shared, lambda done: progress(done, text))
-    done = [answer for answer in answers if answer]
+    done = []
+    for answer in answers:
+        if isinstance(answer, ImportReport):
+            report.take_over(answer)
+        else:
+            done.append(answer)
     discard(runs, scratch)
     if not done:
         return None
@@ -114,10 +139,11 @@ def _in_partitions(
 
 def _clean(
     slices: Sequence[Slice], scratch: Scratch, empty: pl.DataFrame, setup: Setup
-) -> tuple[str, Share] | None:
+) -> tuple[str, Share] | ImportReport:
     """One partition's fixes go to a file. Only its tracks and trips go back."""
-    if not (assembled := assemble(gather(slices, scratch, empty), setup, silent)):
-        return None
+    assembled = assemble(gather(slices, scratch, empty), setup, silent)
+    if isinstance(assembled, ImportReport):
+        return assembled
     fixes, share = assembled
     share.report.set_aside(scratch)
     return scratch.write(fixes), share

@@ -1,5 +1,7 @@
 """The files behind a name that the user gave: itself, or all in a folder or an archive."""
 
+import glob
+import re
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -11,9 +13,18 @@ from typing import IO
 
 from wakeline.errors import WakelineError, about
 from wakeline.plugin.registry import Registry
-from wakeline.read.archives import DAMAGE, gunzipped, opened_member, opened_zip
+from wakeline.read.archives import (
+    CODECS,
+    DAMAGE,
+    decompressed,
+    opened_member,
+    opened_zip,
+    tar_to_zip,
+)
+from wakeline.run_record import exported_files
 
-ARCHIVES = (".zip", ".gz")
+_ZIPS = (".zip", ".kmz")
+ARCHIVES = (*_ZIPS, ".tar", *CODECS)
 
 _START_BYTES = 8192
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd")  # of a Shapefile
@@ -21,10 +32,11 @@ _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd")  # 
 
 @dataclass(frozen=True)
 class Input:
-    """One file, or one member of a zip, with any gzip taken off."""
+    """One file, or one member of a zip, with any compression taken off."""
 
     path: Path
-    gzipped: bool = False
+    codec: str = ""
+    """The ending that names its compression, if it has any."""
     archive: zipfile.ZipFile | None = None
     member: zipfile.ZipInfo | None = None
 
@@ -34,7 +46,7 @@ class Input:
 
     @property
     def name(self) -> str:
-        return Path(self.place).stem if self.gzipped else Path(self.place).name
+        return Path(self.place).stem if self.codec else Path(self.place).name
 
     @contextmanager
     def open(self, mode: str = "rb") -> Iterator[IO[bytes]]:
@@ -44,7 +56,9 @@ class Input:
                 shrunk = self.member.compress_size / max(self.member.file_size, 1)
             else:
                 stream, shrunk = stack.enter_context(self.path.open(mode)), 1
-            yield stack.enter_context(gunzipped(stream, shrunk)) if self.gzipped else stream
+            if self.codec:
+                stream = stack.enter_context(decompressed(stream, self.codec, shrunk))
+            yield stream
 
     def start(self) -> bytes:
         with self.open() as stream:
@@ -53,10 +67,10 @@ class Input:
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
         """A path for the libraries that need one. What is packed goes to a scratch folder."""
-        if not (self.gzipped or self.member):
+        if not (self.codec or self.member):
             yield self.path
             return
-        with TemporaryDirectory(prefix="wakeline-", ignore_cleanup_errors=True) as scratch:
+        with _scratch_folder() as scratch:
             for file in (self, *self._sidecars()):
                 with file.open() as stream, Path(scratch, file.name).open("wb") as copy:
                     shutil.copyfileobj(stream, copy)
@@ -67,7 +81,7 @@ class Input:
             names = {self.member.filename[:-4].lower() + suffix for suffix in _SIDECARS}
             for member in self.archive.infolist():
                 if member.filename.lower() in names:
-                    yield Input(self.path, False, self.archive, member)
+                    yield Input(self.path, "", self.archive, member)
 
 
 @contextmanager
@@ -87,26 +101,48 @@ def concerning(place: object) -> Iterator[None]:
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or those in a folder and the folders below it."""
-    if not path.is_dir():
+    """The file itself, or those in a folder and the folders below it, or those that a pattern
+    such as `*.csv` names, which Windows' shells leave to the program."""
+    if path.is_dir():
+        found = [p for p in path.rglob("*") if _is_data(p.relative_to(path).parts)]
+    elif path.exists() or not re.search("[*?]", str(path)):
         return [path]
-    return sorted(p for p in path.rglob("*") if _is_data(p.relative_to(path).parts) and p.is_file())
+    else:
+        pattern = str(path).replace("[", "[[]")
+        found = [f for p in glob.glob(pattern) for f in files_in(Path(p))]  # noqa: PTH207
+        if not found:
+            raise WakelineError("no file has such a name. Check it.")
+    exported = exported_files(found)
+    return sorted(file for file in found if file.is_file() and file not in exported)
 
 
 def inputs_of(path: Path, registry: Registry) -> Iterator[Input]:
     """A member can be read until the next is asked for."""
-    if path.suffix.lower() != ".zip" or registry.claimant(path.name):
-        yield Input(path, _is_gzipped(path.name, registry))
+    file = Input(path, _codec_of(path.name, registry))
+    is_tar = file.name.lower().endswith(".tar") or file.codec == ".tgz"
+    if not (is_tar or path.suffix.lower() in _ZIPS) or registry.claimant(path.name):
+        yield file
         return
-    with concerning(path), opened_zip(path) as archive:
+    with concerning(path), ExitStack() as stack:
+        zipped = path
+        if is_tar:
+            zipped = Path(stack.enter_context(_scratch_folder()), "members.zip")
+            with file.open() as stream:
+                tar_to_zip(stream, path.stat().st_size, zipped)
+        archive = stack.enter_context(opened_zip(zipped))
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.filename[-1:] != "/" and _is_data(PurePosixPath(member.filename).parts):
-                yield Input(path, _is_gzipped(member.filename, registry), archive, member)
+                yield Input(path, _codec_of(member.filename, registry), archive, member)
 
 
-def _is_gzipped(name: str, registry: Registry) -> bool:
+def _scratch_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="wakeline-", ignore_cleanup_errors=True)
+
+
+def _codec_of(name: str, registry: Registry) -> str:
     """A plugin that claims an ending such as `.radar.gz` unpacks such files itself."""
-    return name.lower().endswith(".gz") and not registry.claimant(name)
+    suffix = Path(name).suffix.lower()
+    return suffix if suffix in CODECS and not registry.claimant(name) else ""
 
 
 def _is_data(parts: tuple[str, ...]) -> bool:

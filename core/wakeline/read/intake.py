@@ -1,5 +1,6 @@
 """Taking in the rows of one file, filtered and screened as they come."""
 
+from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
@@ -16,10 +17,13 @@ from wakeline.read.blocks import ahead
 from wakeline.read.columns import looks_like_tracks, objection, recognise
 from wakeline.read.haul import Haul, Terms
 from wakeline.read.inputs import Input, concerning, inputs_of
+from wakeline.read.layouts import CONVERTED
+from wakeline.read.margin import needed_rows, reach_of
 from wakeline.read.options import OF_A_FILE
 from wakeline.read.parts import Part, parts_of
 from wakeline.read.table import batches
 from wakeline.threads import helpers
+from wakeline.tracks.dates import rows_by_day, with_days
 from wakeline.tracks.report import FILTERED, Source
 from wakeline.tracks.screening import screen, typed
 
@@ -49,7 +53,7 @@ class Intake:
         progress(0, f"Reading {file.name}")
         others: list[tuple[str, WakelineError]] = []
         terms = self.terms
-        parts = parts_of(file, terms.options, terms.answers, terms.keep, terms.registry)
+        parts = parts_of(file, terms.options, terms.answers, reach_of(terms.keep), terms.registry)
         while True:
             with concerning(file.place):
                 try:
@@ -66,7 +70,7 @@ class Intake:
         report, content = self.haul.report, part.content
         self._digest = self._digest or self._hashing.submit(sha256_of, part.file.path)
         number, before, rows_read, rows_kept = len(report.sources), report.dropped.copy(), 0, 0
-        stand_in, batch, gives_trips = None, None, False
+        stand_in, batch, gives_trips, days = None, None, False, Counter[int]()
         if isinstance(content, Sheet):
             content = ahead(batches(content, part.options))
         for batch in content:
@@ -76,7 +80,8 @@ class Intake:
             if "vessel" not in rows.columns:
                 stand_in = stand_in or self._stand_in(part)
                 rows = rows.with_columns(vessel=pl.lit(stand_in, pl.Categorical))
-            self._keep(rows := screen(self._filtered(typed(rows)), batch.wraps, report))
+            days += rows_by_day(rows := typed(rows))
+            self._keep(rows := screen(self._filtered(rows), batch.wraps, report))
             gives_trips |= "trip" in rows.columns and rows["trip"].count() > 0
             rows_kept += rows.height
             # A reader does not know how much is left, so the bar only ever nears its end.
@@ -84,14 +89,15 @@ class Intake:
         if batch is None or not rows_read:
             return NoTracksError("it has a header but no rows.")
         dropped = report.dropped - before
-        if not rows_kept and not dropped[FILTERED]:
+        if not rows_kept and not dropped[FILTERED] and dropped:
             reason, count = dropped.most_common(1)[0]
             hint = " Positions must be in degrees, or in a GIS file that names its CRS."
             raise WakelineError(
                 f"it has no usable rows ({reason}: {count:,}).{hint * ('valid position' in reason)}"
             )
         report.rows_read += rows_read
-        report.sources.append(_source(part, batch, self._digest.result(), stand_in, gives_trips))
+        source = _source(part, batch, self._digest.result(), stand_in, gives_trips)
+        report.sources.append(with_days(source, days))
         return None
 
     def _keep(self, rows: pl.DataFrame) -> None:
@@ -105,7 +111,7 @@ class Intake:
     def _filtered(self, rows: pl.DataFrame) -> pl.DataFrame:
         keep, register = self.terms.keep, self.haul.register
         register.note(rows, every_row=bool(keep.ship_types))
-        kept = register.possibly_of(keep.ship_types, keep.apply(rows))
+        kept = register.possibly_of(keep.ship_types, needed_rows(rows, keep))
         self.haul.report.dropped[FILTERED] += rows.height - kept.height
         return kept
 
@@ -137,12 +143,15 @@ def _source(
         batch.speed_unit_known,
         None if "vessel" in part.options.columns else stand_in,
         gives_trips,
+        list(batch.assumed),
+        batch.marks_stations,
+        batch.layout == CONVERTED,
     )
 
 
 def _other_than_tracks(part: Part) -> WakelineError | None:
     if not isinstance(sheet := part.content, Sheet):
         return None
-    if looks_like_tracks(recognise(sheet.header, part.options.columns)):
+    if looks_like_tracks(sheet.header, chosen := part.options.columns):
         return None
-    return objection(sheet.header, part.options.columns)
+    return objection(sheet.header, chosen, recognise(sheet.header, chosen))

@@ -1,10 +1,12 @@
 """What the GIS formats share: points in any CRS become a table's longitudes and latitudes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 import pyproj
 import shapely
+from numpy.typing import NDArray
 
 from wakeline.arrays import Floats
 from wakeline.errors import WakelineError
@@ -35,8 +37,25 @@ def point_sheet(
     return Sheet([*kept, "lon", "lat"], rows, kind, name=layer)
 
 
+def degrees_of_geometries(column: pl.Series) -> list[pl.Series]:
+    """From WKT, or from WKB as bytes or in hex. PostGIS adds the code of the CRS to either."""
+    if column.dtype != pl.Binary:
+        column = column.cast(pl.String).str.strip_chars().str.replace(r"^(\\x|0x)", "")
+    if column.dtype == pl.String and column.str.contains("(", literal=True).any():
+        texts = column.str.replace(r"(?i)^SRID=\d+;", "").to_numpy()
+        shapes = shapely.from_wkt(texts, on_invalid="ignore")
+        code = column.str.extract(r"(?i)^SRID=(\d{1,9});").cast(pl.Int64).max()
+    else:
+        shapes = shapely.from_wkb(column.to_numpy(), on_invalid="ignore")
+        code = int(shapely.get_srid(shapes).max(initial=0))
+    return _degrees(*_xy(shapes), code)
+
+
 def from_wkb(column: pl.Series) -> tuple[Floats, Floats]:
-    shapes = shapely.from_wkb(column.to_numpy(), on_invalid="ignore")
+    return _xy(shapely.from_wkb(column.to_numpy(), on_invalid="ignore"))
+
+
+def _xy(shapes: NDArray[Any]) -> tuple[Floats, Floats]:
     several = shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOINT
     single = several & (shapely.get_num_geometries(shapes) == 1)
     shapes[single] = shapely.get_geometry(shapes[single], 0)

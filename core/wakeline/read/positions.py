@@ -1,4 +1,4 @@
-"""A latitude or longitude that a table spreads over its header and the columns after it."""
+"""Positions as tables hold them: in one column, in two, or spread over several."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -11,6 +11,34 @@ from wakeline.read.columns import key_of, unit_of
 _SIGNS = {"lat": {"N": 1, "S": -1}, "lon": {"E": 1, "W": -1}}
 _SIDE_NAMES = re.compile(r"^(ns|ew|we|\d*)$|hem|dir|lat|lon")
 _SIDE_IN_UNIT = re.compile(r"[(\[](?:°|deg|degrees)? ?(s|w)(?:outh|est)?[)\]]")
+_WKT = r"(?i)^\s*(SRID=\d+;)?(MULTI)?POINT\s*Z?M?\s*\("
+_HEX_WKB = r"^(\\x|0x)?0[01][0-9A-Fa-f]{40,}$"
+_PAIR = r"^\W*?(?<first>-?\d+\.\d+)[,; ]+(?<second>-?\d+\.\d+)\W*$"
+
+
+def holds_points(column: pl.Series, key: str) -> bool:
+    """As WKT or WKB, or as two numbers under a header that gives their order."""
+    first = column.drop_nulls().head(20)
+    if first.dtype == pl.Binary:
+        return bool(first.bin.encode("hex").str.contains(_HEX_WKB).any())
+    form = _PAIR if _pair_order(key) else f"{_WKT}|{_HEX_WKB}"
+    return values.is_plain(first) and bool(first.cast(pl.String).str.contains(form).any())
+
+
+def _pair_order(key: str) -> list[str] | None:
+    if re.search("lat.*(lon|lng)", key):
+        return ["lat", "lon"]
+    return ["lon", "lat"] if re.search("(lon|lng).*lat", key) else None
+
+
+def points_in(column: pl.Series, name: str) -> dict[str, pl.Series]:
+    """`lon` and `lat`, from a column that holds both."""
+    if order := _pair_order(key_of(name)):
+        pair = column.cast(pl.String).str.extract_groups(_PAIR).struct.unnest()
+        return dict(zip(order, map(values.number, pair), strict=True))
+    from wakeline.read.points import degrees_of_geometries  # pyproj is slow to import
+
+    return {axis.name: axis for axis in degrees_of_geometries(column)}
 
 
 def coordinate(field: str, table: pl.DataFrame, header: Sequence[str], n: int) -> pl.Series:

@@ -1,6 +1,6 @@
 """A first look at a file, for a window that asks how to read it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,8 @@ from wakeline.errors import AmbiguityError, NoTracksError
 from wakeline.plugin.contract import Sheet
 from wakeline.plugin.registry import Registry
 from wakeline.read import values
-from wakeline.read.columns import layout_of, looks_like_tracks, recognise
+from wakeline.read.columns import layout_of, looks_like_tracks
+from wakeline.read.contents import fields_of
 from wakeline.read.inputs import concerning, files_in, inputs_of
 from wakeline.read.options import Answers, ReadOptions
 from wakeline.read.parts import Part, parts_of
@@ -30,6 +31,11 @@ class Preview:
     header: Sequence[str] = ()
     """Empty where the file is no table, and so has no columns to choose."""
     rows: Sequence[Sequence[str]] = field(default_factory=list)
+    sample: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    def fields(self, chosen: Mapping[str, str | int]) -> dict[str, int]:
+        """Each field's column, as reading with these choices would find it."""
+        return fields_of(self.header, chosen, self.sample)
 
 
 def preview(
@@ -42,9 +48,7 @@ def preview(
     """The table at `place`, or else the first that looks like tracks, or else the first."""
     first = None
     for seen in _previews(paths, options, answers, registry, place):
-        is_tracks = not seen.header or looks_like_tracks(
-            recognise(seen.header, seen.options.columns)
-        )
+        is_tracks = not seen.header or looks_like_tracks(seen.header, seen.options.columns)
         if seen.place == place if place else is_tracks:
             return seen
         first = first or seen
@@ -71,10 +75,12 @@ def _seen(part: Part) -> Preview:
     if not isinstance(sheet := part.content, Sheet):
         return Preview(part.place, part.options, layout=next(iter(sheet)).layout)
     rows: list[tuple[str, ...]] = []
+    sample = pl.DataFrame()
     with suppress(AmbiguityError):  # about the encoding: then there is only the header to show
-        top = next(iter(sheet.rows()), pl.DataFrame()).head(_ROWS)[:, : len(sheet.header)]
+        sample = next(iter(sheet.rows()), sample)
+        top = sample.head(_ROWS)[:, : len(sheet.header)]
         cells = [c.cast(pl.String) if values.is_plain(c) else c.clear(len(c)) for c in top]
         rows = [tuple(cell or "" for cell in row) for row in pl.DataFrame(cells).rows()]
     layout = layout_of(sheet.header)
     name = layout.name if layout else sheet.kind
-    return Preview(part.place, part.options, part.key, name, sheet.header, rows)
+    return Preview(part.place, part.options, part.key, name, sheet.header, rows, sample)

@@ -95,8 +95,8 @@ def shapes_in(path: Path, dimension: int | None = None) -> dict[Any, Any]:
 def _layers(path: Path) -> list[Any]:
     import geopandas
 
-    from wakeline.read.geojson import crs_of
     from wakeline.read.gis import kind_of
+    from wakeline.read.json import crs_of
 
     if kind_of(path):
         names = geopandas.list_layers(path).dropna()["name"]

@@ -1,5 +1,10 @@
 """Times as people and programs write them, to UTC."""
 
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import polars as pl
 
 from wakeline.errors import AmbiguityError
@@ -16,7 +21,8 @@ _STAMP = (
     r"[-/., ]+(?<c>\d{1,4})(?:[t_, ]+|\. | - | at )"
     r"(?<hour>\d{1,2})[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?|:)?"
     r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<utc>z|utc|gmt)?"
-    r" ?(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?)?(?: utc)?$"
+    r" ?(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?)?"
+    r"(?: (?<letters>[a-z]{2,5})| \(.*\))?$"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d)(?::?(\d\d))?(\D|$)"
 _COMMON_FORMS = [
@@ -26,7 +32,9 @@ _COMMON_FORMS = [
     for gap in "T "
 ]
 _EXCEL_1970 = 25569
-_EXCEL_DAYS = (32874, 73050)  # 1990 to 2100
+FIRST_DAY_COUNT = 32874
+_EXCEL_DAYS = (FIRST_DAY_COUNT, 73050)  # 1990 to 2100
+_OFFSET = r"(?:utc|gmt)? ?([+-]?)(\d+(?:\.\d+)?)(?::(\d\d))?(?::00)?"
 _LEAST_UNIX_S = 1e8
 _STOPWATCH = r"^(\d+):(\d\d):(\d\d(?:[.,]\d+)?)$"
 _LOG_START_US = 946_684_800 * 10**6  # a log that names no date is set on 1 January 2000
@@ -41,17 +49,55 @@ class Clock:
     """Reads one file's times, batch by batch, and remembers the date order that they show."""
 
     def __init__(
-        self, date_order: DateOrder | None, timezone: str | None, tick_s: float | None = None
+        self,
+        date_order: DateOrder | None,
+        timezone: str | None,
+        tick_s: float | None = None,
+        local_column: str = "",
     ) -> None:
-        """`tick_s` is given for a speed log, whose times may be a count with no date."""
+        """`tick_s` is given for a speed log, whose times may be a count with no date.
+
+        `local_column` is a header which says that the times are not in UTC.
+        """
         self.date_order = date_order
-        self._timezone = timezone or "UTC"
+        self._timezone = timezone
+        self._zone: str | timedelta | None = timezone
+        self._local = local_column and f"its column '{local_column}' is not in UTC."
         self._tick_s = tick_s
         self._undated: bool | None = None if tick_s else False
         self._last_s: float | None = None
+        self._ends: tuple[set[int], set[int]] = set(), set()
 
-    def read(self, column: pl.Series) -> pl.Series:
-        """UTC times, null where a value is no time."""
+    def read(self, column: pl.Series, zones: pl.Series | None = None) -> pl.Series:
+        """UTC times, null where a value is no time. `zones` names the zone of each."""
+        if zones is None:
+            return self._read(column)
+        zones = zones.forward_fill().backward_fill()
+        times = pl.Series(dtype=TIME).clear(len(column))
+        try:
+            for said in zones.unique(maintain_order=True):
+                self._zone = self._timezone if said is None else self._zone_named(said)
+                rows = zones.eq_missing(said).arg_true()
+                times.scatter(rows, self._read(column.gather(rows)))
+        finally:
+            self._zone = self._timezone
+        return times
+
+    def _zone_named(self, said: str) -> str | timedelta | None:
+        if offset := re.fullmatch(_OFFSET, said.lower()):
+            sign, count, minutes = offset[1], float(offset[2]), int(offset[3] or 0)
+            if re.fullmatch(r"[+-]\d{4}", said):
+                count, minutes = divmod(int(count), 100)
+            # Hours, minutes or seconds: no zone is more than 14 hours from UTC.
+            seconds = next((count * unit for unit in (3600, 60, 1) if count * unit <= 50_400), None)
+            if seconds is not None:
+                return timedelta(seconds=seconds, minutes=minutes) * (-1 if sign == "-" else 1)
+        with suppress(KeyError, ValueError, OSError):
+            return "UTC" if said.lower() in ("z", "utc", "gmt") else ZoneInfo(said).key
+        self._local = f"its times are in the zone '{said[:30]}', which is no full name of one."
+        return self._timezone
+
+    def _read(self, column: pl.Series) -> pl.Series:
         if isinstance(column.dtype, pl.Datetime):
             zoned = column if column.dtype.time_zone else self._zoned(column)
             return zoned.dt.convert_time_zone("UTC").cast(TIME)
@@ -86,8 +132,14 @@ class Clock:
         return clock
 
     def _zoned(self, local: pl.Series) -> pl.Series:
+        if isinstance(self._zone, timedelta):
+            return (local - self._zone).dt.replace_time_zone("UTC")
+        if self._local and not self._zone and local.count():
+            cure = "Name the zone, as in --timezone Europe/Oslo."
+            raise AmbiguityError(self._local, cure, "timezone")
         # The hour that a clock change repeats or skips has no one UTC time.
-        zoned = local.dt.replace_time_zone(self._timezone, ambiguous="null", non_existent="null")
+        zone = self._zone or "UTC"
+        zoned = local.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
         return zoned.dt.convert_time_zone("UTC")
 
     def _common(self, column: pl.Series) -> pl.Series | None:
@@ -130,7 +182,13 @@ class Clock:
         parts = spelt.str.extract_groups(_STAMP).struct.unnest().with_columns(spelt=spelt)
         a, b, c = (_whole(name) for name in "abc")
         year_first = pl.col("a").str.len_bytes().eq(4) & a.is_not_null()
-        self._settle_order(parts.filter(~year_first, a.is_not_null(), b.is_not_null()))
+        in_figures = ~year_first & a.is_not_null() & b.is_not_null()
+        all_short = in_figures & pl.col("a").str.len_bytes().eq(2) & (c < 100)
+        if self.date_order is None:
+            self._settle_year(parts.filter(in_figures), all_short)
+        if self.date_order == "ymd":
+            year_first |= all_short
+        self._settle_order(parts.filter(in_figures, ~year_first))
 
         named_month = pl.coalesce(
             pl.col(name).str.head(3).replace_strict(_MONTH_NUMBERS, default=None) for name in "ab"
@@ -155,12 +213,38 @@ class Clock:
         local += pl.duration(microseconds=micros.fill_null(0))
         ahead = _whole("zone_hours").fill_null(0) * 60 + _whole("zone_minutes").fill_null(0)
         ahead *= pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+        has_zone = pl.col("utc").is_not_null() | pl.col("sign").is_not_null()
         read = parts.select(
-            local=local,
-            utc=(local - pl.duration(minutes=ahead)).dt.replace_time_zone("UTC"),
-            has_zone=pl.col("utc").is_not_null() | pl.col("sign").is_not_null(),
+            local=pl.when(~has_zone).then(local),
+            utc=pl.when(has_zone).then(local - pl.duration(minutes=ahead)),
+            letters=pl.when(~has_zone).then("letters"),
         )
-        return read["utc"].zip_with(read["has_zone"], self._zoned(read["local"]))
+        if len(letters := read["letters"].drop_nulls()):
+            self._local = f"its times are in {letters[0].upper()}, and not in UTC."
+        return read["utc"].dt.replace_time_zone("UTC").fill_null(self._zoned(read["local"]))
+
+    def _settle_year(self, dates: pl.DataFrame, all_short: pl.Expr) -> None:
+        """In 24-03-14 the year may be first or last. In a log, it is the end that changes less."""
+        a, b, c = (_whole(name) for name in "abc")
+        next_year = datetime.now(UTC).year % 100 + 1
+        is_past = [(end <= next_year) | (end >= 70) for end in (a, c)]
+        may_lead = all_short & is_past[0] & b.is_between(1, 12) & c.is_between(1, 31)
+        if dates.is_empty() or not dates.select(may_lead.all()).item():
+            return
+        if not dates.select((is_past[1] & (a <= 31)).all()).item():
+            self.date_order = "ymd"
+            return
+        for seen, end in zip(self._ends, (a, c), strict=True):
+            seen.update(dates.select(end.unique()).to_series())
+        firsts, lasts = self._ends
+        if len(firsts) < len(lasts):
+            self.date_order = "ymd"
+        elif len(firsts) == len(lasts) and firsts != lasts:
+            raise DateOrderError(
+                f"in dates such as '{dates['spelt'].sort()[0]}' the year could be first or last.",
+                "Say which with --date-order ymd, dmy or mdy.",
+                "date_order",
+            )
 
     def _settle_order(self, dates: pl.DataFrame) -> None:
         """Take the order from dates such as 13/04, and refuse those that contradict it."""
@@ -180,7 +264,7 @@ class Clock:
             if len(proof):
                 self.date_order = order
         doubtful = dates.filter(a != b, a.is_between(1, 12), b.is_between(1, 12))["spelt"]
-        if self.date_order is None and len(doubtful):
+        if self.date_order in (None, "ymd") and len(doubtful):
             raise DateOrderError(
                 f"in dates such as '{doubtful.sort()[0]}' the day or the month could come first.",
                 "Say which with --date-order dmy or --date-order mdy.",

@@ -1,6 +1,6 @@
 """Numbers, positions and names as people write them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,10 @@ def text(column: pl.Series) -> pl.Series:
     return column.to_frame("value").select(cleaned).to_series()
 
 
-def category(column: pl.Series) -> pl.Series:
+def category(column: pl.Series, codes: Mapping[str, str] | None = None) -> pl.Series:
+    """`codes` gives words for some whole numbers."""
+    if codes:
+        return _respelt(column, lambda said: text(said).str.strip_suffix(".0").replace(codes))
     return _respelt(column, text)
 
 

@@ -1,5 +1,6 @@
 """Screened rows waiting to be assembled: in memory while there is room, and then in runs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from wakeline.scale.runs import Run, write_run
 from wakeline.scale.scratch import Scratch
 from wakeline.tracks.extras import stacked, vocabulary
+from wakeline.tracks.model import ROW_SCHEMA
 
 ROW_WORK_BYTES = 130
 """What assembling a row takes beside the row itself."""
@@ -44,6 +46,17 @@ class Hold:
             self.spill()
             self.runs += [replace(run, first_source=first_source) for run in other.runs]
             self._describe(other.empty, other.words)
+
+    def each(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """These columns of all the rows, a piece at a time. A speed log's positions are null."""
+        on_disk = (
+            self.scratch.scan(run.file).with_columns(pl.col("source") + run.first_source)
+            for run in self.runs
+        )
+        for rows in (*on_disk, *(piece.lazy() for piece in self.pieces)):
+            absent = set(columns) - set(rows.collect_schema())
+            nulls = (pl.lit(None, ROW_SCHEMA[name]).alias(name) for name in absent)
+            yield rows.with_columns(nulls).select(columns).collect()
 
     def drained(self, most_rows: float = float("inf")) -> pl.DataFrame:
         """The first pieces as one table, no longer held here."""

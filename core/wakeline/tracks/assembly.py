@@ -13,6 +13,7 @@ import polars.selectors as cs
 from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.progress import Progress
 from wakeline.threads import helpers
+from wakeline.tracks.dates import STRAY, repair_dates
 from wakeline.tracks.doubts import check_for_vessel_column, check_one_vessel
 from wakeline.tracks.extras import measurements, trip_attributes
 from wakeline.tracks.model import (
@@ -24,8 +25,10 @@ from wakeline.tracks.model import (
     period_of,
 )
 from wakeline.tracks.ordering import on_tracks
+from wakeline.tracks.overlaps import Overlaps, reconcile
 from wakeline.tracks.particulars import Register
-from wakeline.tracks.report import ImportReport, Source
+from wakeline.tracks.report import NOT_A_VESSEL, REPEATED, ImportReport, Source
+from wakeline.tracks.stations import station_rows
 from wakeline.tracks.survey import survey
 from wakeline.tracks.trips import trip_table
 
@@ -40,6 +43,7 @@ class Setup:
     sources: Sequence[Source]
     numeric: frozenset[str]
     """The files' other columns whose categories are numbers."""
+    overlaps: Overlaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +62,11 @@ class Share:
 
 def assemble(
     rows: pl.DataFrame, setup: Setup, progress: Progress
-) -> tuple[pl.DataFrame, Share] | None:
+) -> tuple[pl.DataFrame, Share] | ImportReport:
     """Sort, drop spikes and duplicates, cut trips, and fill in speed and course.
 
-    `rows` is emptied, so that a large file is never in memory twice.
+    `rows` is emptied, so that a large file is never in memory twice. If no row is good, there is
+    only the report.
     """
     progress(0.0, "Removing spikes and duplicates")
     register, sources, report = setup.register, setup.sources, ImportReport()
@@ -70,12 +75,19 @@ def assemble(
             setup.ship_types, pl.DataFrame([rows.drop_in_place(name) for name in rows.columns])
         )
     if rows.is_empty():
-        return None
+        return report
     for name in ROW_SCHEMA.keys() - {"track", *rows.columns}:
         absent = pl.select(pl.repeat(None, rows.height, dtype=ROW_SCHEMA[name]).alias(name))
         rows.hstack(absent, in_place=True)
     check_for_vessel_column(rows, sources)
-    rows = on_tracks(rows, np.array([s.gives_trips for s in sources]), report)
+    faults = {
+        STRAY: repair_dates(rows, sources, report),
+        NOT_A_VESSEL: station_rows(rows, sources),
+        REPEATED: reconcile(rows, sources, setup.overlaps),
+    }
+    rows = on_tracks(rows, np.array([s.gives_trips for s in sources]), faults, report)
+    if rows.is_empty():
+        return report
     check_one_vessel(rows, sources, report)
     extras = rows.select(cs.starts_with("extra:"))
     with helpers() as aside:
@@ -89,6 +101,9 @@ def assemble(
         coming_attributes = aside.submit(trip_attributes, extras, found.first, found.counts)
 
         progress(0.9, "Working out speeds and courses")
+        if len(found.stuck):
+            rows = rows.with_columns(rows["sog"].clone().scatter(found.stuck, None))
+            report.repaired["speed stuck at one value"] += len(found.stuck)
         fixes = rows.select(FIX_SCHEMA.names())
         for name, word in (("sog", "speed"), ("cog", "course")):
             fixes = fixes.with_columns(_filled(rows[name], found.derived))

@@ -69,23 +69,29 @@ def check_one_vessel(rows: pl.DataFrame, sources: Sequence[Source], report: Impo
 
 
 def tally_speeds(
-    source: Ints, sog: Floats, leg_s: Floats, leg_m: Floats, sources: Sequence[Source]
+    source: Ints,
+    sog: Floats,
+    leg_s: Floats,
+    leg_m: Floats,
+    trip_legs: Ints,
+    sources: Sequence[Source],
 ) -> Floats:
     """For each source of unknown unit, its legs under way that it calls too slow, right and too
     fast: their number, and the sum of the logarithms of said over sailed. Tallies add up.
 
-    `leg_s` is infinite from one track to the next.
+    Only the legs of trips count, since the scatter of a moored vessel's fixes is no way made.
     """
     unsure = np.array([not s.speed_unit_known for s in sources])
     tally = np.zeros((2, 3 * len(sources)))
-    for start in range(0, len(leg_m) if unsure.any() else 0, _LEGS_AT_ONCE):
-        legs, fixes = slice(start, start + _LEGS_AT_ONCE), slice(start, start + _LEGS_AT_ONCE + 1)
-        of, said_kn = source[fixes], (sog[fixes][:-1] + sog[fixes][1:]) / 2
-        judged = (of[:-1] == of[1:]) & unsure[of[1:]] & (leg_s[legs] <= _CLOSE_S) & (said_kn > 0)
-        judged &= leg_m[legs] > _UNDER_WAY_KN * KNOT_MS * leg_s[legs]
-        ratio = np.log(said_kn[judged] * KNOT_MS * leg_s[legs][judged] / leg_m[legs][judged])
+    for start in range(0, len(trip_legs) if unsure.any() else 0, _LEGS_AT_ONCE):
+        leg = trip_legs[start : start + _LEGS_AT_ONCE]
+        of, said_kn = source[leg], (sog[leg] + sog[leg + 1]) / 2
+        sailed_kn = leg_m[leg] / leg_s[leg] / KNOT_MS
+        judged = (of == source[leg + 1]) & unsure[of] & (leg_s[leg] <= _CLOSE_S) & (said_kn > 0)
+        judged &= sailed_kn > _UNDER_WAY_KN
+        ratio = np.log(said_kn[judged] / sailed_kn[judged])
         limit = np.log(_DOUBTFUL_RATIO)
-        bins = 3 * of[1:][judged].astype(np.int64) + (ratio >= -limit) + (ratio > limit)
+        bins = 3 * of[judged].astype(np.int64) + (ratio >= -limit) + (ratio > limit)
         tally += [np.bincount(bins, weights, tally.shape[1]) for weights in (None, ratio)]
     return tally.reshape(2, -1, 3)
 

@@ -66,11 +66,10 @@ class Filter:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def after_cleaning(self) -> "Filter":
-        """The limits that `apply` leaves, since only clean tracks can be held to them."""
-        return Filter(
-            outline=self.outline, speed_kn=self.speed_kn, clusters=self.clusters, run=self.run
-        )
+    @property
+    def has_edges(self) -> bool:
+        """Whether it ends somewhere in time or on the chart, so that a leg may lead out of it."""
+        return bool(self.start or self.end or self.area or self.outline)
 
     def apply(self, fixes: pl.DataFrame) -> pl.DataFrame:
         """The rows that pass. A limit on a column that the table lacks rules nothing out.

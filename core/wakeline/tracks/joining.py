@@ -32,6 +32,9 @@ def join(shares: Sequence[Share], report: ImportReport) -> tuple[pl.DataFrame, p
     for share in shares:
         report.take_over(share.report)
     report.vessels, report.trips = tracks["vessel"].n_unique(), trips.height
+    report.split = (
+        tracks["vessel"].filter(tracks["vessel"].is_duplicated()).unique().sort().to_list()
+    )
     report.interval_s = _usual_s(pl.concat(share.intervals for share in shares))
     return tracks, trips
 

@@ -17,7 +17,16 @@ from wakeline.geo.geodesy import (
     wrap_deg,
 )
 from wakeline.geo.shore import on_land
-from wakeline.tracks.model import RESUMED, SILENCE_S, Tracks, TripRules, seconds_of
+from wakeline.tracks.model import (
+    AFTER_GAP,
+    AT_EDGE,
+    RESUMED,
+    SILENCE_S,
+    STEP_S,
+    Tracks,
+    TripRules,
+    seconds_of,
+)
 from wakeline.tracks.segmentation import Log, find_gaps, find_stops
 
 STAY_S = 86_400.0
@@ -38,6 +47,10 @@ class Legs:
     stay_s: float = STAY_S
     bridges: pl.DataFrame | None = None
     """The spans of the whole fleet's bridged gaps."""
+
+    @property
+    def silence_s(self) -> float:
+        return self.rules.gap_s or SILENCE_S
 
     @cached_property
     def track(self) -> Ints:
@@ -68,6 +81,20 @@ class Legs:
         return np.diff(self.seconds)
 
     @cached_property
+    def step_s(self) -> Floats:
+        """The time between the two reports. A filter may have kept only a part of it."""
+        fixes = self.tracks.fixes
+        return self.tracks.column(STEP_S)[1:] if STEP_S in fixes.columns else self.leg_s
+
+    @cached_property
+    def cut(self) -> Flags:
+        """The legs that end at a filter's edge."""
+        if AT_EDGE not in self.tracks.fixes.columns:
+            return self._none()
+        at_edge = self.tracks.fixes[AT_EDGE].to_numpy()
+        return np.asarray(at_edge[:-1] | at_edge[1:])
+
+    @cached_property
     def leg_m(self) -> Floats:
         return legs_m(self.points)
 
@@ -84,7 +111,9 @@ class Legs:
 
     @cached_property
     def gap(self) -> Flags:
-        return find_gaps(self.leg_s, self.same_track, self.rules, self._metres)
+        if self.rules.gap_s is None and AFTER_GAP in self.tracks.fixes.columns:
+            return np.asarray(self.same_track & self.tracks.fixes[AFTER_GAP].to_numpy()[1:])
+        return find_gaps(self.step_s, self.same_track, self.rules, self._metres)
 
     @cached_property
     def sailed(self) -> Flags:
@@ -122,13 +151,13 @@ class Legs:
     @cached_property
     def estimated(self) -> Flags:
         """The known legs that are so long that the way between their fixes is an estimate."""
-        return self.bridged | self.sailed & (self.leg_s > SILENCE_S)
+        return self.bridged | self.sailed & (self.step_s > SILENCE_S)
 
     @cached_property
     def overland(self) -> Flags:
         """The long legs of a vessel that reports seldom which lead far over land. It went some
         other way, so nothing is counted along them."""
-        leg = np.flatnonzero(self.sailed & (self.leg_s > (self.rules.gap_s or SILENCE_S)))
+        leg = np.flatnonzero(self.sailed & (self.leg_s > self.silence_s))
         overland, (start, end) = self._none(), self.ends(leg)
         if len(leg):
             places = (start + part * (end - start) for part in np.arange(0.05, 1, 0.1))

@@ -31,11 +31,23 @@ ROW_SCHEMA = pl.Schema(
         "length": pl.Float32(),
         "source": pl.UInt32(),
         "row": pl.UInt32(),
+        "coarse": pl.Boolean(),
+        "outside": pl.Boolean(),
     }
 )
-"""The fields of a row between reading and assembly. `source` is its place in the report."""
+"""The fields of a row between reading and assembly. `source` is its place in the report. A row
+that is `outside` the filter is held because the tracks inside may depend on it."""
+
+# The columns that a filter adds to the fixes, so that the legs within it stay what they were.
 RESUMED = "after_filtered"
-"""A column of filtered fixes. It is true where the fix before was left out, which is no silence."""
+"""True where the way from the fix before was left out, which is no silence."""
+AFTER_GAP, STEP_S = "after_gap", "whole_step_s"
+"""Whether the unfiltered step that leads here was a gap, and how long it took."""
+AT_EDGE = "at_filter_edge"
+"""True for a position that was interpolated where a leg meets the filter's edge."""
+FILTER_COLUMNS = (RESUMED, AFTER_GAP, STEP_S, AT_EDGE)
+PLACE = "place_before_filter"
+"""While filtering: a row of the unfiltered fixes, with a fraction for a position on a leg."""
 PARTICULARS = ("name", "imo", "ship_type", "length")
 SPAN = ("track", "start", "end")
 """The columns by which a row of any table refers to a stretch of a track, ends included."""
@@ -166,7 +178,12 @@ def in_one_piece(pieces: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 
 def filled_columns(fixes: pl.DataFrame) -> frozenset[str]:
-    return frozenset(column.name for column in fixes if column.count()) - {RESUMED}
+    return frozenset(column.name for column in fixes if column.count()) - set(FILTER_COLUMNS)
+
+
+def reported(fixes: pl.DataFrame) -> pl.DataFrame:
+    """Without the positions that a filter interpolated."""
+    return fixes.filter(~pl.col(AT_EDGE)) if AT_EDGE in fixes.columns else fixes
 
 
 def period_of(fixes: pl.DataFrame) -> tuple[datetime, datetime]:

@@ -7,14 +7,29 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wakeline.arrays import Flags, Ints, covered, offsets_of, rows_of
+from wakeline.arrays import Flags, Ints, covered, offsets_of, rows_of, runs_of
 from wakeline.errors import WakelineError
 from wakeline.geo.geodesy import legs_m, to_space, wrap_deg
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet, Part
-from wakeline.tracks.model import RESUMED, TRIP_COLUMNS, Tracks, among, filled_columns, period_of
+from wakeline.tracks.model import (
+    AFTER_GAP,
+    AT_EDGE,
+    FILTER_COLUMNS,
+    PLACE,
+    RESUMED,
+    STEP_S,
+    TRIP_COLUMNS,
+    Tracks,
+    TripRules,
+    among,
+    filled_columns,
+    period_of,
+    reported,
+    seconds_of,
+)
 from wakeline.tracks.report import FILTERED
-from wakeline.tracks.trips import sailed_m, trip_table
+from wakeline.tracks.trips import sailed_m, trip_ids, trip_table
 
 
 def kept_fixes(tracks: Tracks, keep: Filter, spans: pl.DataFrame | None = None) -> Flags:
@@ -37,10 +52,9 @@ def kept_fixes(tracks: Tracks, keep: Filter, spans: pl.DataFrame | None = None) 
     if keep.outline:
         import shapely
 
-        lon, lat = np.array(keep.outline).T
-        lon = np.unwrap(lon, period=360)
-        x = wrap_deg(tracks.column("lon")[kept], (lon.min() + lon.max()) / 2)
-        outline = shapely.make_valid(shapely.Polygon(np.column_stack((lon, lat))))
+        from wakeline.tracks.clipping import middle_of, outline_of
+
+        x = wrap_deg(tracks.column("lon")[kept], middle_of(outline := outline_of(keep)))
         kept[kept] = shapely.intersects_xy(outline, x, tracks.column("lat")[kept])
     return kept
 
@@ -70,37 +84,81 @@ def stretches_of(kept: Flags, offsets: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class NarrowedPart:
-    """Some fixes of another part. It holds one bit for each, so that runs cost no copies."""
+class Excerpt:
+    """What a filter keeps of a part. It holds two bits for each fix, so runs cost no copies."""
 
+    kept: NDArray[np.uint8]
+    after_gap: NDArray[np.uint8]
+    edges: pl.DataFrame
+
+    @staticmethod
+    def of(tracks: Tracks, rules: TripRules, keep: Filter, spans: pl.DataFrame | None) -> "Excerpt":
+        # These import numba, which opening a project can do without.
+        from wakeline.tracks.clipping import edge_fixes
+        from wakeline.tracks.legs import Legs
+
+        legs, kept = Legs(tracks, rules), kept_fixes(tracks, keep, spans)
+        unbounded = replace(keep, start=None, end=None, area=None, outline=())
+        eligible = kept_fixes(tracks, unbounded, spans) if keep.has_edges else kept
+        edges = edge_fixes(legs, keep, kept, eligible)
+        return Excerpt(np.packbits(kept), np.packbits(np.append(False, legs.gap)), edges)
+
+    def taken_from(self, fixes: pl.DataFrame) -> pl.DataFrame:
+        """With the `FILTER_COLUMNS`, and each one's `PLACE` among the unfiltered fixes."""
+        kept, after_gap = (
+            np.unpackbits(bits, count=fixes.height).view(bool)
+            for bits in (self.kept, self.after_gap)
+        )
+        own = fixes.filter(kept).with_columns(pl.Series(PLACE, np.flatnonzero(kept), pl.Float64))
+        if self.edges.height:
+            own = pl.concat([own, self.edges], how="diagonal").sort(PLACE)
+        place = own[PLACE].to_numpy()
+        step = np.ceil(place).astype(np.int64)  # the row at which each one's step ends
+        resumed, seconds = np.append(False, place[:-1] < step[1:] - 1), seconds_of(fixes)
+        step_s = (seconds[step] - seconds[np.maximum(step - 1, 0)]).astype(np.float32)
+        if RESUMED in fixes.columns:  # filtered before
+            resumed |= fixes[RESUMED].to_numpy()[step]
+        return own.with_columns(
+            pl.Series(RESUMED, resumed[: own.height]),
+            pl.Series(AFTER_GAP, after_gap[step]),
+            fixes[STEP_S].gather(step) if STEP_S in fixes.columns else pl.Series(STEP_S, step_s),
+            pl.coalesce(pl.col(f"^{AT_EDGE}$"), False).alias(AT_EDGE),
+        ).select(*dict.fromkeys([*fixes.columns, *FILTER_COLUMNS]), PLACE)
+
+
+@dataclass(frozen=True, eq=False)
+class NarrowedPart:
     part: Part
-    bits: NDArray[np.uint8]
+    excerpt: Excerpt
     tracks: pl.DataFrame
     trips: pl.DataFrame
 
     def load(self) -> Tracks:
-        fixes = self.part.load().fixes
-        kept = np.unpackbits(self.bits, count=fixes.height).view(bool)
-        resumed = pl.Series(RESUMED, np.append(False, ~kept[:-1]))
-        if RESUMED in fixes.columns:
-            resumed |= fixes[RESUMED]
-        return Tracks(fixes.with_columns(resumed).filter(kept), self.tracks, self.trips)
+        fixes = self.excerpt.taken_from(self.part.load().fixes).drop(PLACE)
+        return Tracks(fixes, self.tracks, self.trips)
 
 
-def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fleet:
-    """The fixes that pass. A trip is cut where it leaves, and its later stretches get new ids."""
+def narrow(
+    fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None, renumber: bool = False
+) -> Fleet:
+    """The fixes that pass, and the parts of the legs that lie inside.
+
+    A trip is cut where it leaves. Its later stretches get new ids, or with `renumber` all do.
+    """
     if not keep:
         return fleet
     if keep.clusters and spans is None:
         raise WakelineError("Only a project has clusters to filter by. Give its .wakeline file.")
-    parts, columns, periods, count = [], set[str](), list[datetime](), 0
+    parts, columns, periods, count = list[NarrowedPart](), set[str](), list[datetime](), 0
     spare = fleet.trips["trip"].max() if fleet.trips["trip"].dtype.is_integer() else None
+    numbered = 0
     for part in fleet.parts:
         tracks = part.load()
-        kept = kept_fixes(tracks, keep, spans)
-        if not kept.any():
+        excerpt = Excerpt.of(tracks, fleet.rules, keep, spans)
+        if (fixes := excerpt.taken_from(tracks.fixes)).is_empty():
             continue
-        fixes, trips = tracks.fixes.filter(kept), _trips_within(tracks, kept)
+        trips = _trips_within(tracks, fixes)
+        fixes = fixes.drop(PLACE)
         again, nth = ~pl.col("trip").is_first_distinct(), pl.col("trip").cum_count().over("trip")
         if isinstance(spare, int):
             new = spare + again.cum_sum().cast(pl.Int64)
@@ -108,11 +166,14 @@ def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fle
         else:
             new = pl.format("{} (part {})", "trip", nth).cast(trips["trip"].dtype)
         trips = trips.with_columns(trip=pl.when(again).then(new).otherwise("trip"))
+        if renumber:
+            trips = trips.with_columns(trip=trip_ids(trips.with_columns(trip=None)) + numbered)
+            numbered += trips.height
         crafts = among(tracks.tracks, "track", fixes["track"].unique())
-        parts.append(NarrowedPart(part, np.packbits(kept), crafts, trips))
+        parts.append(NarrowedPart(part, excerpt, crafts, trips))
         columns |= filled_columns(fixes)
         periods += period_of(fixes)
-        count += fixes.height
+        count += reported(fixes).height
     if not parts:
         raise WakelineError(f"No fix passes the filter ({keep}). Widen it.")
     trips, crafts = pl.concat(p.trips for p in parts), pl.concat(p.tracks for p in parts)
@@ -123,6 +184,11 @@ def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fle
         dropped=before.dropped.copy(),
         vessels=crafts["vessel"].n_unique(),
         trips=trips.height,
+        split=crafts["vessel"]
+        .filter(crafts["vessel"].is_in(before.split))
+        .unique()
+        .sort()
+        .to_list(),
         period=(min(periods), max(periods)),
         filter="; ".join(dict.fromkeys(filter(None, (before.filter, str(keep))))),
     )
@@ -130,16 +196,20 @@ def narrow(fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None) -> Fle
     return Fleet(trips.rechunk(), crafts.rechunk(), tuple(parts), frozenset(columns), report)
 
 
-def _trips_within(tracks: Tracks, kept: Flags) -> pl.DataFrame:
-    """A row for each stretch of a trip that is left, under the trip's id."""
+def _trips_within(tracks: Tracks, fixes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each stretch of a trip that is left in `fixes`, under the trip's id."""
     trip_first, trip_counts = tracks.rows(tracks.trips)
-    rows = rows_of(trip_first, trip_counts)
-    first, counts, trip = stretches_of(kept[rows], offsets_of(trip_counts))
-    whole = counts == trip_counts[trip]
+    place = fixes[PLACE].to_numpy()
+    trip = np.searchsorted(trip_first, place, side="right") - 1
+    trip[place > np.append(trip_first + trip_counts - 1, -1)[trip]] = -1
+    runs = np.union1d(runs_of(trip), np.flatnonzero(fixes[RESUMED].to_numpy()))
+    first, counts = (values[trip[runs[:-1]] >= 0] for values in (runs[:-1], np.diff(runs)))
+    trip = trip[first]
+    whole = place[first + counts - 1] - place[first] == trip_counts[trip] - 1
     cut = ~whole & (counts > 1)
     trips: pl.DataFrame = tracks.trips[trip[whole]]
     if cut.any():
-        fixes = tracks.fixes[rows[rows_of(first[cut], counts[cut])]]
+        fixes = fixes[rows_of(first[cut], counts[cut])]
         leg_m = legs_m(to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy()))
         own = tracks.trips[trip[cut]]
         offsets = offsets_of(counts[cut])[:-1]

@@ -3,6 +3,7 @@
 The work is done on a few key columns. The others are moved once, at the end.
 """
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -12,27 +13,64 @@ from wakeline.arrays import Flags, Ints, owners_of, runs_of
 from wakeline.geo.geodesy import PIECE, to_space
 from wakeline.read.values import distinct, translated
 from wakeline.threads import on_threads
-from wakeline.tracks.crafts import DUPLICATE, FIRM, SPIKE, tell_crafts
+from wakeline.tracks.crafts import DUPLICATE, FIRM, JUMP, SPIKE, STALE, tell_crafts
 from wakeline.tracks.given_trips import lay_on_tracks
-from wakeline.tracks.model import seconds_of
-from wakeline.tracks.report import SPIKED, ImportReport
+from wakeline.tracks.model import SILENCE_S, seconds_of
+from wakeline.tracks.repeats import find_stale
+from wakeline.tracks.report import REPEATED, SPIKED, ImportReport
+
+_REASONS = {
+    SPIKE: SPIKED,
+    DUPLICATE: REPEATED,
+    JUMP: "jump away and back, as under jamming",
+    STALE: "stale position",
+}
+_COARSE = "rounded position among precise ones"
+_REUSED_IDS = r"^\d{1,6}$|(?i)target"
 
 
-def on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> pl.DataFrame:
+def on_tracks(
+    rows: pl.DataFrame, gives_trips: Flags, faults: Mapping[str, Ints], report: ImportReport
+) -> pl.DataFrame:
     """The good rows in order, with `track`, `group` and `given`. `rows` is emptied.
 
-    `gives_trips` has a value for each source.
+    `gives_trips` has a value for each source. `faults` are the rows to drop, by reason.
     """
-    keys = _on_tracks(rows, gives_trips, report)
-    rows.drop_in_place("row")
+    keys = _grouped(rows, gives_trips)
+    for reason, index in (*faults.items(), (_COARSE, _coarse_among_precise(keys, rows))):
+        if len(index):
+            is_bad = np.zeros(rows.height, bool)
+            is_bad[index] = True
+            is_bad = is_bad[keys["index"].to_numpy()]
+            report.drop(rows[keys["index"].filter(is_bad)].with_columns(reason=pl.lit(reason)))
+            keys = keys.filter(~is_bad)
+    if keys.is_empty():
+        return rows.clear()
+    keys = _on_tracks(keys, rows, bool(gives_trips.any()), report)
+    for name in {"row", "coarse", "outside", "trip_source"}.intersection(rows.columns):
+        rows.drop_in_place(name)
     return _moved(rows, keys.drop_in_place("index")).hstack(keys)
 
 
-def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> pl.DataFrame:
+def _coarse_among_precise(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
+    if not rows["coarse"].any():
+        return np.zeros(0, np.int64)
+    keys = keys.with_columns(rows["coarse"].gather(keys["index"]).fill_null(False))
+    precise = pl.when(~pl.col("coarse")).then(pl.col("group", "time"))
+    near = [
+        (other["group"] == keys["group"])
+        & ((other["time"] - keys["time"]).dt.total_seconds().abs() <= SILENCE_S / 2)
+        for other in (keys.select(precise.forward_fill()), keys.select(precise.backward_fill()))
+    ]
+    return keys.filter("coarse", near[0] | near[1])["index"].to_numpy()
+
+
+def _on_tracks(
+    keys: pl.DataFrame, rows: pl.DataFrame, any_given: bool, report: ImportReport
+) -> pl.DataFrame:
     """Each good row's `index` in `rows`, in the final order."""
-    keys = _grouped(rows, gives_trips)
     keys = keys.with_columns(craft=_crafts(keys, rows))
-    craft, any_given = pl.col("craft"), gives_trips.any()
+    craft = pl.col("craft")
     if any_given:  # a given trip is one craft, whatever its positions say
         instant = pl.col("group", "time")
         last_good = pl.when(craft >= 0).then(instant).forward_fill().shift()
@@ -41,7 +79,7 @@ def _on_tracks(rows: pl.DataFrame, gives_trips: Flags, report: ImportReport) -> 
     elif (craft_numbers := keys["craft"]).max():
         keys = keys.with_columns(craft_numbers.scatter(_clashes(keys), DUPLICATE))
     bad = keys.filter(craft < 0)
-    reasons = bad["craft"].replace_strict({SPIKE: SPIKED, DUPLICATE: "duplicate"})
+    reasons = bad["craft"].replace_strict(_REASONS, return_dtype=pl.String)
     report.drop(rows[bad["index"]].with_columns(reason=reasons))
 
     if any_given:
@@ -87,7 +125,10 @@ def _grouped(rows: pl.DataFrame, gives_trips: Flags) -> pl.DataFrame:
     keys = pl.DataFrame({"group": vessel_ranks(rows["vessel"]), "time": _joined(rows, "time")})
     if not gives_trips.any():
         return _sorted(keys).with_columns(vessel_rank="group", given=False)
-    trip, source = _joined(rows, "trip"), _joined(rows, "source")
+    trip, source = (
+        _joined(rows, "trip"),
+        _joined(rows, "trip_source" if "trip_source" in rows else "source"),
+    )
     in_file = _pair_ranks(_name_ranks(trip).fill_null(0), trip.is_not_null() * source)
     group = _pair_ranks(keys["group"], in_file)
     given = gives_trips[source.to_numpy()]
@@ -109,15 +150,19 @@ def _sorted(keys: pl.DataFrame) -> pl.DataFrame:
 
 def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
     groups, index = runs_of(keys["group"].to_numpy()), keys["index"].to_numpy()
-    lon, lat = (_joined(rows, name).to_numpy() for name in ("lon", "lat"))
+    lon, lat, sog, cog = (_joined(rows, name) for name in ("lon", "lat", "sog", "cog"))
+    vessels = _joined(rows, "vessel").gather(index[groups[:-1]]).cast(pl.String)
+    reused = vessels.str.contains(_REUSED_IDS).to_numpy()
 
     def tell(piece: tuple[int, int]) -> Ints:
         offsets = groups[piece[0] : piece[1] + 1]
         these = slice(offsets[0], offsets[-1])
         # Single precision is good to a few metres, and its sines are many times faster.
-        degrees = (np.nan_to_num(a.take(index[these]).astype(np.float32)) for a in (lon, lat))
-        points = to_space(*degrees).astype(np.float64)
-        return tell_crafts(offsets - offsets[0], seconds_of(keys[these]), points)
+        own = [column.gather(index[these]).to_numpy() for column in (lon, lat, sog, cog)]
+        points = to_space(*(np.nan_to_num(a.astype(np.float32)) for a in own[:2])).astype(float)
+        offsets, seconds = offsets - offsets[0], seconds_of(keys[these])
+        stale = find_stale(offsets, seconds, points, *own[2:]) & ~np.isnan(own[0])
+        return tell_crafts(offsets, seconds, points, stale, reused[piece[0] : piece[1]])
 
     return np.concatenate(on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))
 

@@ -1,7 +1,7 @@
 """The import report: what was read, and what was done to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,8 @@ from wakeline.wording import first_few
 FILTERED = "outside the filter"
 SPIKED = "position spike"
 NOT_A_VESSEL = "base station, buoy or aircraft"
+NO_POSITION = "not a position report"
+REPEATED = "duplicate"
 
 _LISTED = pl.Schema(
     {"source": pl.UInt32(), "row": pl.UInt32(), "reason": pl.Categorical()}
@@ -41,6 +43,14 @@ class Source:
     stand_in: str | None = None
     """The name given to its vessel, where no column that names one was found."""
     gives_trips: bool = False
+    assumed: list[str] = field(default_factory=list)
+    marks_stations: bool = False
+    is_converted: bool = False
+    """Whether `wakeline convert` wrote it."""
+    rollover_day: int | None = None
+    """Its dates before this day, counted from 1970, are 1,024 weeks behind."""
+    sound_days: list[int] | None = None
+    """The first and the last, if it has stray dates beyond them."""
 
     @property
     def name(self) -> str:
@@ -68,6 +78,10 @@ class ImportReport:
     fleet_list: tuple[Path, int] | None = None
     """The list, and how many of the vessels are on it."""
     rules: TripRules = field(default_factory=TripRules)
+    clocks: dict[str, int] = field(default_factory=dict)
+    """The seconds by which a file's times were set back, to agree with another file's."""
+    split: Sequence[str] = ()
+    """The vessels that have several tracks."""
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
     _set_aside: SetAside = field(default_factory=SetAside, repr=False, compare=False)
     listed_bytes: float = field(default=0, repr=False, compare=False)
@@ -79,7 +93,9 @@ class ImportReport:
         return [s.path for s in self.sources] + ([self.fleet_list[0]] if self.fleet_list else [])
 
     def drop(self, rows: pl.DataFrame) -> None:
-        """Count and list rows, each under its `reason`."""
+        """Count and list rows, each under its `reason`. Those outside the filter count as that."""
+        if "outside" in rows.columns:
+            rows = rows.filter(pl.col("outside").ne_missing(True))
         if rows.height:
             self.dropped.update(dict(rows["reason"].value_counts().iter_rows()))
             full = pl.concat(
@@ -153,18 +169,24 @@ class ImportReport:
         return ". ".join(f"{h}: {value}" for h, value in self._inputs() if h not in plain)
 
     def _inputs(self) -> Iterator[tuple[str, str]]:
-        alike: dict[tuple[str, str, str], list[str]] = {}
+        alike: dict[tuple[str, ...], list[str]] = {}
         for source in self.sources:
             used = ", ".join(
                 f if f == name else f"{f} = {name}" for f, name in source.columns.items()
             )
             said = ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in source.settings.items())
-            alike.setdefault((source.layout, used, said), []).append(source.name)
-        for (layout, used, said), names in alike.items():
+            about = source.layout, used, said, ", ".join(source.assumed)
+            alike.setdefault(about, []).append(source.name)
+        for (layout, *values), names in alike.items():
             yield "File" + "s" * (len(names) > 1), f"{first_few(names)} ({layout})"
-            yield from (
-                (h, value) for h, value in (("Columns", used), ("Read with", said)) if value
-            )
+            facts = zip(("Columns", "Read with", "Assumed"), values, strict=True)
+            yield from ((heading, value) for heading, value in facts if value)
+        for name, late_s in self.clocks.items():
+            lag = f"{late_s / 3600:.3g} h" if late_s >= 3600 else f"{late_s:,} s"
+            yield "Clock", f"{name} was set back {lag}, to agree with another file of its vessels"
+        if self.split:
+            why = "kept as several tracks, since no one craft could have sailed them"
+            yield "Split", f"{first_few(list(self.split))}: {why}"
         others: dict[str, list[str]] = {}
         for place, why in self.passed_over:
             others.setdefault(why, []).append(Path(place).name)

@@ -53,13 +53,17 @@ def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFram
     return rows
 
 
+def is_timed() -> pl.Expr:
+    return pl.col("time").is_between(_EARLIEST, _LATEST)
+
+
 def first_fault(faults: Mapping[str, pl.Expr | pl.Series]) -> pl.Expr:
     """For each row, the first of these reasons whose test is true."""
     return pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in faults.items())
 
 
 def _without_faults(rows: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
-    timed = pl.col("time").is_between(_EARLIEST, _LATEST)
+    timed = is_timed()
     needs = {"no readable time": timed, "no vessel": pl.col("vessel").is_not_null()}
     if "lon" in rows.columns:
         # Longitude 181 means "not available" with latitude 91, and 179 W with a real latitude.

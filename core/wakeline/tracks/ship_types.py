@@ -7,7 +7,7 @@ UNKNOWN = "unknown"
 # Codes from 1001 up are NOAA's, used until 2017. Code 57 is a pushboat in US waters.
 _CODES = {
     "fishing": (30, 1001, 1002),
-    "tug": (31, 32, 52, 57, 1025),
+    "tug": (31, 32, 52, 57, 1023, 1025),
     "sailing": (36,),
     "pleasure": (37, 1019),
     "high-speed": range(40, 50),
@@ -21,14 +21,15 @@ KINDS = (*(kind for kind in _CODES if kind != UNKNOWN), "other", UNKNOWN)
 _WORDS = {
     UNKNOWN: r"unknown|undefined|unspecified|not available",
     "high-speed": r"high.?speed|\bhsc\b",
-    "tanker": r"tanker|\bl[np]g\b",
-    "tug": r"\btug|\btow|push",
-    "fishing": r"fish|trawl",
-    "pilot": r"pilot",
-    "sailing": r"sail",
-    "pleasure": r"pleasure|yacht",
-    "passenger": r"passenger|ferry|cruise",
-    "cargo": r"cargo|container|bulk|carrier|reefer|ro-?ro",
+    "tanker": r"tanker|\bl[np]g\b|(gas|oil|crude|chemicals?|products?|bitumen) carrier|"
+    r"油船|油轮|유조|탱커",
+    "tug": r"\btug|\btow|push|拖船|拖轮|예선|예인",
+    "fishing": r"fish|trawl|渔|어선",
+    "pilot": r"pilot|引航|도선",
+    "sailing": r"sail|帆船",
+    "pleasure": r"pleasure|yacht|recreation|cabin|游艇|요트",
+    "passenger": r"passenger|ferry|cruise|ro.?pax|客|여객",
+    "cargo": r"cargo|container|bulk|carrier|reefer|ro.?ro|货|集装箱|화물",
 }
 
 
@@ -37,4 +38,5 @@ def ship_type(value: str) -> str:
     value = re.sub(r"^1[\s.,'’](?=\d{3})", "1", value)  # a spreadsheet's thousands mark
     if code := re.fullmatch(r"(\d{1,6})([.,]0*)?", value):
         return next((kind for kind, codes in _CODES.items() if int(code[1]) in codes), "other")
-    return next((kind for kind, words in _WORDS.items() if re.search(words, value, re.I)), "other")
+    said = value.replace("_", " ").lower()
+    return next((kind for kind, words in _WORDS.items() if re.search(words, said)), "other")

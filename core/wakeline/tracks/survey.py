@@ -13,7 +13,7 @@ from wakeline.threads import on_threads
 from wakeline.tracks.doubts import tally_speeds
 from wakeline.tracks.given_trips import given_ranges
 from wakeline.tracks.model import TripRules, seconds_of
-from wakeline.tracks.motion import derive_motion
+from wakeline.tracks.motion import derive_motion, stuck_speeds
 from wakeline.tracks.report import Source
 from wakeline.tracks.segmentation import Log, find_gaps, split_trips
 from wakeline.tracks.trips import sailed_m
@@ -30,6 +30,8 @@ class Survey:
     """Each trip's length."""
     derived: pl.DataFrame
     """`sog` and `cog` for each `row` that lacks either."""
+    stuck: Ints
+    """The rows whose reported speed is stuck. They are among those."""
     intervals: pl.DataFrame
     """The `count` of each number of `seconds` between two fixes of a track."""
     speeds: Floats
@@ -46,6 +48,7 @@ def survey(rows: pl.DataFrame, rules: TripRules, sources: Sequence[Source]) -> S
         np.concatenate([part.counts for part in parts]),
         np.concatenate([part.sailed_m for part in parts]),
         pl.concat(part.derived for part in parts),
+        np.concatenate([part.stuck for part in parts]),
         pl.concat(part.intervals for part in parts),
         np.sum([part.speeds for part in parts], axis=0),
     )
@@ -73,10 +76,14 @@ def _survey(
     # The step from one given trip to the next need not have been sailed; one within it was.
     in_trip = rows["trip"].is_not_null().to_numpy()
     joined = ~(in_trip[:-1] & in_trip[1:])
-    joined[rows_of(first, counts - 1)] = True
+    joined[trip_legs := rows_of(first, counts - 1)] = True
     joined &= unbroken
-    wanted = np.flatnonzero((rows["sog"].is_null() | rows["cog"].is_null()).to_numpy())
-    speed_kn, course = derive_motion(same_track, joined, seconds, points, wanted)
+    speeds = tally_speeds(rows["source"].to_numpy(), sog, leg_s, leg_m, trip_legs, sources)
+    if len(stuck := stuck_speeds(leg_s, leg_m, points, sog)):
+        sog = sog.copy()
+        sog[stuck] = np.nan
+    wanted = np.flatnonzero(np.isnan(sog) | rows["cog"].is_null().to_numpy())
+    speed_kn, course = derive_motion(same_track, joined, seconds, points, sog, wanted)
     derived = {"row": (start + wanted).astype(np.uint32), "sog": speed_kn, "cog": course}
 
     steps_s, steps = np.unique(leg_s[same_track].round(2), return_counts=True)
@@ -85,8 +92,9 @@ def _survey(
         counts,
         sailed_m(leg_m, first, counts),
         pl.DataFrame(derived, nan_to_null=True),
+        start + stuck,
         pl.DataFrame({"seconds": steps_s, "count": steps}),
-        tally_speeds(rows["source"].to_numpy(), sog, leg_s, leg_m, sources),
+        speeds,
     )
 
 

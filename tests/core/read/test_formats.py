@@ -19,7 +19,7 @@ JUNK = [b"", b'"', b",", b"\n", b"\0", b"9e99", b"-", b"*", b"\\", b"<", b"{", b
 
 voyages = st.builds(
     voyage,
-    mmsi=st.integers(1_000_000, 799_999_999),
+    mmsi=st.integers(1_000_000, 799_999_999).filter(lambda n: n // 10**6 != 111),  # no aircraft
     origin=st.tuples(st.floats(-180, 180), st.floats(0.01, 80) | st.floats(-80, -0.01)),
     start=st.integers(10**9, 2 * 10**9).map(lambda s: datetime.fromtimestamp(s, UTC)),
     fixes=st.integers(3, 12),

@@ -72,7 +72,9 @@ def test_only_noaas_negative_speeds_are_large_ones(read):
     noaa, other = (
         read(text(f"MMSI,{time},LAT,LON,SOG", form)) for time in ("BaseDateTime", "Time")
     )
-    assert noaa.load().fixes["sog"][0] == 60
+    assert noaa.report.repaired["negative speed"] == noaa.report.rows_read
+    two_rows = text("MMSI,BaseDateTime,LAT,LON,SOG", form).splitlines(keepends=True)[:3]
+    assert read("".join(two_rows)).load().fixes["sog"][0] == 60
     assert other.load().fixes["sog"][0] == pytest.approx(9.7, abs=0.05)
 
 

@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wakeline
-from tests.simulated import GEOD, START, along, passages, place, track
+from tests.simulated import START, along, passages, place, track
 from wakeline import Filter, Fleet, WakelineError
 from wakeline.arrays import offsets_of
 from wakeline.tracks.filter_text import parse_clusters, parse_speeds
 from wakeline.tracks.filters import spell_clusters
+from wakeline.tracks.model import reported
 from wakeline.tracks.narrowing import narrow, stretches_of
 
 THERE_AND_BACK = along([(0, 0), (6000, 0), (0, 200)], 41)
@@ -51,13 +52,15 @@ def test_the_fixes_left_are_those_that_pass(harbour, begin, minutes, least_kn, e
         and row["sog"] >= least_kn
         and area.intersects(shapely.Point(row["lon"], row["lat"]))
     ]
-    if not expected:
-        with pytest.raises(WakelineError, match="No fix passes"):
-            narrow(harbour, keep)
+    try:
+        fleet = narrow(Fleet.of(harbour.load(), harbour.report, part_fixes=300), keep)
+    except WakelineError:
+        assert not expected
         return
-    fleet = narrow(Fleet.of(harbour.load(), harbour.report, part_fixes=300), keep)
     left = fleet.load()
-    assert left.fixes.select("track", "time").rows() == expected
+    assert reported(left.fixes).select("track", "time").rows() == expected
+    assert left.fixes["time"].is_between(keep.start, keep.end).all()
+    assert shapely.intersects_xy(area.buffer(1e-9), left.fixes["lon", "lat"].to_numpy()).all()
     assert left.rows(fleet.trips)[1].tolist() == fleet.trips["fixes"].to_list()
     assert fleet.trips["trip"].is_unique().all()
     assert fleet.report.rows_read == len(expected) + fleet.report.dropped.total()
@@ -70,11 +73,10 @@ def test_a_trip_that_leaves_and_returns_is_two_trips(read, origin, trip, later):
     corners = outline([(-100, -500), (2000, -500), (2000, 500), (-100, 500)], origin)
     left = narrow(fleet, Filter(outline=corners))
     assert left.trips.select("trip", "fixes", "label").rows() == [
-        (trip, 7, "ferry"),
-        (later, 7, "ferry"),
+        (trip, 8, "ferry"),
+        (later, 8, "ferry"),
     ]
-    sailed_nm = GEOD.line_length(*place(THERE_AND_BACK[:7], origin)) / 1852
-    assert left.trips["length_nm"][0] == pytest.approx(sailed_nm, abs=0.001)
+    assert left.trips["length_nm"].to_list() == pytest.approx([2000 / 1852] * 2, abs=0.002)
 
 
 def test_vessels_and_types_keep_whole_trips(read):

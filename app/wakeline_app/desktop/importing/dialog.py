@@ -109,6 +109,7 @@ class ImportDialog(QDialog):
             option, _, field = trouble.option.partition(".")
             cure = f"Choose the column for {TITLES[field]}." if field else _CURES.get(option, "")
             text = f"{trouble.cause} {cure}"
+            self.file_page.asked = field
             self.pages.setCurrentWidget(self.file_page)
             if box := self.file_page.columns.get(field) or self.file_page.spelling.get(option):
                 box.setFocus()

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wakeline.read.columns import is_numbered, recognise
+from wakeline.read.columns import is_numbered
 from wakeline.read.preview import Preview
 from wakeline_app.desktop.widgets import make_searchable, narrow_choice
 
@@ -28,6 +28,8 @@ TITLES = {
     "name": "Name",
     "ship_type": "Ship type",
     "date": "Date, if apart",
+    "zone": "Time zone, if apart",
+    "position": "Point, as WKT",
     "trip": "Trip",
     "heading": "Heading",
     "draught": "Draught",
@@ -38,7 +40,11 @@ TITLES = {
     "label": "Known class",
 }
 _AUTOMATIC = "As the file shows"
-_DATE_ORDERS = {"dmy": "Day first: 31/12/2024", "mdy": "Month first: 12/31/2024"}
+_DATE_ORDERS = {
+    "dmy": "Day first: 31/12/2024",
+    "mdy": "Month first: 12/31/2024",
+    "ymd": "Year first: 24-12-31",
+}
 _SPEED_UNITS = {"kn": "Knots", "m/s": "m/s", "km/h": "km/h", "mph": "mph", "0.1kn": "Knots × 10"}
 _ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",
@@ -62,7 +68,9 @@ class FilePage(QWidget):
 
     def __init__(self, seen: Preview) -> None:
         super().__init__()
-        self._header = seen.header
+        self._seen = seen
+        self.asked = ""
+        """The field that the user is asked about."""
         zones = {zone: zone for zone in sorted(available_timezones())}
         options = seen.options
         self.spelling = {
@@ -72,7 +80,7 @@ class FilePage(QWidget):
             "encoding": _choice(_AUTOMATIC, _ENCODINGS, options.encoding),
         }
         make_searchable(self.spelling["timezone"])
-        found = recognise(seen.header, options.columns)
+        found = seen.fields(options.columns)
         self.columns = {}
         for field in TITLES:
             names = dict.fromkeys(range(1, len(seen.header) + 1), "")
@@ -102,9 +110,14 @@ class FilePage(QWidget):
         return {f: box.currentIndex() - 1 for f, box in self.columns.items() if box.currentIndex()}
 
     def answer(self) -> dict[str, Any]:
-        """Reading options, with only those columns named that would not be recognised."""
+        """Reading options, with only those columns named that would not be recognised.
+
+        The column that was asked about is always named, since "as it is" is an answer too.
+        """
         wanted, chosen = self.found(), dict[str, str | int]()
-        while (got := recognise(self._header, chosen)) != wanted:
+        for field in {self.asked, *self._seen.options.columns} & {"lon", "vessel"}:
+            chosen[field] = wanted[field] + 1 if field in wanted else ""
+        while (got := self._seen.fields(chosen)) != wanted:
             differing = (field for field in TITLES if got.get(field) != wanted.get(field))
             chosen |= {field: wanted[field] + 1 if field in wanted else "" for field in differing}
         said = {name: box.currentData() for name, box in self.spelling.items()}

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from wakeline.read.nmea.payloads import HEAD_CHARS, Payloads, with_whole_payloads
-from wakeline.read.nmea.sentences import DAMAGED, NO_POSITION
+from wakeline.read.nmea.sentences import DAMAGED
 from wakeline.read.values import category, identifier
-from wakeline.tracks.report import NOT_A_VESSEL
+from wakeline.tracks.report import NO_POSITION, NOT_A_VESSEL
 from wakeline.tracks.screening import first_fault
 
 Bits = dict[str, tuple[int, int]]
@@ -80,6 +80,7 @@ def decode(lines: pl.DataFrame) -> pl.DataFrame:
         *pl.DataFrame(numbers, nan_to_null=True),
         **words,
         vessel=identifier(pl.Series(mmsi).replace(0, None), is_mmsi=True),
+        coarse=pl.Series(kinds == 27),
         own=pl.col("kind") == "VDO",
         fault=pl.col("fault").fill_null(first_fault(faults)),
     )

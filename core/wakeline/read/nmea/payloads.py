@@ -7,12 +7,14 @@ import polars as pl
 from numba import njit
 
 from wakeline.arrays import Ints, offsets_of
-from wakeline.read.nmea.sentences import DAMAGED, NO_POSITION
+from wakeline.read.nmea.sentences import DAMAGED
+from wakeline.tracks.report import NO_POSITION
 from wakeline.tracks.screening import first_fault
 
 HEAD_CHARS = 7  # which hold the type and the MMSI
 
 _MOST_PARTS = 4  # of the messages that are read
+_STATION = r"(?:[\\,]s:|\*\w\w,(?:.*,)?[rb])([^,*]+)"  # in a tag block, or after the checksum
 _ARMOUR = r"^[0-W`-w]+$"
 _SIX_BITS = np.zeros(256, np.int64)
 _SIX_BITS[[*range(48, 88), *range(96, 120)]] = range(64)
@@ -33,7 +35,14 @@ def with_whole_payloads(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _joined(lines: pl.DataFrame) -> pl.DataFrame:
     """Parts follow one another under one id, but other messages may come between them."""
-    key, part = ("parts", "id", "channel", "group"), pl.col("part")
+    key, part = ["parts", "id", "channel", "group", "station"], pl.col("part")
+    station = pl.col("text").str.extract(_STATION)
+    lines = lines.with_columns(station=pl.when(station.is_not_null().all()).then(station))
+    # Stations that are not named may use one id at once, and then their parts come in turn.
+    opens = (part == 1) & part.shift().over(key).ne_missing(1)
+    lines = lines.with_columns(opens=opens).with_columns(pl.col("opens").cum_sum().over(key))
+    lines = lines.with_columns(turn=part.cum_count(reverse=True).over(*key, "opens", "part"))
+    key += ["opens", "turn"]
     payload, time, complete = pl.col("payload"), pl.col("time"), part <= _MOST_PARTS
     for back in range(1, _MOST_PARTS):
         earlier = pl.col("part", "payload", "time").shift(back).over(key)

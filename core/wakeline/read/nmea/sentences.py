@@ -8,7 +8,6 @@ from wakeline.read.nmea.scanning import checksums, commas, line_ranges, tag_time
 from wakeline.tracks.screening import first_fault
 
 DAMAGED = "damaged sentence"
-NO_POSITION = "not a position report"
 
 _AIS_FIELDS = ("parts", "part", "id", "channel", "payload")
 _START = r"[!$][A-Z-][A-Z0-9-]{3,5},"

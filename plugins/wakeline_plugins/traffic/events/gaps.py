@@ -40,7 +40,7 @@ def silences_of(legs: Legs, params: EventParameters) -> pl.DataFrame:
     leg_kn = np.pad(
         np.where(legs.same_track & ~silent, legs.leg_kn, np.nan), 1, constant_values=np.nan
     )
-    leg, course = np.flatnonzero(silent), np.nan_to_num(legs.tracks.column("cog"))
+    leg, course = np.flatnonzero(silent & ~legs.cut), np.nan_to_num(legs.tracks.column("cog"))
     intervals = pl.DataFrame({"track": legs.track[1:], "usual_s": legs.leg_s}).filter(
         legs.same_track
     )
