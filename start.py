@@ -13,17 +13,31 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
+DEEPEST_ROOT = 66  # torch holds a path of 167 characters, and Windows allows 260
+if os.name == "nt" and len(str(ROOT)) > DEEPEST_ROOT and not VENV.exists():
+    ROOT_ID = hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:6]
+    VENV = Path(os.environ["LOCALAPPDATA"], "Wakeline", ROOT_ID)
 PYTHON = VENV / "Scripts" / "python.exe" if os.name == "nt" else VENV / "bin" / "python"
+CONSTRAINED = ("-c", "constraints.txt")  # relative, since uv would part a path at its spaces
 OLDEST, NEWEST = (3, 11), (3, 13)
 WITHOUT_QT = ("run", "info", "convert", "plugins", "-h", "--help", "--version")
 SIDE_BY_SIDE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]  # for all the tests
+VISUAL_C_LIBRARIES = (
+    "msvcp140.dll",
+    "msvcp140_atomic_wait.dll",
+    "vcruntime140_1.dll",
+    "vcomp140.dll",
+)
 
 INSTALLERS = {
     "apt-get": ["install", "-y", "--no-install-recommends"],
@@ -60,11 +74,32 @@ def check_python(version: tuple[int, int]) -> None:
         )
 
 
+def check_system() -> None:
+    """Say what is missing, where the installation would otherwise fail with a wrong cause."""
+
+    def older(version: str, least: tuple[int, ...]) -> bool:
+        numbers = tuple(int(part) for part in version.split(".")[:2] if part.isdecimal())
+        return bool(numbers) and numbers < least
+
+    library, version = platform.libc_ver()
+    if library == "glibc" and older(version, (2, 34)):
+        sys.exit(f"Wakeline needs glibc 2.34, as in Ubuntu 22.04, and this system has {version}.")
+    macos, _, processor = platform.mac_ver()
+    if macos and (older(macos, (14,)) or processor != "arm64"):
+        sys.exit("Wakeline needs macOS 14 or later, on Apple Silicon, and a Python built for that.")
+    if os.name == "nt" and missing_libraries(VISUAL_C_LIBRARIES):
+        sys.exit(
+            "Wakeline needs the Microsoft Visual C++ Redistributable (x64). Install it with\n\n"
+            "  winget install Microsoft.VCRedist.2015+.x64\n\n"
+            "or from Microsoft's web site, and start again."
+        )
+
+
 def succeeds(*command: str | Path, quiet: bool = False) -> bool:
     """Run a set-up step. Its output goes to stderr, which leaves stdout to Wakeline."""
     output = subprocess.DEVNULL if quiet else sys.stderr
     try:
-        return subprocess.call([str(part) for part in command], stdout=output, stderr=output) == 0
+        return subprocess.call(list(map(str, command)), stdout=output, stderr=output, cwd=ROOT) == 0
     except OSError:
         return False
 
@@ -78,6 +113,7 @@ def install(*extras: str) -> None:
     if fingerprint in done and set(extras) <= set(done):
         return
 
+    check_system()
     print(
         f"Installing Wakeline in {VENV}. This takes some minutes, once.",
         file=sys.stderr,
@@ -87,16 +123,55 @@ def install(*extras: str) -> None:
         sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt-get install python3-venv")
     extras = tuple(sorted({*extras, *done[1:]}))
     project = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
-    if not succeeds(PYTHON, "-m", "pip", "install", "-c", ROOT / "constraints.txt", "-e", project):
+    install_torch()
+    if not succeeds(PYTHON, "-m", "pip", "install", *CONSTRAINED, "-e", project):
         sys.exit("The installation failed; see above. It needs the internet, and some GB of disk.")
     # One run indexes the land and compiles the kernels, so that the first window need not wait.
     succeeds(PYTHON, "-P", "-c", "import wakeline as w; w.run('gbwtc', w.read(w.SAMPLE))")
     stamp.write_text(" ".join([fingerprint, *extras]))
+    write_launcher()
 
 
-def missing_qt_libraries() -> list[str]:
+def install_torch() -> None:
+    """The build that suits this machine's GPU, or the small one where it has none.
+
+    If that cannot be fetched, pip takes the usual build with the rest.
+    """
+    has_torch = succeeds(PYTHON, "-m", "pip", "show", "torch", quiet=True)
+    if sys.platform == "darwin" or has_torch:
+        return
+    uv = PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON, "--torch-backend=auto"
+    if not (
+        succeeds(PYTHON, "-m", "pip", "install", *CONSTRAINED, "uv")
+        and succeeds(*uv, *CONSTRAINED, "torch")
+    ):
+        print(
+            "No torch for this machine could be fetched, so the usual one is taken.",
+            file=sys.stderr,
+        )
+
+
+def write_launcher() -> None:
+    """A file beside this one that opens the desktop on a double click."""
+    if os.name == "nt":
+        # By variables, since a batch file cannot hold every letter that a folder's name can.
+        home = "%~dp0.venv" if VENV.parent == ROOT else f"%LOCALAPPDATA%\\Wakeline\\{VENV.name}"
+        name, text = (
+            "Wakeline.cmd",
+            f'@start "" "{home}\\Scripts\\pythonw.exe" -P -m wakeline_app %*\n',
+        )
+    else:
+        name = "Wakeline.command" if sys.platform == "darwin" else "Wakeline.sh"
+        text = '#!/bin/sh\nexec "$(dirname "$0")/.venv/bin/python" -P -m wakeline_app "$@"\n'
+    with suppress(OSError):  # the folder may be read-only
+        (ROOT / name).write_text(text)
+        (ROOT / name).chmod(0o755)
+        print(f"From now on, a double click on {ROOT / name} starts Wakeline.", file=sys.stderr)
+
+
+def missing_libraries(libraries: Iterable[str]) -> list[str]:
     missing = []
-    for library in QT_LIBRARIES:
+    for library in libraries:
         try:
             ctypes.CDLL(library)
         except OSError:
@@ -106,7 +181,7 @@ def missing_qt_libraries() -> list[str]:
 
 def provide_qt_libraries() -> None:
     """Install what Qt lacks where that needs no password, and otherwise say how."""
-    missing = missing_qt_libraries()
+    missing = missing_libraries(QT_LIBRARIES)
     if not missing:
         return
     tool = next((name for name in INSTALLERS if shutil.which(name)), None)

@@ -23,7 +23,8 @@ def commands(monkeypatch, tmp_path):
     monkeypatch.setattr(start, "succeeds", succeeds)
     monkeypatch.setattr(start, "VENV", tmp_path)
     monkeypatch.setattr(start, "PYTHON", tmp_path / "python")
-    monkeypatch.setattr(start, "missing_qt_libraries", lambda: ["libxcb-cursor.so.0"])
+    monkeypatch.setattr(start, "missing_libraries", lambda names: {"libxcb-cursor.so.0"} & {*names})
+    monkeypatch.setattr(start, "write_launcher", lambda: None)
     monkeypatch.setattr(start.shutil, "which", lambda name: name == "dnf")
     return ran
 
@@ -39,6 +40,40 @@ def test_each_installation_happens_once(commands):
         start.install(*extras)
     installed = [command.partition("[")[2] for command in commands if "pip install" in command]
     assert installed == ["", "dask]", "dask,test]"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="it has one build of torch")
+@pytest.mark.parametrize("is_reached", [True, False])
+def test_torch_is_chosen_for_the_machine_or_else_left_to_pip(commands, monkeypatch, is_reached):
+    def succeeds(*command, quiet=False):
+        commands.append(text := " ".join(map(str, command)))
+        return "show torch" not in text and (is_reached or "--torch-backend" not in text)
+
+    monkeypatch.setattr(start, "succeeds", succeeds)
+    start.install()
+    own, rest = (next(n for n, c in enumerate(commands) if w in c) for w in ("=auto", " -e "))
+    assert own < rest
+
+
+def test_an_old_system_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr(start.platform, "libc_ver", lambda: ("glibc", "2.31"))
+    with pytest.raises(SystemExit, match=r"glibc 2\.34"):
+        start.check_system()
+    monkeypatch.setattr(start.platform, "libc_ver", lambda: ("", ""))
+    monkeypatch.setattr(start.platform, "mac_ver", lambda: ("13.6", (), "arm64"))
+    with pytest.raises(SystemExit, match="macOS 14"):
+        start.check_system()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="its launcher does not wait")
+def test_the_launcher_starts_the_installed_python(monkeypatch, tmp_path):
+    (python := tmp_path / "my tools" / ".venv" / "bin" / "python").parent.mkdir(parents=True)
+    python.write_text('#!/bin/sh\necho "$@"')
+    python.chmod(0o755)
+    monkeypatch.setattr(start, "ROOT", tmp_path / "my tools")
+    start.write_launcher()
+    (launcher,) = start.ROOT.glob("Wakeline.*")
+    assert subprocess.check_output([launcher, "a.csv"]) == b"-P -m wakeline_app a.csv\n"
 
 
 def test_qts_libraries_are_installed_or_the_command_is_named(commands, monkeypatch):

@@ -25,6 +25,10 @@ class AmbiguityError(WakelineError):
         return type(self), (self.cause,), {**vars(self), "args": self.args}
 
 
+class ChangedFileError(WakelineError):
+    """Somebody else has saved a file since it was opened, so saving would replace their work."""
+
+
 class Cancelled(BaseException):
     """The user stopped a job. Not an `Exception`, so that a plugin's handlers let it pass."""
 

@@ -70,6 +70,11 @@ def whole(number: str | pl.Expr) -> pl.Expr:
     )
 
 
+def legible(name: str) -> str:
+    """A file's name may hold bytes that are no text, as one from an old system does."""
+    return name.encode(errors="replace").decode()
+
+
 def first_few(names: Sequence[str], most: int = 5) -> str:
     """As in "a, b and 3 more"."""
     more = len(names) - most

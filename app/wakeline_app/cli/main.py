@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -157,13 +158,16 @@ def command() -> None:
     atexit.register(gc.freeze)
     # As Ctrl-C does, so that scratch files and workers do not outlive the command.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):  # piped, they may be in a code page such as cp1252
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     main()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     plugin_flags, given = _plugin_flags_apart(sys.argv[1:] if arguments is None else arguments)
     if not given or given[0] not in (*cli.commands, "-h", "--help", "--version"):
-        if given and given[0].isalpha() and not Path(given[0]).exists():
+        if given and given[0].isalpha() and not os.path.lexists(given[0]):
             _refuse(
                 f"'{given[0]}' is no file, and none of the commands: {', '.join(cli.commands)}."
             )
@@ -174,6 +178,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse(str(error))
     except click.ClickException as error:
         _refuse(error.format_message())
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _refuse("There is not enough memory for this. Take a part with --area, --start or --end.")
     except click.Abort:

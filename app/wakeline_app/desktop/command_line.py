@@ -1,15 +1,14 @@
 """The command that gives a run's result without the window."""
 
-import json
 import os
+import re
 import shlex
-import subprocess
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from wakeline import Filter
+from wakeline import Filter, WakelineError
 from wakeline.plugin.registry import Registry
 from wakeline.project import Run
 from wakeline.tracks.filters import spell_clusters
@@ -32,7 +31,28 @@ def command_line(
     options = {name: value for name, value in reading.items() if name not in ("keep", "columns")}
     words += [f"--column={field}={column}" for field, column in reading.get("columns", {}).items()]
     words += [*_flags({**options, **limits, **settings}), "-o", f"{algorithm}-{run.number}"]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(windows_word, words)) if os.name == "nt" else shlex.join(words)
+
+
+def windows_word(word: str) -> str:
+    """Quoted so that both the Command Prompt and PowerShell pass it on as it is."""
+    if found := re.search(r"""["“”„`\x00-\x1f]|%.+%|!.+!|\$[^\\ ]""", word):
+        raise WakelineError(
+            f"The command cannot be copied, since Windows would act on {found[0]} in “{word}”. "
+            "Rename that file or value."
+        )
+    if re.fullmatch(r"[\w\\:=-]+", word):
+        return word
+    return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
+
+
+def mapping_text(value: Mapping[str, str]) -> str:
+    """A Python literal with single quotes, in which no character means anything to a shell."""
+
+    def literal(text: str) -> str:
+        return re.sub(r"[^\w (),.+-]", lambda found: f"\\U{ord(found[0]):08x}", text)
+
+    return "{" + ", ".join(f"'{literal(k)}': '{literal(v)}'" for k, v in value.items()) + "}"
 
 
 def _flags(values: Mapping[str, Any]) -> Iterator[str]:
@@ -41,7 +61,7 @@ def _flags(values: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, bool):
             yield f"--{'no-' * (not value)}{flag}"
         elif value not in (None, ""):
-            yield f"--{flag}={json.dumps(value) if isinstance(value, dict) else value}"
+            yield f"--{flag}={mapping_text(value) if isinstance(value, dict) else value}"
 
 
 def _limits(keep: Filter) -> dict[str, str]:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from wakeline.scale.workers import is_scheduler
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.widgets import make_searchable
@@ -20,7 +21,8 @@ from wakeline_app.desktop.work.workflow import Workflow
 
 _SCALE = ("scheduler", "scratch")
 _SCALE_HELP = (
-    "To share the work, give a Dask scheduler's address, or “local” for this computer's cores. "
+    "To share the work, give a Dask scheduler's whole address, such as tcp://HOST:8786, or "
+    "“local” for this computer's cores. "
     "Data too large for memory is kept in the scratch folder, which a cluster must reach too."
 )
 
@@ -68,9 +70,16 @@ class Preferences(QDialog):
         form.addRow(buttons)
         width = 30 * self.fontMetrics().height()
         self.resize(width, self.heightForWidth(width))
-        self.zone.currentTextChanged.connect(lambda name: self.ok.setEnabled(bool(_zone(name))))
+        self.zone.currentTextChanged.connect(self._check)
+        self.scheduler.textChanged.connect(self._check)
+        self._check()
         buttons.accepted.connect(self._take)
         buttons.rejected.connect(self.reject)
+
+    def _check(self) -> None:
+        scheduler = self.scheduler.text().strip()
+        is_sound = not scheduler or is_scheduler(scheduler)
+        self.ok.setEnabled(is_sound and bool(_zone(self.zone.currentText())))
 
     def _take(self) -> None:
         scale = {"scheduler": self.scheduler.text().strip(), "scratch": self.scratch.text().strip()}

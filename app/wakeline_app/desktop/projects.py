@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from wakeline import WakelineError
 from wakeline.plugin.registry import Registry
 from wakeline.project import SUFFIX, Run, is_project
 from wakeline_app.desktop import dialogs
@@ -39,6 +40,7 @@ class Projects(QObject):
         self.recent = Watched(self, [Path(name) for name in recalled(settings, RECENT)])
         workflow.imported.connect(self._imported)
         keeping.path.changed.connect(lambda: self._note(keeping.path.value))
+        keeping.changed_meanwhile.connect(self._ask_to_replace)
         keeping.saved.connect(lambda: self.said.emit(f"Saved {keeping.path.value}"))
 
     def open(
@@ -76,6 +78,14 @@ class Projects(QObject):
         else:
             self._keeping.save(path, then)
 
+    def _ask_to_replace(self, error: Exception, path: Path, then: Callable[[], object]) -> None:
+        answers = {
+            "Save mine under another name": lambda: self.save_as(then),
+            "Replace their work": lambda: self._keeping.save(path, then, overwrite=True),
+        }
+        box = dialogs.ask(self._window, str(error), answers, QMessageBox.Icon.Warning, _CANCEL)
+        box.setDefaultButton(_CANCEL)
+
     def source(self) -> Path:
         """The project's file or, until it has one, the first file read."""
         project = self._state.project.value
@@ -102,16 +112,21 @@ class Projects(QObject):
             dialogs.ask(self._window, text, answers, QMessageBox.Icon.Question)
 
     def copy_command(self, run: Run, registry: Registry) -> None:
-        """A filter cuts clean tracks otherwise than raw files, so it needs the project."""
+        """A filtered run needs the project, whose trips keep their numbers under a filter."""
         opened, path = self._workflow.opened, self._keeping.path.value
         if opened and not run.keep and not self._workflow.answers(opened):
-            text = command_line(run, list(opened.files), opened.options, registry)
+            files, reading = list(opened.files), opened.options
         elif path and not (run.keep.clusters and self._keeping.modified.value):
-            text = command_line(run, [path], {}, registry)
+            files, reading = [path], {}
         else:
             answers = {"Save": lambda: self.save(lambda: self.copy_command(run, registry))}
             why = "The command for this run reads the project, which must be saved first."
             dialogs.ask(self._window, why, answers, way_out=_CANCEL)
+            return
+        try:
+            text = command_line(run, files, reading, registry)
+        except WakelineError as error:
+            dialogs.show_error(self._window, error)
             return
         QGuiApplication.clipboard().setText(text)
         self.said.emit(f"Copied: {text}")

@@ -59,11 +59,8 @@ def moment_of(
 
 
 def under_way(spans: pl.DataFrame, edges: Floats) -> Floats:
-    """The mean number of spans in progress between each two edges, given in seconds."""
-
-    def elapsed(column: str) -> Floats:
-        times = np.sort(spans[column].dt.epoch("us").to_numpy() / 1e6 - edges[0])
-        passed = np.searchsorted(times, edges - edges[0])
-        return np.asarray(passed * (edges - edges[0]) - np.append(0, np.cumsum(times))[passed])
-
-    return np.asarray(np.diff(elapsed("start") - elapsed("end")) / np.diff(edges))
+    """The most spans in progress at once between each two edges, given in seconds."""
+    start, end = (np.sort(spans[name].dt.epoch("us").to_numpy() / 1e6) for name in ("start", "end"))
+    times = np.sort(np.append(edges[:-1], start[(edges[0] <= start) & (start <= edges[-1])]))
+    at_once = np.searchsorted(start, times, side="right") - np.searchsorted(end, times)
+    return np.maximum.reduceat(at_once, np.searchsorted(times, edges[:-1])).astype(float)

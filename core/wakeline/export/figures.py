@@ -3,13 +3,14 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, fontManager
+from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image
 
 from wakeline.chart.legend import legend_of
@@ -26,7 +27,6 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
 }
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_EAST_ASIAN = ("Microsoft YaHei", "Malgun Gothic", "Hiragino Sans GB", "Noto Sans CJK JP")
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _PNG_LEVEL = 3
 
@@ -97,10 +97,16 @@ def _write(
             (folder / f"{drawn.name}.{kind}").write_bytes(rendered(subject, drawn, kind))
 
 
+@cache
+def _east_asian_font() -> str:
+    """Matplotlib's own font has no Chinese, Japanese or Korean, and not every system has one."""
+    fontManager.addfont(str(FONT_PATH))
+    return FontProperties(fname=str(FONT_PATH)).get_name()
+
+
 @contextmanager
 def _styled() -> Iterator[None]:
-    fonts = sorted({font.name for font in fontManager.ttflist} & set(_EAST_ASIAN))
-    with matplotlib.rc_context({**_STYLE, "font.family": ["sans-serif", *fonts]}):
+    with matplotlib.rc_context({**_STYLE, "font.family": ["sans-serif", _east_asian_font()]}):
         yield
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from wakeline.arrays import rows_of
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError
-from wakeline.export.tables import plain_columns, write_csv
+from wakeline.export.tables import needs_mark, plain_columns, write_csv
 from wakeline.progress import Progress, silent
 from wakeline.project import SUFFIX, Project, is_project, save_project
 from wakeline.project.file import holds_work
@@ -38,7 +38,9 @@ def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SU
 def write_dropped(report: ImportReport, path: Path) -> None:
     check_target(path, report.files, (".csv",))
     with replacing(path) as scratch:
-        _write_csv(report.dropped_by_file(), scratch)
+        marked = not all(source.name.isascii() for source in report.sources)
+        marked = marked or any(map(needs_mark, report.dropped_pieces()))
+        _write_csv(report.dropped_by_file(), scratch, marked)
 
 
 def write_fixes(fleet: Fleet, path: Path, progress: Progress = silent) -> None:
@@ -53,17 +55,17 @@ def write_fixes(fleet: Fleet, path: Path, progress: Progress = silent) -> None:
     suffix = path.suffix.lower()
     with replacing(path) as scratch:
         if suffix == ".csv":
-            _write_csv(pieces(), scratch)
+            _write_csv(pieces(), scratch, needs_mark(fleet.tracks, fleet.trips.select("trip")))
         elif suffix == ".parquet":
             _write_parquet(pieces(), scratch)
         else:
             _write_points(pieces, scratch)
 
 
-def _write_csv(pieces: Iterable[pl.DataFrame], path: Path) -> None:
+def _write_csv(pieces: Iterable[pl.DataFrame], path: Path, marked: bool) -> None:
     with path.open("wb") as file:
         for n, rows in enumerate(pieces):
-            write_csv(rows, file, header=not n)
+            write_csv(rows, file, header=not n, marked=marked and not n)
 
 
 def _write_parquet(pieces: Iterator[pl.DataFrame], path: Path) -> None:
@@ -71,7 +73,10 @@ def _write_parquet(pieces: Iterator[pl.DataFrame], path: Path) -> None:
 
     first, names = next(pieces), ["vessel", "trip", "ship_type", "name"]
     schema = first.to_arrow().schema
-    with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=names) as writer:
+    with (
+        path.open("wb") as file,
+        pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=names) as writer,
+    ):
         for rows in chain([first], pieces):
             writer.write_table(rows.to_arrow())
 

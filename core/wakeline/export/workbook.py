@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars.selectors as cs
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from wakeline.atomic import staging
 from wakeline.export.subject import Subject
 from wakeline.plugin.outputs import Table
 from wakeline.progress import Progress, within
@@ -54,7 +54,7 @@ def write_trips(subject: Subject, folder: Path, progress: Progress) -> None:
 @contextmanager
 def _workbook(path: Path) -> Iterator[Workbook]:
     try:
-        with TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+        with staging(path.parent) as scratch:
             book = Workbook(path, {**_OPTIONS, "tmpdir": scratch})
             # A fixed date, so that the same result gives the same file.
             book.set_properties({"created": datetime(2000, 1, 1, tzinfo=UTC)})

@@ -3,18 +3,40 @@
 import json
 import math
 import re
+from collections.abc import Mapping, Sequence
+from types import UnionType
 
+import numpy as np
 import polars as pl
 
+from wakeline.plugin.model import Model
 from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.plugin.result import Result
 from wakeline.tracks.fleet import Fleet
+
+_KINDS: dict[str, type | UnionType] = {
+    "summary": str,
+    **dict.fromkeys(("metrics", "parameters", "files", "links"), Mapping),
+    **dict.fromkeys(("trips", "clusters", "fix_values"), pl.DataFrame | None),
+    **dict.fromkeys(("tables", "layers", "charts"), Sequence),
+    "vectors": np.ndarray | None,
+    "model": Model | None,
+    "along": str | None,
+}
 
 
 def check_result(result: object, fleet: Fleet) -> Result:
     """The result itself, or a `TypeError` or `ValueError` that says what is wrong with it."""
     if not isinstance(result, Result):
         raise TypeError(f"it returned {type(result).__name__} in place of a Result")
+    for name, kind in _KINDS.items():
+        if not isinstance(value := getattr(result, name), kind):
+            raise TypeError(f"its {name} cannot be of the type {type(value).__name__}")
+    texts = (*result.metrics, *result.parameters, *result.links, *result.links.values())
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("the names of its metrics, parameters and links must be text")
+    if not all(isinstance(content, bytes) for content in result.files.values()):
+        raise TypeError("its files must hold bytes")
     for outputs, kinds in (
         (result.tables, Table),
         (result.layers, VectorLayer | RasterLayer),
@@ -22,6 +44,8 @@ def check_result(result: object, fleet: Fleet) -> Result:
     ):
         if not all(isinstance(output, kinds) for output in outputs):
             raise TypeError("its tables, layers or charts hold something of another kind")
+        if not all(isinstance(output.title, str) for output in outputs):
+            raise TypeError("the titles of its tables, layers and charts must be text")
         if len({output.name for output in outputs}) < len(outputs):
             raise ValueError("two of its tables, layers or charts have one name")
     for name, value in result.metrics.items():

@@ -52,11 +52,19 @@ class Context:
             "mps": torch.backends.mps.is_available(),
             "cpu": True,
         }
-        if self._device == "auto":
-            return next(name for name, there in present.items() if there)
-        if not present.get(self._device.partition(":")[0]):
-            raise WakelineError(f"This machine has no device '{self._device}'. Use cpu or auto.")
-        return self._device
+        is_auto = self._device == "auto"
+        device = next(name for name, there in present.items() if there) if is_auto else self._device
+        if not present.get(device.partition(":")[0]):
+            raise WakelineError(f"This machine has no device '{device}'. Use cpu or auto.")
+        try:  # torch lists a card even if its build has no kernels for it
+            torch.ones(2, 2, device=device).square().sum().item()
+        except RuntimeError as error:
+            cause = f"This torch cannot use the device '{device}' ({str(error).splitlines()[0]})."
+            if not is_auto:
+                raise WakelineError(f"{cause} Use cpu or auto.") from error
+            self.warn(f"{cause} The CPU was used.")
+            return "cpu"
+        return device
 
     def progress(self, fraction: float, text: str = "") -> None:
         """Say how far the run, or the present stage, has come. Raises `Cancelled` on cancel."""

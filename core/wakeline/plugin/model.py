@@ -1,6 +1,7 @@
 """The one container for trained models: safetensors, with the plugin's id and a version."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +36,7 @@ class Model:
         tensors = {
             name: np.require(array, requirements="C") for name, array in self.tensors.items()
         }
+        about["crc32"] = _checksum(tensors)
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(save(tensors, metadata={"wakeline": json.dumps(about)}))
 
@@ -47,9 +49,15 @@ class Model:
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if about["format"] > FORMAT:
                 raise too_new(path)
+            if about.get("crc32") not in (None, _checksum(tensors)):  # the first files had none
+                raise ValueError("its tensors have changed")
             model = Model(about["plugin"], about["version"], tensors, about["config"])
         except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
             raise WakelineError(f"{path}: it is missing, damaged or no Wakeline model.") from error
         if plugin not in (None, model.plugin):
             raise WakelineError(f"{path}: it is a model for {model.plugin}, not for {plugin}.")
         return model
+
+
+def _checksum(tensors: Mapping[str, NDArray[Any]]) -> int:
+    return zlib.crc32(b"".join(tensors[name].tobytes() for name in sorted(tensors)))

@@ -31,14 +31,30 @@ _DAMAGE = (
 _NAME_AND_EXTRA = struct.Struct("<26xHH")  # their lengths, in the header before each member
 
 
-def write(path: Path, what: str, version: int, content: Callable[[zipfile.ZipFile], Any]) -> None:
-    """`content(archive)` packs what is to be stored. The file is whole or untouched."""
+def write(
+    path: Path,
+    what: str,
+    version: int,
+    content: Callable[[zipfile.ZipFile], Any],
+    check: Callable[[], None] = lambda: None,
+) -> int:
+    """`content(archive)` packs what is to be stored. The file is whole or untouched.
+
+    `check` may refuse at the last moment. Returns the file's `revision_of`.
+    """
     with replacing(path) as scratch, scratch.open("wb") as file:
         with zipfile.ZipFile(file, "w") as archive:
             stored = {"format": version, what: content(archive)}
             archive.writestr(f"{what}.json", json.dumps(stored))
         file.flush()
         os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        check()
+    return revision_of(archive)
+
+
+def revision_of(archive: zipfile.ZipFile) -> int:
+    """It changes with the content. A file's time does not tell that on every shared drive."""
+    return zlib.crc32(np.array([member.CRC for member in archive.infolist()], "<u4").tobytes())
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from wakeline.progress import Progress, silent
 from wakeline.scale.memory import TAKE_LESS
 from wakeline.scale.workers import Scheduler, connect
 from wakeline.tracks.fleet import Fleet
+from wakeline.wording import legible
 
 _WORDS = {"lon": "positions", "lat": "positions", "sog": "speeds", "cog": "courses"}
 
@@ -58,7 +59,7 @@ def run(
         title=chosen.title,
         seed=seed,
         versions={**versions, "python": platform.python_version(), "plugin": origin},
-        inputs=[{"file": s.path.name, "sha256": s.sha256} for s in fleet.report.sources],
+        inputs=[{"file": legible(s.path.name), "sha256": s.sha256} for s in fleet.report.sources],
         seconds={stage: round(spent, 4) for stage, spent in seconds.items()},
         warnings=context.warnings,
         filter=fleet.report.filter,

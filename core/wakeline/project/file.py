@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from wakeline.errors import ChangedFileError
 from wakeline.plugin import packing, stored
 from wakeline.plugin.packing import pack, unpack
 from wakeline.progress import Progress, silent
@@ -30,9 +31,26 @@ def is_project(path: Path) -> bool:
 
 
 def save_project(
-    project: Project, path: str | Path, progress: Progress = silent, *, fixes: bool = True
+    project: Project,
+    path: str | Path,
+    progress: Progress = silent,
+    *,
+    fixes: bool = True,
+    overwrite: bool = False,
 ) -> None:
-    """Without `fixes` the file is small, and opens only with the fleet at hand."""
+    """Without `fixes` the file is small, and opens only with the fleet at hand.
+
+    If somebody else has saved the file meanwhile, it is replaced only with `overwrite`.
+    """
+    place = (path := Path(path)).resolve()
+
+    def check() -> None:
+        known = None if overwrite else project.revisions.get(place)
+        if known is not None and revision_at(path) not in (None, known):
+            raise ChangedFileError(
+                f"{path.name} was saved by another window or person after you opened it. "
+                "Saving over it would lose their work."
+            )
 
     def content(archive: zipfile.ZipFile) -> dict[str, Any]:
         work = {"runs": project.runs, "overlays": project.overlays, "view": project.view}
@@ -42,7 +60,17 @@ def save_project(
         progress(1, "Saving")
         return packed
 
-    packing.write(Path(path), "project", FORMAT, content)
+    check()
+    project.revisions[place] = packing.write(path, "project", FORMAT, content, check)
+
+
+def revision_at(path: Path) -> int | None:
+    """None where there is no project to lose."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return packing.revision_of(archive)
+    except (OSError, zipfile.BadZipFile):
+        return None
 
 
 def open_project(
@@ -50,6 +78,7 @@ def open_project(
 ) -> Project:
     with packing.reading(path := Path(path), "project", FORMAT) as (archive, tree):
         work = {name: unpack(tree[name], archive, _KINDS) for name in ("runs", "overlays", "view")}
+        work["revisions"] = {path.resolve(): packing.revision_of(archive)}
         return Project(fleet or _unpack_fleet(tree["fleet"], archive, path, progress), **work)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -38,6 +39,8 @@ class Project:
     overlays: Sequence[VectorLayer] = ()
     view: Mapping[str, Any] = field(default_factory=dict)
     """How the window showed it."""
+    revisions: dict[Path, int] = field(default_factory=dict)
+    """Of each file as it was opened or last saved. Projects made from this one share the dict."""
 
     def run(self, number: int) -> Run:
         for run in self.runs:

@@ -22,6 +22,7 @@ from wakeline.read.archives import (
     tar_to_zip,
 )
 from wakeline.run_record import exported_files
+from wakeline.wording import legible
 
 _ZIPS = (".zip", ".kmz")
 ARCHIVES = (*_ZIPS, ".tar", *CODECS)
@@ -46,7 +47,7 @@ class Input:
 
     @property
     def name(self) -> str:
-        return Path(self.place).stem if self.codec else Path(self.place).name
+        return legible(Path(self.place).stem if self.codec else Path(self.place).name)
 
     @contextmanager
     def open(self, mode: str = "rb") -> Iterator[IO[bytes]]:

@@ -26,6 +26,7 @@ from wakeline.threads import helpers
 from wakeline.tracks.dates import rows_by_day, with_days
 from wakeline.tracks.report import FILTERED, Source
 from wakeline.tracks.screening import screen, typed
+from wakeline.wording import legible
 
 
 @dataclass
@@ -118,7 +119,7 @@ class Intake:
     def _stand_in(self, part: Part) -> str:
         """A table with no vessel column is one vessel's log, and is named after its file."""
         own = f"{Path(part.file.name).stem} {part.sheet}".strip()
-        folders = reversed(Path(part.file.place).absolute().parent.parts)
+        folders = map(legible, reversed(Path(part.file.place).absolute().parent.parts))
         # The folders tell apart a data.csv in each vessel's folder.
         choices = list(accumulate(folders, lambda name, folder: f"{folder} {name}", initial=own))
         self.haul.name_choices.append(choices)

@@ -1,5 +1,6 @@
 """Lines and polygons for parameters, from a GIS file or from Python."""
 
+import ast
 import json
 import re
 from collections import Counter
@@ -25,10 +26,10 @@ def as_wkt(value: Any, kind: Kind) -> dict[str, str]:
     """Named shapes in WGS84, from a file's name, a GeoDataFrame, or geometries or WKT: one, a
     list or a mapping."""
     # Names and WKT, as the window copies them.
-    if isinstance(value, str) and value.startswith('{"'):
+    if isinstance(value, str) and value.startswith(('{"', "{'")):
         try:
-            value = json.loads(value)
-        except ValueError:
+            value = json.loads(value) if value[1] == '"' else ast.literal_eval(value)
+        except (ValueError, SyntaxError):
             raise WakelineError(
                 "The shapes are cut short or misquoted. Give them as a file."
             ) from None
@@ -103,7 +104,8 @@ def _layers(path: Path) -> list[Any]:
         return [geopandas.read_file(path, layer=name) for name in names]
     whole = json.loads(path.read_bytes())
     listed = whole.get("features", [whole if "geometry" in whole else {"geometry": whole}])
-    return [geopandas.GeoDataFrame.from_features(listed, crs_of(whole))]
+    features = [{"properties": {}} | feature for feature in listed]  # which geopandas 1.1 needs
+    return [geopandas.GeoDataFrame.from_features(features, crs_of(whole))]
 
 
 def _named(layers: Iterable[Any]) -> dict[Any, Any]:

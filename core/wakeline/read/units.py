@@ -49,7 +49,7 @@ class Units:
         positions = _position_unit(sample)
         sample = Units(positions).applied(sample)
         courses, headings = (_angle_unit(sample, name) for name in ("cog", "heading"))
-        if not order_is_sure and _seems_swapped(Units("", courses).applied(sample)):
+        if not order_is_sure and _seems_swapped(sample):
             raise AmbiguityError(
                 "its latitudes and longitudes seem to be swapped, which fits the sea and the "
                 "courses better.",
@@ -157,7 +157,9 @@ def _seems_swapped(sample: pl.DataFrame) -> bool:
     if np.median(np.abs(lat)) > 90:
         return True
     both = _legs(sample), _legs(sample.rename({"lon": "lat", "lat": "lon"}))
-    course, swapped_course = (_angle_error(legs, "cog") for legs in both)
+    course, swapped_course = (
+        min(_angle_error(legs, "cog", unit) for unit in _COURSE_UNITS.values()) for legs in both
+    )
     speed, swapped_speed = map(_speed_error, both)
     if course < _COURSE_ERROR_DEG and course <= swapped_course:
         return False

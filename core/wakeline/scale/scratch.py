@@ -7,7 +7,6 @@ import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -83,7 +82,7 @@ class Scratch:
         try:
             parent.mkdir(parents=True, exist_ok=True)
             _sweep(parent)
-            folder = Path(mkdtemp(prefix=_prefix(), dir=parent))
+            (folder := parent / f"{_prefix()}{uuid4().hex[:8]}").mkdir(mode=0o700)
             lock = FileLock(folder / _LOCK, thread_local=False)
             lock.acquire()
         except OSError as error:

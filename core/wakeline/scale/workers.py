@@ -1,6 +1,7 @@
 """Where the pieces of a job run: on this process's threads, or on a Dask cluster."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -59,12 +60,23 @@ class Threads:
             pool.shutdown(cancel_futures=True)
 
 
+def is_scheduler(text: str) -> bool:
+    """Dask takes any other text, such as 0, for a host, and would try to reach it."""
+    address = r"[a-z]+://(\[[0-9a-f:.]+\]|[\w.-]+):\d{1,5}/?"
+    return bool(re.fullmatch(f"{LOCAL}|{address}", text.strip().lower()))
+
+
 @contextmanager
 def connect(scheduler: Scheduler, progress: Progress = silent) -> Iterator[Workers | None]:
     """Keep one cluster for several calls, each of which takes it as its `scheduler`."""
     if not isinstance(scheduler, str):
         yield scheduler
         return
+    if not is_scheduler(scheduler):
+        raise WakelineError(
+            f"'{scheduler}' is no scheduler. Give 'local', or the whole address that "
+            "`dask scheduler` prints, such as tcp://HOST:8786."
+        )
     if not find_spec("distributed"):
         raise WakelineError(
             "A scheduler needs Dask, which is not installed. In Wakeline's folder, run "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 import polars as pl
@@ -192,6 +192,11 @@ def period_of(fixes: pl.DataFrame) -> tuple[datetime, datetime]:
 
 def seconds_of(fixes: pl.DataFrame) -> Floats:
     return np.asarray(fixes["time"].to_physical().to_numpy() / 1e6)
+
+
+def time_at(seconds: float, zone: tzinfo = UTC) -> datetime:
+    """As `datetime.fromtimestamp`, which on Windows refuses times before 1970."""
+    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)).astimezone(zone)
 
 
 def timed(*columns: str) -> pl.Expr:

@@ -11,7 +11,7 @@ import polars as pl
 from wakeline.scale.scratch import Scratch
 from wakeline.tracks.dropped import SetAside
 from wakeline.tracks.model import ROW_SCHEMA, TripRules
-from wakeline.wording import first_few
+from wakeline.wording import first_few, legible
 
 FILTERED = "outside the filter"
 SPIKED = "position spike"
@@ -54,7 +54,7 @@ class Source:
 
     @property
     def name(self) -> str:
-        return self.path.name + self.place.removeprefix(str(self.path))
+        return legible(self.path.name + self.place.removeprefix(str(self.path)))
 
 
 @dataclass
@@ -189,11 +189,14 @@ class ImportReport:
             yield "Split", f"{first_few(list(self.split))}: {why}"
         others: dict[str, list[str]] = {}
         for place, why in self.passed_over:
-            others.setdefault(why, []).append(Path(place).name)
+            others.setdefault(why, []).append(legible(Path(place).name))
         yield from (("Passed over", f"{first_few(names)}: {why}") for why, names in others.items())
         if self.fleet_list:
             path, found = self.fleet_list
-            yield "Fleet list", f"{path.name} has {found:,} of the {self.vessels:,} vessels"
+            yield (
+                "Fleet list",
+                f"{legible(path.name)} has {found:,} of the {self.vessels:,} vessels",
+            )
         if self.filter:
             yield "Filter", self.filter
 

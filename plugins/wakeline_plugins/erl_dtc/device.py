@@ -1,7 +1,8 @@
 """The machine that torch runs on: its name, its threads and its memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from threading import Lock
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -10,6 +11,7 @@ from wakeline import WakelineError
 from wakeline_plugins.erl_dtc.parameters import Design
 
 _WIDEST_FOR_ONE_THREAD = 128
+_ON_THE_GPU = Lock()
 
 
 def device_name(device: str) -> str:
@@ -32,6 +34,11 @@ def torch_session(design: Design, seed: int) -> Iterator[None]:
             yield
         finally:
             torch.set_num_threads(threads)
+
+
+def exclusive_use(device: str) -> AbstractContextManager[object]:
+    """Apple's GPU aborts the process if two threads use it at once, and no GPU gains by that."""
+    return nullcontext() if device == "cpu" else _ON_THE_GPU
 
 
 def keep_to_one_core() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from wakeline.arrays import Floats, Ints, rows_of
-from wakeline_plugins.erl_dtc.device import check_memory
+from wakeline_plugins.erl_dtc.device import check_memory, exclusive_use
 from wakeline_plugins.erl_dtc.network import Network
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
@@ -50,14 +50,15 @@ class Encoder:
             chosen = waiting.pop()
             chunk = series.take(chosen)
             try:
-                with torch.no_grad():
+                with exclusive_use(self.device), torch.no_grad():
                     found, weights, rows = self.forward(chunk, statistics[chosen])
+                    found, weights = found.cpu(), weights.cpu()
             except RuntimeError as error:
                 check_memory(error, can_shrink=len(chosen) > 1)
                 waiting += np.array_split(chosen, 2)
                 continue
-            embeddings[chosen] = found.cpu().numpy()
-            shares = np.repeat(weights.cpu().numpy(), rows.shape[1])
+            embeddings[chosen] = found.numpy()
+            shares = np.repeat(weights.numpy(), rows.shape[1])
             at = rows_of(series.offsets[chosen], chunk.counts)
             attention[at] = np.bincount(rows.ravel(), shares) / np.bincount(rows.ravel())
         return embeddings, attention

@@ -53,6 +53,9 @@ def opened(path: Path, plugins: tuple[str, ...], device: str) -> Iterator[tuple[
             raise too_new(path)
         if not all(np.isfinite(tensor).all() for tensor in model.tensors.values()):
             raise ValueError("it holds what is no number")
+        weights = (t for name, t in model.tensors.items() if name.startswith(_NETWORK))
+        if not all(weight.any() for weight in weights if weight.ndim > 1 and weight.size):
+            raise ValueError("its weights are blank")
         encoder = _encoder_of(model)
         encoder.embed(probe := probe_of(encoder), encoder.statistics(probe))
         yield model, replace(encoder, device=device)

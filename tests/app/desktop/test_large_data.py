@@ -8,6 +8,8 @@ def test_the_settings_send_reading_and_runs_to_the_workers(start, harbour_file, 
     user = start()
     user.desk.show_preferences()
     dialog = user.dialog(Preferences)
+    dialog.scheduler.setText("0")
+    assert not dialog.ok.isEnabled()
     dialog.scheduler.setText("local")
     dialog.scratch.setText(str(tmp_path / "scratch"))
     user.click(dialog.ok)

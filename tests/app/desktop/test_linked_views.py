@@ -130,6 +130,7 @@ def test_times_follow_the_chosen_zone_across_a_change_of_clocks(user):
     axis = user.space.series.plots["Speed"].getAxis("bottom")
     times = [datetime(2024, 3, 31, hour, 30, tzinfo=UTC).timestamp() for hour in (0, 1)]
     assert axis.tickStrings(times, 1, 3600) == ["01:30", "03:30"]
+    assert axis.tickStrings([-10 * 86_400], 1, 86_400) == ["22 Dec"]
     assert user.state.zone.value == ZoneInfo("Europe/Oslo")
 
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 from PySide6.QtCore import Qt
@@ -112,7 +111,8 @@ def test_recovered_work_does_not_replace_a_project_saved_since(harbour, tmp_path
     save_project(project := Project(harbour), path := tmp_path / "harbour.wakeline")
     (recovery := Recovery.begin(tmp_path / "recovery")).write(project, path, silent)
     assert recovery.origin == path
-    os.utime(path, (time.time() + 5,) * 2)
+    save_project(Project(harbour, view={"run": None}), path)
+    recovery.write(project, path, silent)
     assert recovery.origin is None
 
 
@@ -132,3 +132,26 @@ def test_the_view_of_every_format_comes_back(start, request):
         assert user.map.picture.scene.key[0].title == "Speed (kn)"
         assert [layer.name for layer in user.state.layers() if not layer.visible][:1] == ["lanes"]
         assert (user.map.view().left + user.map.view().right) / 2 == pytest.approx(-29.95)
+
+
+def test_a_second_window_asks_before_it_replaces_the_first_ones_work(start, user, tmp_path):
+    user.save(path := tmp_path / "shared.wakeline")
+    other = start(path)
+    user.run("density")
+    user.tool(user.commands.save)
+    user.tool(user.commands.save)
+    assert user.message() is None
+    rename(other.state, 2, "Ferry")
+
+    other.tool(other.commands.save)
+    assert "saved by another window" in other.message().text()
+    other.answer("Cancel")
+    assert (len(open_project(path).runs), other.window.isWindowModified()) == (2, True)
+
+    other.tool(other.commands.save)
+    other.answer("Replace their work")
+    assert [run.names for run in open_project(path).runs] == [{"2": "Ferry"}]
+    user.tool(user.commands.save)
+    user.will_choose(mine := tmp_path / "mine.wakeline")
+    user.answer("Save mine under another name")
+    assert [len(open_project(file).runs) for file in (path, mine)] == [1, 2]

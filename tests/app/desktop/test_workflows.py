@@ -1,8 +1,12 @@
 """From opening a file to the export, and the queue and history of runs."""
 
 import json
+import os
 import shlex
+import subprocess
+import sys
 import threading
+from datetime import timedelta
 
 import polars as pl
 import pytest
@@ -10,7 +14,7 @@ from PySide6.QtCore import Qt, QThread
 from PySide6.QtGui import QGuiApplication
 
 from tests import kitchen_sink
-from tests.simulated import passages
+from tests.simulated import START, along, passages, track
 from wakeline import Filter
 from wakeline.simulation import simulate_tugs
 
@@ -18,7 +22,11 @@ from wakeline.simulation import simulate_tugs
 def copied_command(user):
     user.bring("Runs")
     user.click(user.space.runs.command_button)
-    return shlex.split(QGuiApplication.clipboard().text())[1:-1]
+    text = QGuiApplication.clipboard().text()
+    if os.name == "nt":  # the words as the Command Prompt passes them to a program
+        echo = f'"{sys.executable}" -c "import json, sys; print(json.dumps(sys.argv[1:]))" {text}'
+        return json.loads(subprocess.check_output(echo, shell=True))[1:-1]
+    return shlex.split(text)[1:-1]
 
 
 def test_routes_from_a_file_to_the_export(start, harbour_file, tmp_path):
@@ -192,3 +200,21 @@ def test_a_bad_file_is_explained_and_the_open_one_stays(start, save):
     user.open(save(""))
     assert "empty" in user.message().text()
     assert user.fleet.report.rows_kept == 1
+
+
+def test_a_run_without_charts_may_follow_one_whose_charts_are_open(start, harbour_file):
+    (user := start(harbour_file)).run("gbwtc")
+    charts = user.space.centre.charts
+    user.space.centre.setCurrentWidget(charts)
+    charts.chooser.setCurrentIndex(charts.chooser.count() - 1)
+    user.settle()
+    user.run("density")
+    assert (user.message(), charts.plots) == (None, [])
+
+
+def test_the_timeline_counts_all_that_sail_at_once(start, save):
+    """Five short trips at one time, in a month that the timeline shows in steps of two hours."""
+    way = along([(0, 0), (1000, 0)], 5)
+    tugs = [track(way + 500 * n, vessel=f"tug {n}") for n in range(5)]
+    user = start(save(*tugs, *(track(way, start=START + timedelta(days=n)) for n in (10, 20, 30))))
+    assert user.space.centre.timeline.clock.text() == "Up to 5 under way"

@@ -182,3 +182,9 @@ def test_labels_and_scale():
     length, text = View(0, float(to_y(60)) - 1, 2, float(to_y(60)) + 1).scale_bar()
     assert (length, text) == (pytest.approx(1 / 3, rel=0.01), "10 nm")
     assert position_text(185.99999999, -5.5) == "05°30.000′S 174°00.000′W"
+
+
+def test_a_few_junk_fixes_do_not_set_the_first_view(read):
+    junk = track([(0, 0), (5, 5)], vessel="junk", origin=(-179, 1))
+    view = compose(read(passages(each=60).drop("trip"), junk).load()).view
+    assert view.width < 0.2

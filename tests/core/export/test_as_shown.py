@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.simulated import along, track
+from tests.simulated import track
 from tests.tiles import write_mbtiles
 from wakeline.chart.colouring import coloured
 from wakeline.chart.scene import compose
@@ -36,7 +36,8 @@ def test_the_key_takes_the_place_of_the_clusters(routes, by, title, tmp_path):
 
 
 def test_a_line_on_the_page_changes_colour_where_its_speed_does(read, tmp_path):
-    fleet = read(track(along([(0, 0), (6000, 0)], 21), sog=np.repeat([4.0, 14.0], [11, 10])))
+    speeds = np.repeat([4.0, 14.0], [11, 10])
+    fleet = read(track(np.outer(np.cumsum(speeds * 1852 / 60), (1, 0)), sog=speeds))
     scene = coloured(compose(fleet.load()), fleet.load(), "speed")
     (page,) = export_formats(Subject(fleet, scene=scene), tmp_path, ["map"])
     (trips,) = json.loads(re.search('id="data">(.*?)</script>', page.read_text("utf-8"))[1])[

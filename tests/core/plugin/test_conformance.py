@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import wakeline
-from tests.simulated import along, track
+from tests.simulated import track
 from wakeline.plugin.registry import Registry
 from wakeline.simulation import simulate_tugs
 from wakeline.testing import check_algorithm, simulated_fleet
@@ -99,7 +99,7 @@ def test_the_tug_profile_conforms(read):
 
 def test_the_example_finds_the_fast_stretch(read):
     speeds = np.repeat([8.0, 15.0, 8.0, 20.0, 8.0], [5, 4, 3, 1, 2])
-    fleet = read(track(along([(0, 0), (4000, 0)], 15), sog=speeds))
+    fleet = read(track(np.outer(np.cumsum(speeds * 1852 / 60), (1, 0)), sog=speeds))
     registry = Registry()
     registry.load(EXAMPLE)
     spells = wakeline.run("speeding", fleet, registry=registry).table("spells")

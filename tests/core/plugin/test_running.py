@@ -130,6 +130,34 @@ def test_a_device_that_is_not_there_is_refused():
         _ = Context(device="abacus").device
 
 
+def test_a_card_that_torch_has_no_kernels_for_gives_way_to_the_cpu(monkeypatch):
+    import torch
+
+    def no_kernels(*size, device):
+        raise RuntimeError("CUDA error: no kernel image is available\nfor execution")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernels)
+    assert (context := Context()).device == "cpu"
+    assert "no kernel image" in context.warnings[0]
+    with pytest.raises(WakelineError, match="cannot use the device 'cuda'"):
+        _ = Context(device="cuda").device
+
+
+@pytest.mark.parametrize(
+    "fields", [{"summary": 5}, {"metrics": {1: 2}}, {"files": {"a.txt": "text"}}, {"model": "x"}]
+)
+def test_a_field_of_the_wrong_type_is_named(harbour, fields):
+    with pytest.raises(TypeError, match=min(fields)):
+        check_result(Result(**fields), harbour)
+
+
+@pytest.mark.parametrize("text", ["0", "8786", "localhost", "tcp://", "tcp://0"])
+def test_only_local_or_a_whole_address_is_a_scheduler(harbour, text):
+    with pytest.raises(WakelineError, match="is no scheduler"):
+        run(harbour, scheduler=text)
+
+
 def test_a_stored_result_comes_back_whole(harbour, tmp_path):
     result = run(harbour)
     stored.save_result(result, tmp_path / "result.zip")

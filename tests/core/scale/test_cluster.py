@@ -236,7 +236,7 @@ def test_a_worker_killed_in_each_step_changes_nothing(days, workers, tmp_path, s
 def test_a_scheduler_that_does_not_answer_is_refused(command, days, monkeypatch):
     monkeypatch.setattr(cluster, "ANSWER_S", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "nonsense://"):
+        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "nonsense://127.0.0.1:1"):
             status, _, error = command("info", days, "--scheduler", address)
             assert (status, error.count("\n")) == (2, 1)
             assert f"No Dask scheduler answers at '{address}'" in error

@@ -1,5 +1,6 @@
 """Saved models: applied to new files, kept between releases, and refused when they are wrong."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import torch
 import wakeline
 from tests.plugins.erl_dtc.craft import QUICK, craft
 from wakeline import WakelineError
+from wakeline_plugins.erl_dtc.device import exclusive_use
 
 SAVED = Path(__file__).parent / "saved"
 GPU = torch.cuda.is_available() or torch.backends.mps.is_available()
@@ -77,12 +79,25 @@ def with_tensor(name, change):
         (with_tensor("centres", lambda centres: centres[:0]), "damaged"),
         (with_tensor("districts", lambda districts: districts[:5]), "damaged"),
         (with_tensor("network.gate.bias", lambda bias: bias * np.nan), "damaged"),
+        (with_tensor("network.gate.weight", np.zeros_like), "damaged"),
     ],
 )
 def test_a_spoilt_model_is_refused(mixed, grouped, tmp_path, spoil, message):
     spoil(grouped.model).save(path := tmp_path / "spoilt.safetensors")
     with pytest.raises(WakelineError, match=f"spoilt.safetensors: .*{message}"):
         wakeline.run("erl-dtc", mixed, model=path)
+
+
+def test_a_file_with_zeroed_bytes_is_refused(mixed, model_file, save):
+    content = bytearray(model_file.read_bytes())
+    content[-900:-100] = bytes(800)
+    with pytest.raises(WakelineError, match="damaged"):
+        wakeline.run("erl-dtc", mixed, model=save(bytes(content), name="zeroed"))
+
+
+def test_two_threads_never_use_a_gpu_at_once():
+    with exclusive_use("mps"), ThreadPoolExecutor(1) as pool:
+        assert not pool.submit(exclusive_use("mps").acquire, blocking=False).result()
 
 
 def test_a_cut_file_and_another_k_are_refused(mixed, model_file, save):

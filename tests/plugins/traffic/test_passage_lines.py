@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import wakeline
 from tests import traffic_scenes as scenes
-from tests.simulated import GEOD, START
+from tests.simulated import GEOD, START, along, place, track
 from tests.traffic_scenes import ORIGINS, degrees, minutes, passing, seconds, silent, voyage
 from wakeline import Fleet, WakelineError
 
@@ -205,3 +205,16 @@ def test_the_command_writes_the_crossings(save, command, tmp_path):
 def test_what_cannot_be_counted_is_refused(harbour, values, message):
     with pytest.raises(WakelineError, match=message):
         wakeline.run("passage-lines", harbour, **values)
+
+
+def test_three_mondays_do_not_outweigh_two_tuesdays(read):
+    """One crossing a day, from a Monday to the Monday two weeks on. One Tuesday has no data."""
+    monday, way = START.replace(day=4, hour=0), along([(-1000, 0), (1000, 0)], 11)
+    days = [monday + timedelta(days=n) for n in range(15) if n != 8]
+    last = track(way[:3], vessel="b", start=monday + timedelta(days=14, hours=23, minutes=50))
+    fleet = read(*(track(way, start=day) for day in days), last)
+    line = shapely.LineString(zip(*place([(0, -500), (0, 500)]), strict=True))
+    rows = wakeline.run("passage-lines", fleet, lines=[line]).table("by_weekday")
+    rows = rows.filter(direction="eastbound")
+    assert rows["crossings"].to_list() == [3, 1, 2, 2, 2, 2, 2]
+    assert rows["crossings_a_day"].to_list() == [1] * 7

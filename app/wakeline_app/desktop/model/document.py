@@ -34,7 +34,7 @@ class Document:
     result: Result | None
     scene: Scene
     traffic: tuple[Floats, Floats]
-    """The edges of some periods, in seconds, and the mean number of vessels under way in each."""
+    """The edges of some periods, in seconds, and the most vessels under way at once in each."""
 
     @staticmethod
     def of(

@@ -121,7 +121,8 @@ class ChartView(QWidget):
     def _draw(self) -> None:
         if self._live or not self.isVisible():
             return
-        if self._state.document is None or self.chooser.currentIndex() < 0:
+        # The new document is announced to others first, and then the choice is still the old one's.
+        if self._state.document is None or not 0 <= self.chooser.currentIndex() < len(self._charts):
             self.clear()
             return
         output = self._charts[self.chooser.currentIndex()]

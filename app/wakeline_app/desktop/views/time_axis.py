@@ -5,6 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 
+from wakeline.tracks.model import time_at
 from wakeline_app.desktop.model.state import WindowState
 
 _YEARS_S = (-6e10, 2.5e11)  # those that `datetime` can spell
@@ -23,9 +24,7 @@ class TimeAxis(pg.DateAxisItem):  # type: ignore[misc]
         self.update()
 
     def _local(self, seconds: float) -> datetime:
-        return datetime.fromtimestamp(
-            min(max(seconds, _YEARS_S[0]), _YEARS_S[1]), self._state.zone.value
-        )
+        return time_at(min(max(seconds, _YEARS_S[0]), _YEARS_S[1]), self._state.zone.value)
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
         offset = None if self.elapsed else self._local(low).utcoffset()

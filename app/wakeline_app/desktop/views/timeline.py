@@ -1,7 +1,7 @@
 """The timeline: traffic over time, a window to drag over it, and playback."""
 
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QWidget
 
 from wakeline.chart import palette
+from wakeline.tracks.model import time_at
 from wakeline_app.desktop.icons import icon, icon_button
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import restyle_plot, tint
@@ -145,7 +146,7 @@ class Timeline(QWidget):
     def _dragged(self, first: float, last: float) -> None:
         step = 60 if self.box.viewPixelSize()[0] > 20 else 1
         ends = np.round(np.clip([first, last], *self._period) / step) * step
-        start, end = (datetime.fromtimestamp(seconds, UTC) for seconds in ends)
+        start, end = (time_at(seconds) for seconds in ends)
         self._state.narrow(start=start, end=end)
 
     def _clicked(self, seconds: float | None) -> None:
@@ -184,12 +185,12 @@ class Timeline(QWidget):
             self.clock.setText(f"Up to {self._busiest():,.0f} under way")
         else:
             self._now.setValue(seconds)
-            now = datetime.fromtimestamp(seconds, self._state.zone.value)
+            now = time_at(seconds, self._state.zone.value)
             self.clock.setText(f"{now:%Y-%m-%d %H:%M:%S %Z}")
 
     def _busiest(self) -> float:
         document = self._state.document
-        return float(np.ceil(document.traffic[1].max() - 1e-6)) if document else 0
+        return float(document.traffic[1].max()) if document else 0
 
     def _show_selection(self) -> None:
         span = self._state.selection.value.span

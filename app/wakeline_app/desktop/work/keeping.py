@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wakeline import Filter
+from wakeline.errors import ChangedFileError
 from wakeline.geo.mercator import View
 from wakeline.progress import Progress
 from wakeline.project import Project, open_project, save_project
@@ -27,6 +28,8 @@ _log = logging.getLogger(__name__)
 class Keeping(QObject):
     failed = Signal(object)
     saved = Signal()
+    changed_meanwhile = Signal(object, object, object)
+    """Somebody else has saved the file: the error, the path, and what was to follow the save."""
 
     def __init__(
         self, state: WindowState, workflow: Workflow, home: Path | None, parent: QObject
@@ -54,7 +57,9 @@ class Keeping(QObject):
     def recover(self, recovery: Recovery) -> None:
         self._load(recovery.read, recovery.origin, None, recovery)
 
-    def save(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
+    def save(
+        self, path: Path, then: Callable[[], object] = lambda: None, overwrite: bool = False
+    ) -> None:
         if (project := self._state.project.value) is None:
             return
         whole = self._with_view(project)
@@ -68,10 +73,16 @@ class Keeping(QObject):
                 self.saved.emit()
             then()
 
-        job = Job(
-            lambda job: save_project(whole, path, job.progress), done, self.failed.emit, "Save"
-        )
-        self.saving.submit(job)
+        def failed(error: BaseException) -> None:
+            if isinstance(error, ChangedFileError):
+                self.changed_meanwhile.emit(error, path, then)
+            else:
+                self.failed.emit(error)
+
+        def work(job: Job) -> None:
+            save_project(whole, path, job.progress, overwrite=overwrite)
+
+        self.saving.submit(Job(work, done, failed, "Save"))
 
     def end(self) -> None:
         """The user has saved the work, or let it go."""

@@ -13,6 +13,7 @@ from wakeline import Fleet
 from wakeline.atomic import replacing
 from wakeline.progress import Progress
 from wakeline.project import Project, open_project, save_project
+from wakeline.project.file import revision_at
 
 _FIXES, _WORK, _LOCK, _ORIGIN = "fixes.wakeline", "work.wakeline", "lock", "origin"
 
@@ -51,8 +52,10 @@ class Recovery:
     def origin(self) -> Path | None:
         """The project's own file, if it had one that nobody has saved since."""
         with suppress(OSError):
-            path = Path(os.fsdecode((self.folder / _ORIGIN).read_bytes()))
-            if path.stat().st_mtime <= (self.folder / _WORK).stat().st_mtime:
+            revision, _, name = (self.folder / _ORIGIN).read_bytes().partition(b" ")
+            if name and revision.decode(errors="replace") == str(
+                revision_at(path := Path(os.fsdecode(name)))
+            ):
                 return path
         return None
 
@@ -62,12 +65,16 @@ class Recovery:
             self.fleet = project.fleet
         if origin:
             with replacing(self.folder / _ORIGIN) as file:
-                file.write_bytes(os.fsencode(origin.absolute()))
+                revision = project.revisions.get(origin.resolve())
+                file.write_bytes(os.fsencode(f"{revision} {origin.absolute()}"))
         save_project(project, self.folder / _WORK, progress, fixes=False)
 
     def read(self, progress: Progress) -> Project:
         self.fleet = open_project(self.folder / _FIXES, progress).fleet
-        return open_project(self.folder / _WORK, fleet=self.fleet)
+        project = open_project(self.folder / _WORK, fleet=self.fleet)
+        if (origin := self.origin) and (revision := revision_at(origin)) is not None:
+            project.revisions[origin.resolve()] = revision
+        return project
 
     def forget_work(self) -> None:
         """It is saved. The fixes stay, for the next change."""

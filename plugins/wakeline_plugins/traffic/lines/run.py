@@ -9,7 +9,13 @@ from wakeline.tracks.model import SPAN, timed
 from wakeline.wkb import as_points, wkb_of
 from wakeline.wording import WHO, clock, counted
 from wakeline_plugins.traffic.cuts import Edges
-from wakeline_plugins.traffic.lines.counts import breakdowns, panels, totals
+from wakeline_plugins.traffic.lines.counts import (
+    breakdowns,
+    panels,
+    recorded_times,
+    slots_of,
+    totals,
+)
 from wakeline_plugins.traffic.lines.crossings import crossings_of, directions_of
 from wakeline_plugins.traffic.parameters import LineParameters
 from wakeline_plugins.traffic.rows import VESSEL, warn_of_unused, with_vessels
@@ -27,12 +33,13 @@ def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     with context.stage("Finding the crossings", 0, 1):
         mapper = mapper_for(fleet, params, context)
         found = pl.concat(mapper.map(crossings_of, edges=edges, steady=params.steady))
+        recorded = recorded_times(mapper.map(slots_of), params.local_time)
 
     ways = _ways(lines, edges)
     crossings = _crossings(with_vessels(found, fleet).join(ways, on=["shape", "leftward"]))
     first_s, last_s = fleet.period_s
     counts = totals(crossings, ways, (last_s - first_s) / 86_400)
-    tables = breakdowns(crossings, ways, params.local_time)
+    tables = breakdowns(crossings, ways, recorded, params.local_time)
     about = _about(counts)
     warn_of_unused(about.filter(crossings=0)["line"], "crosses", context)
 
