@@ -1,4 +1,4 @@
-"""Reading simulated national files, against the peers, Polars and pyais. Needs Linux."""
+"""Reading national files, against the peers, DuckDB, Polars and pyais. Needs Linux."""
 
 import json
 import multiprocessing
@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import polars as pl
 import pyais
 
 import wakeline
@@ -26,8 +27,9 @@ print(time.perf_counter() - began)
 
 
 def measure(data):
-    """`data` is not used: no real file of this size is at hand."""
     with tempfile.TemporaryDirectory() as scratch:
+        apart(write_by_time, data / "us-day.parquet", file := Path(scratch, "us-day.csv"))
+        against_duckdb(file)
         for write, rows, name, compare in (
             (write_marinecadastre, 7_000_000, "day.csv", against_polars),
             (write_nmea, 500_000, "small.nmea", against_pyais),
@@ -58,6 +60,20 @@ def in_python(file):
 def info(*arguments):
     """The seconds and the peak gigabytes of the whole command."""
     return finished(*WAKELINE, "info", *arguments)[:2]
+
+
+def write_by_time(source, file):
+    pl.read_parquet(source).sort("time").write_csv(file, datetime_format="%Y-%m-%dT%H:%M:%S")
+
+
+def against_duckdb(file):
+    command = peer_python("reading_duckdb"), HERE / "reading_duckdb.py", file
+    theirs, their_peak = median_of_three(lambda: finished(*command)[:2])
+    seconds, peak = median_of_three(info, file)
+    print(
+        f"us-day: DuckDB {theirs:.1f} s, {their_peak:.2f} GB;",
+        f"info {seconds:.1f} s, {peak:.2f} GB = {theirs / seconds:.2f} times",
+    )
 
 
 def against_polars(file):

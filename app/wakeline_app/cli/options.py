@@ -1,12 +1,13 @@
 """Flags: those for reading, and those that a parameter model yields."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from wakeline import WakelineError
+from wakeline.hashing import hash_ahead
 from wakeline.plugin.parameters import Description
 from wakeline.read.layouts import DateOrder, SpeedUnit
 from wakeline.tracks.ship_types import KINDS
@@ -32,9 +33,13 @@ _METAVARS = {
 
 
 def files_argument(required: bool = True) -> click.Argument:
-    return click.Argument(
-        ["files"], nargs=-1, required=required, metavar="FILE..." if required else "[FILE...]"
-    )
+    def begin(context: click.Context, _: click.Parameter, files: Sequence[str]) -> Sequence[str]:
+        if required and not files[0].lower().endswith(".wakeline"):
+            hash_ahead(Path(files[0]))
+        return files
+
+    metavar = "FILE..." if required else "[FILE...]"
+    return click.Argument(["files"], nargs=-1, required=required, metavar=metavar, callback=begin)
 
 
 def reading_options(taken: Collection[str] = ()) -> list[click.Option]:

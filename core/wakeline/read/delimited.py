@@ -21,6 +21,7 @@ from wakeline.tracks.filters import Filter
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 8_000_000
+_NUMBERS = ("lon", "lat", "sog", "cog", "heading", "draught", "length")
 _CELL_LINES = 30
 _LAST_BYTES = 20_000
 _ARCHIVE_STARTS = (b"\x1f", b"x", b"(")  # of gzip, zlib and Zstandard
@@ -42,7 +43,9 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
                 "Save it as UTF-8 CSV, or name the encoding, as in --encoding cp1251.",
                 "encoding",
             )
-        return ahead(_tables(_blocks(file, encoding), header))
+        return ahead(
+            _tables(_blocks(file, encoding), header, recognise(header.names, options.columns))
+        )
 
     is_sure = options.encoding or not encoding or encoding.startswith("utf")
     assumed = [] if is_sure else [f"the encoding {encoding}"]
@@ -116,15 +119,23 @@ def _header(lines: list[str], options: ReadOptions) -> Header:
     return find_header(candidates, options)
 
 
-def _tables(blocks: Iterator[bytes], header: Header) -> Iterator[pl.DataFrame]:
+def _tables(
+    blocks: Iterator[bytes], header: Header, found: dict[str, int]
+) -> Iterator[pl.DataFrame]:
     above, recent = header.row, b""
+    numeric: list[str] | None = None
     for block in blocks:
         if above:
             *skipped, block = block.split(b"\n", above)
             above -= len(skipped)
         if above or not block:
             continue
-        table = _parse(block, header)
+        table = _parse(block, header, numeric or [])
+        # Polars parses numbers faster as it reads. Once it cannot, it is not asked again.
+        if numeric is None:
+            fields = (table.to_series(n) for field, n in found.items() if field in _NUMBERS)
+            numeric = [c.name for c in fields if c.cast(float, strict=False).count() == c.count()]
+        numeric = [name for name in numeric if table[name].dtype == pl.Float64 or not recent]
         if not block.endswith(b"\n") and _is_cut_short(_text(block), _text(recent), header):
             table = table.with_columns(fault=pl.lit("last line cut short"))
         recent = (recent or b"\n")[-_LAST_BYTES:] + block[-_LAST_BYTES:]
@@ -146,12 +157,12 @@ def _decimals(cell: str) -> int:
     return len(found[1]) if found else 0
 
 
-def _parse(block: bytes, header: Header) -> pl.DataFrame:
-    """The rows as text."""
-    schema = {str(n): pl.String for n in range(len(header.names))}
-    table = _parse_regular(block, header.separator, schema)
-    if table is not None:
-        return table
+def _parse(block: bytes, header: Header, numeric: list[str]) -> pl.DataFrame:
+    """The rows as text, but for the `numeric` columns if these hold plain numbers throughout."""
+    schema: dict[str, pl.DataType] = {str(n): pl.String() for n in range(len(header.names))}
+    for kinds in [schema | dict.fromkeys(numeric, pl.Float64())] * bool(numeric) + [schema]:
+        if (table := _parse_regular(block, header.separator, kinds)) is not None:
+            return table
     try:
         padded = [(row + [""] * len(schema))[: len(schema)] for row in _rows(_text(block), header)]
     except csv.Error as error:
@@ -173,7 +184,7 @@ def _rows(block: str, header: Header) -> Iterator[list[str]]:
 
 
 def _parse_regular(
-    block: bytes, separator: str, schema: dict[str, type[pl.String]]
+    block: bytes, separator: str, schema: dict[str, pl.DataType]
 ) -> pl.DataFrame | None:
     """Polars' quick parser, or None where odd quotation marks would make it misread."""
     quoted = b'"' in block

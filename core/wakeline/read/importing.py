@@ -19,12 +19,14 @@ from wakeline.scale.parts import scratch_parts
 from wakeline.scale.runs import Slice, discard, gather, merged, plan, rows_by_vessel
 from wakeline.scale.scratch import Scratch
 from wakeline.scale.workers import Threads, Workers
+from wakeline.threads import helpers
 from wakeline.tracks.assembly import Setup, Share, assemble
 from wakeline.tracks.extras import numeric_columns, vocabulary
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.joining import join
 from wakeline.tracks.model import Tracks, TripRules
+from wakeline.tracks.ordering import load_kernels
 from wakeline.tracks.overlaps import Overlaps, find_overlaps
 from wakeline.tracks.particulars import Register
 from wakeline.tracks.report import FILTERED, ImportReport
@@ -53,7 +55,9 @@ def import_fleet(
     run_bytes = RUN_BYTES if workers else min(RUN_BYTES, max(room_bytes, RUN_BYTES / 10))
     terms = Terms(options, answers, keep, readers, Register(listed), scratch, run_bytes)
     try:
-        haul = haul_in(given, terms, room_bytes, workers, within(progress, 0, 0.6))
+        with helpers() as aside:
+            aside.submit(load_kernels)
+            haul = haul_in(given, terms, room_bytes, workers, within(progress, 0, 0.6))
         haul.report.rules = TripRules(options.gap_min and 60 * options.gap_min, options.stop_kn)
         overlaps = find_overlaps(haul.hold.each, haul.report.sources)
         late_s = zip(haul.report.sources, overlaps.late_s, strict=False)

@@ -31,6 +31,7 @@ _COMMON_FORMS = [
     for zone in ("Z", "", "%:z")
     for gap in "T "
 ]
+_PLAIN_CHARS = len("2024-03-14 09:30:00")
 _EXCEL_1970 = 25569
 FIRST_DAY_COUNT = 32874
 _EXCEL_DAYS = (FIRST_DAY_COUNT, 73050)  # 1990 to 2100
@@ -64,6 +65,7 @@ class Clock:
         self._zone: str | timedelta | None = timezone
         self._local = local_column and f"its column '{local_column}' is not in UTC."
         self._tick_s = tick_s
+        self._forms = list(_COMMON_FORMS)  # the last one used comes first
         self._undated: bool | None = None if tick_s else False
         self._last_s: float | None = None
         self._ends: tuple[set[int], set[int]] = set(), set()
@@ -146,13 +148,30 @@ class Clock:
         """The quick way, for a column written wholly in one of the commonest forms."""
         if not column.head(1).str.contains(r"^\d{4}-").all():
             return None
-        for form in _COMMON_FORMS:
-            if not column.head(20).str.to_datetime(form, strict=False).has_nulls():
-                times = column.str.to_datetime(form, time_unit="us", strict=False)
-                if times.null_count() == column.null_count():
-                    is_utc = form.endswith(("Z", "z"))
-                    return times.dt.replace_time_zone("UTC") if is_utc else self._zoned(times)
-        return None
+        first = column.head(20)
+        fitting = (f for f in self._forms if not first.str.to_datetime(f, strict=False).has_nulls())
+        if (form := next(fitting, None)) is None:
+            return None
+        self._forms.insert(0, self._forms.pop(self._forms.index(form)))
+        repeats = first.n_unique() < len(first)  # as in a file that is sorted by time
+
+        def parsed(texts: pl.Series, form: str) -> pl.Series:
+            times = texts.str.to_datetime(form, time_unit="us", strict=False, cache=repeats)
+            return times.dt.replace_time_zone(None)
+
+        # Fractions and offsets are ten times as slow to parse, and are often all the same.
+        whole, plain = first.drop_nulls().head(1), form[: len("%Y-%m-%d %H:%M:%S")]
+        endings = column.str.slice(_PLAIN_CHARS)
+        if form != plain and len(whole) and (endings == whole[0][_PLAIN_CHARS:]).all():
+            shift = parsed(whole, form) - parsed(whole.str.head(_PLAIN_CHARS), plain)
+            times = parsed(column.str.head(_PLAIN_CHARS), plain) + shift
+        else:
+            times = parsed(column, form)
+        if times.null_count() > column.null_count():
+            return None
+        return (
+            times.dt.replace_time_zone("UTC") if form.endswith(("Z", "z")) else self._zoned(times)
+        )
 
     def _counted(self, column: pl.Series) -> pl.Series | None:
         """The quick way, for a column that is wholly numbers."""

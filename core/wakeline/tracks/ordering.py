@@ -91,12 +91,16 @@ def _on_tracks(
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
     """Without the bad rows, each craft's together, and with their `track`."""
-    keys = keys.drop("time").filter(pl.col("craft") >= 0)
-    if keys["craft"].max():  # nearly in order, which numpy's sort is quick at
-        owner = _paired(keys["vessel_rank"], keys["craft"])
-        keys = keys[np.argsort(owner.to_numpy(), kind="stable")]
-    starts = np.union1d(*(runs_of(keys[name].to_numpy()) for name in ("vessel_rank", "craft")))
-    return keys.select("index", "group", "given").hstack([pl.Series("track", owners_of(starts))])
+    names = "index", "group", "given", "vessel_rank", "craft"
+    keys = keys.lazy().select(names).filter(pl.col("craft") >= 0).collect()
+    vessel, craft = keys["vessel_rank"].to_numpy(), keys["craft"].to_numpy()
+    if craft.any():  # few vessels have several, so only their rows are sorted
+        split = np.flatnonzero(np.isin(vessel, vessel[craft > 0], kind="table"))
+        order = np.arange(len(craft), dtype=np.uint32)
+        order[split] = split[np.lexsort((craft[split], vessel[split]))]
+        keys, craft = keys.select(names[:3])[order], craft[order]
+    starts = np.union1d(runs_of(vessel), runs_of(craft))
+    return keys.select(names[:3]).hstack([pl.Series("track", owners_of(starts))])
 
 
 def vessel_ranks(vessel: pl.Series) -> Ints:
@@ -150,21 +154,32 @@ def _sorted(keys: pl.DataFrame) -> pl.DataFrame:
 
 def _crafts(keys: pl.DataFrame, rows: pl.DataFrame) -> Ints:
     groups, index = runs_of(keys["group"].to_numpy()), keys["index"].to_numpy()
-    lon, lat, sog, cog = (_joined(rows, name) for name in ("lon", "lat", "sog", "cog"))
+    names = "lon", "lat", "sog", "cog"
+    # Single precision is good to a few metres, and its sines are many times faster.
+    motion = np.empty((rows.height, len(names)), np.float32)  # a row is fetched at one go
+    for n, name in enumerate(names):
+        done = 0
+        for chunk in rows[name].get_chunks():
+            motion[done : (done := done + len(chunk)), n] = chunk.to_numpy()
     vessels = _joined(rows, "vessel").gather(index[groups[:-1]]).cast(pl.String)
     reused = vessels.str.contains(_REUSED_IDS).to_numpy()
 
     def tell(piece: tuple[int, int]) -> Ints:
         offsets = groups[piece[0] : piece[1] + 1]
         these = slice(offsets[0], offsets[-1])
-        # Single precision is good to a few metres, and its sines are many times faster.
-        own = [column.gather(index[these]).to_numpy() for column in (lon, lat, sog, cog)]
-        points = to_space(*(np.nan_to_num(a.astype(np.float32)) for a in own[:2])).astype(float)
+        lon, lat, sog, cog = motion.take(index[these], axis=0).T.copy()
+        points = to_space(np.nan_to_num(lon), np.nan_to_num(lat))
         offsets, seconds = offsets - offsets[0], seconds_of(keys[these])
-        stale = find_stale(offsets, seconds, points, *own[2:]) & ~np.isnan(own[0])
+        stale = find_stale(offsets, seconds, points, sog, cog) & ~np.isnan(lon)
         return tell_crafts(offsets, seconds, points, stale, reused[piece[0] : piece[1]])
 
     return np.concatenate(on_threads(tell, pairwise(runs_of(groups[:-1] // PIECE))))
+
+
+def load_kernels() -> None:
+    """The first use of numba takes a third of a second, which can pass while files are read."""
+    none, offsets = np.zeros(0, np.float32), np.zeros(1, np.int64)
+    find_stale(offsets, np.zeros(0), none.reshape(0, 3), none, none)
 
 
 def _clashes(keys: pl.DataFrame) -> pl.Series:

@@ -10,8 +10,8 @@ from wakeline.tracks.model import ROW_SCHEMA
 from wakeline.tracks.report import ImportReport
 
 _FIELDS = [name for name in ROW_SCHEMA if name != "track"]
-_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # clocks that were never set read 1970
-_LATEST = datetime(2200, 1, 1, tzinfo=UTC)
+# From 1971, since clocks that were never set read 1970.
+_TIMES_US = [int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in (1971, 2200)]
 
 _lon, _lat, _sog, _cog = pl.col("lon"), pl.col("lat"), pl.col("sog"), pl.col("cog")
 
@@ -45,16 +45,22 @@ def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFram
         ("heading", None, ~pl.col("heading").is_between(0, 360, closed="left"), None),
         ("draught", None, pl.col("draught") <= 0, None),
     )
+    # One query, since each call waits for Polars' threads, which are busy with the next block.
+    query, counted = rows.lazy(), {}
     for name, why, faulty, value in repairs:
-        if name in rows.columns and (count := rows.select(faulty.sum()).item()):
-            rows = rows.with_columns(pl.when(faulty).then(value).otherwise(name).alias(name))
-            if why:
-                report.repaired[why] += count
+        if name in rows.columns:
+            counted[marks := f"\0{len(counted)}"] = why
+            repaired = pl.when(marks).then(value).otherwise(name).alias(name)
+            query = query.with_columns(faulty.alias(marks)).with_columns(repaired)
+    rows = query.collect(engine="in-memory")
+    for marks, why in counted.items():
+        if (count := int(rows.drop_in_place(marks).sum())) and why:
+            report.repaired[why] += count
     return rows
 
 
 def is_timed() -> pl.Expr:
-    return pl.col("time").is_between(_EARLIEST, _LATEST)
+    return pl.col("time").to_physical().is_between(*_TIMES_US)
 
 
 def first_fault(faults: Mapping[str, pl.Expr | pl.Series]) -> pl.Expr:

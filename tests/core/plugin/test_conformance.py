@@ -47,7 +47,7 @@ def fleet():
         ("return Result(summary=str(context.map_parts(lambda t: 1, fleet)))", "cut into parts"),
         ("context.progress(50)", "out of range"),
         ("try: context.progress(0.5)\n    except BaseException: pass", "went on"),
-        ("return Result(summary={1})", "saved in a project"),
+        ("return Result(summary={1})", "summary cannot be"),
         ("return Result(tables=[Table('t', 'T', pl.DataFrame({'a': [[1]]}))])", "exported"),
     ],
 )
