@@ -13,12 +13,13 @@ _WORKBOOK = rb"(?s)PK\x03\x04.*(\[Content_Types\]\.xml|xl/w)|\xd0\xcf\x11\xe0"
 _JSON = rb'(?is)(\xef\xbb\xbf)?[\s\[]*\{.*"(Feature(Collection)?|coordinates|\w*lat(itude)?)"'
 _GPX = rb"(?s)(\xef\xbb\xbf)?\s*<(.*<)?gpx\b"
 _KML = rb"(?s)(\xef\xbb\xbf)?\s*<(.*<)?kml\b"
+_MODULES = {"geojson": "json", "google-earth": "kml"}  # which plugins may have taken as ids
 
 
 @hook
 def wakeline_readers() -> list[Reader]:
     def reader(id: str, title: str, suffixes: str, start: bytes, streams: bool = False) -> Reader:
-        read = f"wakeline.read.{id}:read"
+        read = f"wakeline.read.{_MODULES.get(id, id)}:read"
         return Reader(id, title, tuple(suffixes.split()), read, signature=start, streams=streams)
 
     return [
@@ -26,8 +27,8 @@ def wakeline_readers() -> list[Reader]:
         reader("excel", "Excel workbook", ".xlsx .xlsm .xls", _WORKBOOK),
         reader("parquet", "Parquet and GeoParquet", ".parquet .pq .geoparquet", b"PAR1"),
         reader("gis", "GeoPackage and Shapefile", ".gpkg .shp", b""),
-        reader("json", "JSON and GeoJSON", ".geojson .json .jsonl .ndjson", _JSON, streams=True),
-        reader("kml", "KML", ".kml", _KML, streams=True),
+        reader("geojson", "JSON and GeoJSON", ".geojson .json .jsonl .ndjson", _JSON, streams=True),
+        reader("google-earth", "KML", ".kml", _KML, streams=True),
         reader("gpx", "GPX", ".gpx", _GPX, streams=True),
         reader("nmea", "NMEA log of AIS or GPS", ".nmea .nma .nm4 .ais", _NMEA, streams=True),
     ]

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
+from matplotlib.text import Text
 from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image
 
@@ -24,9 +25,9 @@ _STYLE: Any = {
     "text.parse_math": False,
     "svg.hashsalt": "wakeline",
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
 }
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_FIRST_ASIAN = "\u2e80"
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _PNG_LEVEL = 3
 
@@ -101,7 +102,11 @@ def _write(
 def _east_asian_font() -> str:
     """Matplotlib's own font has no Chinese, Japanese or Korean, and not every system has one."""
     fontManager.addfont(str(FONT_PATH))
-    return FontProperties(fname=str(FONT_PATH)).get_name()
+    name = FontProperties(fname=str(FONT_PATH)).get_name()
+    fontManager.ttflist.append(
+        FontEntry(str(FONT_PATH), name=name, weight=700, size="scalable")
+    )  # it has no bold
+    return name
 
 
 @contextmanager
@@ -113,7 +118,12 @@ def _styled() -> Iterator[None]:
 def _saved(drawn: Figure | MapSheet, kind: str) -> bytes:
     figure, file = drawn if isinstance(drawn, Figure) else drawn.figure, io.BytesIO()
     if kind != "png":
-        figure.savefig(file, format=kind, metadata=_METADATA[kind])
+        # The East Asian font is no TrueType, and must not be embedded in a PDF as one.
+        is_asian = any(
+            max(text.get_text(), default="") >= _FIRST_ASIAN for text in figure.findobj(Text)
+        )
+        with matplotlib.rc_context({"pdf.fonttype": 3 if is_asian else 42}):
+            figure.savefig(file, format=kind, metadata=_METADATA[kind])
     elif isinstance(drawn, MapSheet):
         image: Image.Image = drawn.image()
         image.save(file, "PNG", compress_level=_PNG_LEVEL, dpi=(figure.dpi, figure.dpi))

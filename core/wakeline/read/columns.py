@@ -47,7 +47,7 @@ _WORDS = {
 }
 _SOMETHING_ELSE = re.compile(
     r"\b([ea]t[ad]|arrival|departure|start|end|first|min|max|dest\w*|origin|port|zone|since|to|"
-    r"from|diff|delta|step|next|prev\w*|range|acc\w*|err\w*)\b|到达|도착"
+    r"from|diff|delta|step|next|prev\w*|range|name|acc\w*|err\w*)\b|到达|도착"
 )
 FIELDS = tuple(_NAMES)
 _SHAPEFILE_CHARS = 10  # where it cuts its names

@@ -36,7 +36,7 @@ _EXCEL_1970 = 25569
 FIRST_DAY_COUNT = 32874
 _EXCEL_DAYS = (FIRST_DAY_COUNT, 73050)  # 1990 to 2100
 _OFFSET = r"(?:utc|gmt)? ?([+-]?)(\d+(?:\.\d+)?)(?::(\d\d))?(?::00)?"
-_LEAST_UNIX_S = 1e8
+LEAST_UNIX_S = 1e8
 _STOPWATCH = r"^(\d+):(\d\d):(\d\d(?:[.,]\d+)?)$"
 _LOG_START_US = 946_684_800 * 10**6  # a log that names no date is set on 1 January 2000
 _DAY_S = 86400
@@ -185,7 +185,7 @@ class Clock:
         """Unix time in seconds down to nanoseconds, or a spreadsheet's count of days."""
         value = pl.col("value")
         micros = pl.coalesce(
-            pl.when(value.is_between(_LEAST_UNIX_S * unit, 7e9 * unit)).then(value * (1e6 / unit))
+            pl.when(value.is_between(LEAST_UNIX_S * unit, 7e9 * unit)).then(value * (1e6 / unit))
             for unit in (1, 1e3, 1e6, 1e9)
         )
         plausible = value.is_between(*_EXCEL_DAYS)
@@ -298,7 +298,7 @@ def _is_undated(first: pl.Series) -> bool:
         return bool(text(first).str.contains(_STOPWATCH).any())
     # A spreadsheet counts days, so its steps are far smaller than any logger's ticks.
     is_days = counts.is_between(*_EXCEL_DAYS).all() and (counts.diff().abs() < 0.005).any()
-    return bool((counts < _LEAST_UNIX_S).all()) and not is_days
+    return bool((counts < LEAST_UNIX_S).all()) and not is_days
 
 
 def _whole(name: str) -> pl.Expr:

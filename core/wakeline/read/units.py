@@ -51,8 +51,7 @@ class Units:
         courses, headings = (_angle_unit(sample, name) for name in ("cog", "heading"))
         if not order_is_sure and _seems_swapped(sample):
             raise AmbiguityError(
-                "its latitudes and longitudes seem to be swapped, which fits the sea and the "
-                "courses better.",
+                "its latitudes and longitudes seem to be swapped.",
                 "Say which is which with --column lon=NAME --column lat=NAME.",
                 "columns.lon",
             )

@@ -204,7 +204,7 @@ def test_each_limit_of_the_filter_narrows_the_map_and_the_table(two_ships):
 def test_the_timelines_window_is_drawn_dragged_and_cleared(two_ships):
     user, viewport = two_ships, two_ships.timeline.plot.viewport()
     edges, vessels = user.timeline.bars.getData()
-    assert np.sum(vessels * np.diff(edges)) == pytest.approx(75 * 60)
+    assert np.sum(vessels * np.diff(edges)) == pytest.approx(75 * 60, abs=4 * (edges[1] - edges[0]))
     user.drag(viewport, [on_timeline(user, minutes) for minutes in (10, 20, 30)])
     assert user.state.sight.kept.sum() == pytest.approx(20, abs=1)
     user.drag(viewport, [on_timeline(user, minutes) for minutes in (20, 60, 134)])

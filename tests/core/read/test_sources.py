@@ -11,6 +11,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyogrio
 import pyproj
 import pytest
 import shapely
@@ -202,6 +203,17 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_each_source_gives_the_same_fleet(save, name):
     assert_is_the_fleet(wakeline.read(save(FILES[name], name=name)))
+
+
+def test_lines_whose_measure_is_the_time(tmp_path):
+    vertices = (
+        ", ".join(f"{r['lon']} {r['lat']} {r['time'].timestamp()}" for r in s) for s in SHIPS
+    )
+    shapes = shapely.from_wkt([f"LINESTRING M ({text})" for text in vertices])
+    table = pa.table({"mmsi": [s[0]["mmsi"] for s in SHIPS], "shape": shapely.to_wkb(shapes)})
+    where = {"geometry_name": "shape", "geometry_type": "Unknown", "crs": "EPSG:4326"}
+    pyogrio.write_arrow(table, path := tmp_path / "tracks.gpkg", **where)
+    assert_is_the_fleet(wakeline.read(path))
 
 
 def test_the_report_says_what_was_assumed(save):
