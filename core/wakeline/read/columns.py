@@ -16,9 +16,10 @@ _NAMES = {
     "trip": "trip tripid tripno tripnumber voyage voyageid trajid trajectoryid trajectory",
     # The time of the fix goes before a plain one, which is then that of polling or of logging.
     "time": "positiontime positiontimestamp postime aispostimestamp positionupdatedat fixtime "
-    "timeoffix lastpositiontime lastpositionupdate 定位时间 timestamp basedatetime datetime time "
-    "msgtimestamp msgtime dateandtime datetimestamp gpstime utctime utcdatetime utc unixtime "
-    "epoch tstamp rxtime ts t elapsedtime elapsed seconds secs sec 时间 時間 일시 시간 시각",
+    "timeoffix lastpositiontime lastpositionupdate lastposition aistime msgtimestamp msgtime "
+    "定位时间 timestamp basedatetime datetime time dateandtime datetimestamp gpstime utctime "
+    "utcdatetime utc unixtime epoch tstamp rxtime ts t elapsedtime elapsed seconds secs sec "
+    "时间 時間 일시 시간 시각",
     "date": "date day 日期 날짜 일자",
     "zone": "timezone tz utcoffset gmtoffset timezoneoffset tzoffset offset zone 时区 시간대",
     "lon": "lon longitude long lng longitudedegrees x 经度 經度 경도",

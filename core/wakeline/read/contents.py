@@ -32,7 +32,10 @@ def fields_of(
             case "position":
                 return holds_points(column, key)
             case "vessel" if key in _ROW_KEYS:
-                return table.height < 3 or column.n_unique() < table.height
+                return not _counts_rows(column)
+            case "vessel" if key == "name":  # such as WP001, WP002
+                stems = _texts(column).str.replace_all(r"\d", "")
+                return not (_counts_rows(column) and stems.n_unique() == 1)
             case "vessel" if key.startswith("imo"):
                 return bool(_texts(column).str.contains("[1-9]").any())
             case "time":
@@ -53,6 +56,11 @@ def fields_of(
         if free := [n for n in points if n not in found.values()]:
             found["position"] = free[0]
     return found
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    """A few of its values may repeat, with rows that were saved twice."""
+    return len(column) >= 3 and column.n_unique() > 0.8 * len(column)
 
 
 def check_speed_log(header: Sequence[str], found: Mapping[str, int], table: pl.DataFrame) -> None:

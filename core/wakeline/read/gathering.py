@@ -38,7 +38,7 @@ def haul_in(
             place, error = max(others, key=lambda other: isinstance(other[1], AmbiguityError))
             raise about(place, error)
         else:
-            raise WakelineError(f"{path}: it is empty.")
+            raise WakelineError(f"{path}: it is empty, or holds only what Wakeline exported.")
     if total.spilled:
         total.spill()
     return total

@@ -4,6 +4,7 @@ GDAL is not used, since it would fetch a CRS that a file gives as a link.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -62,10 +63,11 @@ def _documents(stream: IO[bytes]) -> Iterator[object]:
     # Numbers stay text, since one property may be a number here and text there.
     decode = json.JSONDecoder(object_hook=_object, parse_float=str, parse_int=str).decode
     start = [stream.readline(LONGEST_LINE) for _ in range(3)]
-    if sum(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in start[1:]):
+    opens_list = start[0].rstrip().endswith((b"[", b"{", b","))
+    if not opens_list and any(re.fullmatch(rb"\{.*\},?\s*", line) for line in start[1:]):
         for line in filter(bytes.strip, chain(start, stream)):
             try:
-                yield decode(line.decode("utf-8-sig", "replace"))
+                yield decode(line.rstrip(b", \r\n").decode("utf-8-sig", "replace"))
             except (ValueError, RecursionError):
                 yield {_FAULT: "not a JSON record"}
         return

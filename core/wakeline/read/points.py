@@ -40,7 +40,12 @@ def point_sheet(
 def degrees_of_geometries(column: pl.Series) -> list[pl.Series]:
     """From WKT, or from WKB as bytes or in hex. PostGIS adds the code of the CRS to either."""
     if column.dtype != pl.Binary:
-        column = column.cast(pl.String).str.strip_chars().str.replace(r"^(\\x|0x)", "")
+        column = (
+            column.cast(pl.String)
+            .str.normalize("NFKC")
+            .str.strip_chars()
+            .str.replace(r"^(\\x|0x)", "")
+        )
     if column.dtype == pl.String and column.str.contains("(", literal=True).any():
         texts = column.str.replace(r"(?i)^SRID=\d+;", "").to_numpy()
         shapes = shapely.from_wkt(texts, on_invalid="ignore")

@@ -115,6 +115,7 @@ def _ids(said: pl.Series, is_mmsi: bool) -> pl.Series:
         return said.cast(pl.String)
     ids = text(said).str.normalize("NFKC") if is_mmsi else text(said)
     ids = ids.str.replace(r"^(\d+)[.,]0{1,2}$", "$1")
+    ids = ids.str.replace(r"^(\d)[.,](\d{8})[eE]\+0?8$", "$1$2")  # with all nine digits
     if len(rounded := ids.filter(ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"))):
         raise WakelineError(
             f"a spreadsheet has rounded its ids to forms such as {rounded[0]}, so vessels cannot "

@@ -6,7 +6,8 @@ from wakeline.arrays import Flags, Floats, Ints, marked_runs, rows_of, runs_of
 from wakeline.geo.geodesy import KNOT_MS, PIECE, bearing_deg, distance_m
 
 _REACH_S = 30.0  # on each side of a fix: several times the error of a receiver's time stamps
-_ERROR_KN, _ERROR_SHARE = 1.0, 0.2
+_AGREEMENT_KN = 0.5
+_STUCK_KN, _STUCK_SHARE = 2.0, 0.3
 _STUCK_LEGS, _STUCK_S, _MAX_LEG_S = 3, 120.0, 900.0
 
 
@@ -31,18 +32,14 @@ def derive_motion(
             speed_kn, leg_kn = leg_m.sum(0) / leg_s.sum(0) / KNOT_MS, leg_m / leg_s / KNOT_MS
         course = np.where(leg_m.any(0), bearing_deg(start, end), np.nan)
         motion[:, done : done + PIECE] = speed_kn.round(2), course.round(1) % 360
-        agree = np.abs(leg_kn[0] - leg_kn[1]) <= _error_kn(speed_kn)
+        agree = (leg_s[0] == leg_s[1]) & (np.abs(leg_kn[0] - leg_kn[1]) <= _AGREEMENT_KN)
         uneven[done : done + PIECE] = ~agree & ~alone & np.isnan(sog[fix])
     motion[0, uneven] = _steady_speed(joined, seconds, points, sog, wanted[uneven]).round(2)
     return motion
 
 
-def _error_kn(speed_kn: Floats) -> Floats:
-    return (_ERROR_SHARE * speed_kn).clip(_ERROR_KN)
-
-
 def _steady_speed(joined: Flags, seconds: Floats, points: Floats, sog: Floats, fix: Ints) -> Floats:
-    """Where the two legs disagree, a time stamp or a position may be off. Then the speed is that
+    """Where the two legs differ, a time stamp or a position may be off. Then the speed is that
     which is reported just before and after, or else that over a longer stretch."""
     before, after = fix - joined[fix], fix + joined[fix + 1]
     reported = (sog[before] + sog[after]) / 2
@@ -65,7 +62,7 @@ def stuck_speeds(leg_s: Floats, leg_m: Floats, points: Floats, sog: Floats) -> I
     """
     unchanged = (sog[1:] == sog[:-1]) & (leg_s <= _MAX_LEG_S)
     excess_kn = leg_m / leg_s / KNOT_MS - sog[1:]
-    limit_kn = _ERROR_KN + _error_kn(sog[1:])
+    limit_kn = (_STUCK_SHARE * sog[1:]).clip(_STUCK_KN)
     stuck: list[Ints] = [np.zeros(0, np.int64)]
     for sign in (1, -1):
         first, last = marked_runs(unchanged & (sign * excess_kn > limit_kn))

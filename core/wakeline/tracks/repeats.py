@@ -11,7 +11,8 @@ from wakeline.geo.geodesy import KNOT_MS
 _UNDER_WAY_MS = 3 * KNOT_MS
 _MIN_WAY_M = 5.0  # less may not show in a rounded position
 _MAX_DELAY_S = 600.0
-_SLOTS = 1021
+_MOVING_KN = 0.5
+_SLOTS, _PROBES = 4093, 4
 
 
 def find_stale(groups: Ints, seconds: Floats, points: Floats, sog: Floats, cog: Floats) -> Flags:
@@ -85,19 +86,31 @@ def _mark_delayed(
     for group in range(len(groups) - 1):
         repeat, repeat_delay_s = -1, -1.0
         for fix in range(groups[group], groups[group + 1]):
-            if not sog[fix] * KNOT_MS >= _UNDER_WAY_MS or stale[fix]:
+            if not sog[fix] >= _MOVING_KN:
                 continue
-            slot = int(abs(points[fix, 0] + 7 * points[fix, 1] + 31 * points[fix, 2])) % _SLOTS
-            earlier = seen[slot]
+            # A hash table of the recent fixes, in which an old entry counts as free.
+            slot = int(abs(points[fix, 0] + 7 * points[fix, 1] + 31 * points[fix, 2]))
+            earlier = -1
+            for probe in range(slot, slot + _PROBES):
+                other = seen[probe % _SLOTS]
+                if other < groups[group] or seconds[fix] - seconds[other] > _MAX_DELAY_S:
+                    slot = probe
+                elif (
+                    sog[fix] == sog[other]
+                    and _is_same(points, fix, other)
+                    and not abs(cog[fix] - cog[other]) > 0
+                ):
+                    earlier = other
             delay_s = seconds[fix] - seconds[earlier]
-            is_again = groups[group] <= earlier < fix - 1 and 0 < delay_s <= _MAX_DELAY_S
-            if not (is_again and sog[fix] == sog[earlier] and _is_same(points, fix, earlier)):
-                seen[slot] = fix
+            if earlier < 0:
+                seen[slot % _SLOTS] = fix
             elif _is_same(points, fix, fix - 1):
+                stale[fix] |= stale[fix - 1]
+            elif delay_s == 0:
                 continue
             elif cog[fix] == cog[earlier]:
                 stale[fix] = True
-            elif np.isnan(cog[fix]):
+            else:
                 if abs(delay_s - repeat_delay_s) < 1 and repeat >= 0:
                     stale[fix] = stale[repeat] = True
                 repeat, repeat_delay_s = fix, delay_s

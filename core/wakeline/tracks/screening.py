@@ -11,7 +11,9 @@ from wakeline.tracks.report import ImportReport
 
 _FIELDS = [name for name in ROW_SCHEMA if name != "track"]
 # From 1971, since clocks that were never set read 1970.
-_TIMES_US = [int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in (1971, 2200)]
+_FIRST_US, _LAST_US = (
+    int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in (1971, 2200)
+)
 
 _lon, _lat, _sog, _cog = pl.col("lon"), pl.col("lat"), pl.col("sog"), pl.col("cog")
 
@@ -46,7 +48,7 @@ def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFram
         ("draught", None, pl.col("draught") <= 0, None),
     )
     # One query, since each call waits for Polars' threads, which are busy with the next block.
-    query, counted = rows.lazy(), {}
+    query, counted = rows.lazy(), dict[str, str | None]()
     for name, why, faulty, value in repairs:
         if name in rows.columns:
             counted[marks := f"\0{len(counted)}"] = why
@@ -60,7 +62,7 @@ def screen(rows: pl.DataFrame, wraps: bool, report: ImportReport) -> pl.DataFram
 
 
 def is_timed() -> pl.Expr:
-    return pl.col("time").to_physical().is_between(*_TIMES_US)
+    return pl.col("time").to_physical().is_between(_FIRST_US, _LAST_US)
 
 
 def first_fault(faults: Mapping[str, pl.Expr | pl.Series]) -> pl.Expr:

@@ -139,6 +139,11 @@ def _stops(log: Log, stop_ms: float) -> Flags:
         return _slow_legs(log.broken, log.seconds, log.points, speed_ms, window_s, none)
 
     slow = slower_than(stop_ms, _CALL_S)
+    # With the seconds dropped, two fixes that are a minute apart may be only seconds apart.
+    first, legs = _runs(slow)
+    leg = first[(legs == 1) & (log.seconds[first] % 60 == 0)]
+    sails = np.minimum(log.sog[leg], log.sog[leg + 1]) * KNOT_MS > stop_ms
+    slow[leg[sails & (log.seconds[leg + 1] - log.seconds[leg] == 60)]] = False
     # A tow or a trawler that makes good a long way is on passage, however slowly.
     first, legs = _runs(slower_than(1.5 * stop_ms, _CRAWL_S))
     crawls = distance_m(log.points[first], log.points[first + legs]) > _CRAWL_M

@@ -282,6 +282,21 @@ def test_two_digit_years(read, dates, order, days):
     assert times.dt.strftime("%F").to_list() == days
 
 
+def test_numbered_points_are_one_boats(read):
+    rows = FLEET.head(20).drop("mmsi").with_columns(name=pl.format("WP{}", pl.int_range(20)))
+    assert (
+        read(rows).trips.height
+        == read(rows.rename({"name": "ID"}), rows[:2].rename({"name": "ID"})).trips.height
+        == 1
+    )
+
+
+def test_a_short_list_with_a_record_on_each_line_loses_no_row(save):
+    text = "[\n" + ",\n".join(json.dumps(plain(r, "lon", "lat")) for r in ROWS[:2]) + "\n]"
+    report = wakeline.read(save(text, name="a.json")).report
+    assert (report.rows_read, report.rows_kept) == (2, 2)
+
+
 def test_of_a_local_time_and_utc_the_second_is_taken(read):
     other = (pl.col("time") + timedelta(hours=9)).dt.strftime("%F %T")
     rows = FLEET.select(other.alias("Time (KST)"), pl.exclude("time"), Report_time_UTC="time")

@@ -96,3 +96,10 @@ def test_a_week_rollover_in_a_table_is_undone(read):
 def test_a_boat_with_a_stations_number_is_kept_if_it_moves(read):
     boat, buoy = steady(8, 60, 20, vessel="992570001"), steady(0, 60, 20, vessel="992570002")
     assert read(boat, buoy).tracks["vessel"].to_list() == ["992570001"]
+
+
+def test_without_seconds_a_late_fix_before_an_early_one_is_no_stop(read):
+    """The fix at 10:58 is the only one of its minute, and the next is at 11:00."""
+    rows = steady(12, 2, 600, sog=12.0)
+    rows = rows.filter(~pl.int_range(600).is_between(300, 328))
+    assert read(rows.with_columns(pl.col("time").dt.truncate("1m"))).trips.height == 1
