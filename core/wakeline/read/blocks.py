@@ -56,8 +56,12 @@ def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def ahead(items: Iterator[T]) -> Iterator[T]:
     """The same items, each made on another thread while the one before it is in use."""
-    with helpers() as pool:
+    pool = helpers()
+    try:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+    finally:
+        # After an error, the garbage collector ends this on any thread. Waiting there can deadlock.
+        pool.shutdown(wait=False)

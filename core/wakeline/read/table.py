@@ -25,7 +25,7 @@ from wakeline.read.columns import (
     unit_of,
 )
 from wakeline.read.contents import check_speed_log, fields_of
-from wakeline.read.layouts import Layout
+from wakeline.read.layouts import CONVERTED, Layout
 from wakeline.read.options import ReadOptions
 from wakeline.read.positions import coordinate, points_in
 from wakeline.read.times import Clock, DateOrderError
@@ -66,7 +66,7 @@ def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
     )
     digits = _clock_digits(first, found)
 
-    row, example, any_time, units = sheet.header_row + 1, None, False, None
+    row, example, any_time, units = sheet.header_row + 1, None, False, Units(are_known=False)
     for table in chain([first], tables):
         stamps = _stamps(table, found, digits)
         zones = values.text(_plain(table.to_series(found["zone"]))) if "zone" in found else None
@@ -75,7 +75,9 @@ def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
             time=_times(stamps, zones, clock, later),
             row=pl.int_range(row, row + table.height, dtype=pl.UInt32, eager=True),
         )
-        units = units or Units.of(fixes, is_placed(chosen) or sheet.kind in _FIXED_AXES)
+        if not units.are_known:
+            order_is_sure = bool(layout) or is_placed(chosen) or sheet.kind in _FIXED_AXES
+            units = Units.of(fixes, order_is_sure)
         row += table.height
         any_time |= fixes["time"].count() > 0
         example = example or next(iter(values.text(stamps.head(1000)).drop_nulls()), None)
@@ -86,7 +88,7 @@ def batches(sheet: Sheet, options: ReadOptions) -> Iterator[Batch]:
             speed_unit_known=unit_known,
             wraps=bool(layout and layout.wraps),
             assumed=[*sheet.assumed, *units.assumed()],
-            marks_stations="mobile" in found,
+            marks_stations="mobile" in found or bool(layout and layout.name == CONVERTED),
         )
     if example is not None and not any_time:
         raise AmbiguityError(

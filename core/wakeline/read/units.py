@@ -39,6 +39,8 @@ class Units:
     positions: str = ""
     courses: str = ""
     headings: str = ""
+    are_known: bool = True
+    """False until some vessel has moved. Until then, no course matters."""
 
     @staticmethod
     def of(fixes: pl.DataFrame, order_is_sure: bool) -> "Units":
@@ -48,14 +50,15 @@ class Units:
         sample = _in_order(fixes)
         positions = _position_unit(sample)
         sample = Units(positions).applied(sample)
+        are_known = _legs(sample).height >= _MIN_LEGS
         courses, headings = (_angle_unit(sample, name) for name in ("cog", "heading"))
-        if not order_is_sure and _seems_swapped(sample):
+        if not order_is_sure and _seems_swapped(sample, are_known):
             raise AmbiguityError(
                 "its latitudes and longitudes seem to be swapped.",
                 "Say which is which with --column lon=NAME --column lat=NAME.",
                 "columns.lon",
             )
-        return Units(positions, courses, headings)
+        return Units(positions, courses, headings, are_known)
 
     def applied(self, fixes: pl.DataFrame) -> pl.DataFrame:
         if self.positions:
@@ -68,12 +71,15 @@ class Units:
         return fixes
 
     def assumed(self) -> list[str]:
-        return [f"{name} in {unit}" for name, unit in vars(self).items() if unit]
+        units = {"positions": self.positions, "courses": self.courses, "headings": self.headings}
+        return [f"{name} in {unit}" for name, unit in units.items() if unit]
 
 
 def _in_order(fixes: pl.DataFrame) -> pl.DataFrame:
     """Some fixes by vessel and time, with every field that is judged here."""
     fields = {"vessel": pl.UInt32, "sog": pl.Float64, "cog": pl.Float64, "heading": pl.Float64}
+    if "sog" in fixes.columns and (under_way := fixes["sog"] > 1).sum() > _SAMPLE_ROWS / 100:
+        fixes = fixes.filter(under_way)
     sample = fixes.head(_SAMPLE_ROWS).select(
         "lon",
         "lat",
@@ -148,13 +154,15 @@ def _angle_unit(sample: pl.DataFrame, name: str) -> str:
     return "tenths of a degree" if angles.is_between(512, 3600).sum() > len(angles) / 4 else ""
 
 
-def _seems_swapped(sample: pl.DataFrame) -> bool:
+def _seems_swapped(sample: pl.DataFrame, moves: bool) -> bool:
     """Rivers count as land, so the land decides only where the courses and speeds do not."""
     lon, lat = (sample[axis].to_numpy() for axis in ("lon", "lat"))
     if not len(lat) or np.median(np.abs(lon)) > 90 or np.median(np.abs(lat)) > 180:
         return False
     if np.median(np.abs(lat)) > 90:
         return True
+    if not moves:  # a berth may lie inside the coastline
+        return False
     both = _legs(sample), _legs(sample.rename({"lon": "lat", "lat": "lon"}))
     course, swapped_course = (
         min(_angle_error(legs, "cog", unit) for unit in _COURSE_UNITS.values()) for legs in both

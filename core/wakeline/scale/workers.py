@@ -48,7 +48,7 @@ class Threads:
         shared: Mapping[str, Any],
         progress: Callable[[float], None],
     ) -> Iterator[T]:
-        pool = ThreadPoolExecutor(self.count)
+        pool, wait = ThreadPoolExecutor(self.count), True
         coming: deque[Future[T]] = deque()
         try:
             for done in range(len(items)):
@@ -56,8 +56,11 @@ class Threads:
                     coming.append(pool.submit(function, item, **shared))
                 yield coming.popleft().result()
                 progress((done + 1) / len(items))
+        except GeneratorExit:  # perhaps from the garbage collector, where waiting can deadlock
+            wait = False
+            raise
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait, cancel_futures=True)
 
 
 def is_scheduler(text: str) -> bool:

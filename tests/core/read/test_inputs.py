@@ -1,14 +1,17 @@
 """Folders, archives and their limits."""
 
 import gzip
+import threading
 import zipfile
 
+import polars as pl
 import pytest
 
 import wakeline
 from tests.core.read.writers import WRITERS, csv, voyage
 from wakeline import WakelineError
 from wakeline.read import archives
+from wakeline.read.blocks import ahead
 
 
 def zipped(folder):
@@ -78,3 +81,19 @@ def test_a_member_is_never_unpacked_outside_the_scratch_folder(tmp_path):
         archive.writestr(f"../../{tmp_path}/out.xlsx", book.read_bytes())
     assert wakeline.read(path).report.rows_kept == 8
     assert not (tmp_path / "out.xlsx").exists()
+
+
+def test_reading_ahead_can_be_abandoned_without_waiting_for_its_thread():
+    """The garbage collector may do that on a thread which the other one needs."""
+    may_end, ended = threading.Event(), threading.Event()
+
+    def items():
+        yield 1
+        may_end.wait(5)
+        ended.set()
+
+    reading = ahead(items())
+    next(reading)
+    reading.close()
+    assert not ended.is_set() or pl.thread_pool_size() == 1
+    may_end.set()

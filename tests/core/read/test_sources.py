@@ -22,6 +22,7 @@ from tests.core.read.writers import rmc, sentence, tag
 from tests.simulated import GEOD, KNOT, START, track
 from wakeline import WakelineError
 from wakeline.errors import AmbiguityError
+from wakeline.read import blocks
 
 NORTH_SEA = (4.0, 54.0)
 
@@ -260,7 +261,15 @@ def test_swapped_positions_are_asked_about(read, origin):
     assert fleet.trips["start_lon", "start_lat"].row(0) == origin
 
 
+def test_a_unit_is_judged_where_vessels_first_move(read, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 8000)
+    at_rest = pl.concat(ship(mmsi, 0.0, 0.0) for mmsi in range(211000001, 211000009))
+    fleet = read(pl.concat([at_rest, FLEET]).with_columns(pl.col("cog").radians()).write_csv())
+    assert fleet.load().fixes["cog"].tail(40).to_list() == FLEET["cog"].to_list()
+
+
 def test_a_barge_on_the_rhine_is_not_swapped(read):
+    assert read(ship(211000001, 0.0, 0.0, (7.0, 50.9))).report.rows_kept == 20
     barge = ship(211000001, 10.0, 9.0, (7.0, 50.9))
     assert read(barge).trips.height == read(barge.drop("cog")).trips.height == 1
     assert read(barge.drop("sog", "cog"), columns={"lon": "lon"}).trips.height == 1
