@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from PySide6.QtCore import QCoreApplication, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QCoreApplication, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLabel
 
@@ -131,7 +131,7 @@ def test_a_dropped_folder_is_opened_and_never_moved(start, save):
     for kind in (QDragEnterEvent, QDropEvent):
         keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
         QCoreApplication.sendEvent(
-            user.window, event := kind(QPointF(99, 99), actions, dragged, *keys)
+            user.window, event := kind(QPoint(99, 99), actions, dragged, *keys)
         )
         assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
     assert asked(user) is None
