@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import sqlite3
 from contextlib import closing
 
@@ -28,7 +29,10 @@ def everywhere(*zooms):
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    return MbTiles(write_mbtiles(tmp_path_factory.mktemp("w") / "a #1?.mbtiles", everywhere(1, 3)))
+    name = (
+        "a #1%20.mbtiles" if os.name == "nt" else "a #1?.mbtiles"
+    )  # these mean something in a URI
+    return MbTiles(write_mbtiles(tmp_path_factory.mktemp("w") / name, everywhere(1, 3)))
 
 
 @given(st.floats(-400, 400), st.floats(-100, 60), st.floats(0.01, 45))

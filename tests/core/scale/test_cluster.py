@@ -177,6 +177,9 @@ def test_files_that_a_worker_cannot_see_are_refused(days, workers, tmp_path, mon
 def test_a_local_cluster_keeps_to_loopback_and_its_workers_to_one_core(harbour, workers):
     assert set(each_part(lambda tracks: pl.thread_pool_size(), harbour, workers)) == {1}
     here = psutil.Process()
+    with socket.create_server(("127.0.0.1", 0)):
+        if not here.net_connections():
+            pytest.skip("this system, such as Wine, does not list a process's sockets")
     hosts = [
         link.laddr.ip
         for process in (here, *here.children(recursive=True))
