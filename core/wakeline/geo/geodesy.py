@@ -25,8 +25,11 @@ def to_space(lon: Floats, lat: Floats) -> Floats:
     sine = np.sin(lat)
     radius = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
     across = radius * np.cos(lat)
-    height = radius * (1 - ECCENTRICITY_SQUARED) * sine
-    return np.stack((across * np.cos(lon), across * np.sin(lon), height), axis=-1)
+    points = np.empty((*np.shape(across), 3), across.dtype)
+    np.multiply(across, np.cos(lon), out=points[..., 0])
+    np.multiply(across, np.sin(lon), out=points[..., 1])
+    np.multiply(radius * (1 - ECCENTRICITY_SQUARED), sine, out=points[..., 2])
+    return points
 
 
 def to_degrees(points: Floats) -> tuple[Floats, Floats]:

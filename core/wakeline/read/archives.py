@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from wakeline.errors import WakelineError
 
@@ -39,7 +39,7 @@ def _check_members(count: int) -> None:
 def _zstandard(packed: IO[bytes]) -> Any:
     import pyarrow as pa
 
-    return pa.CompressedInputStream(packed, "zstd")
+    return io.BufferedReader(pa.CompressedInputStream(packed, "zstd"))
 
 
 CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -51,7 +51,7 @@ CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 
 
-class _Decompressed(io.RawIOBase):
+class _Decompressed(io.BufferedIOBase):
     """Such a file does not say its true size, so the limit is checked along the way."""
 
     def __init__(self, packed: IO[bytes], suffix: str, shrunk: float) -> None:
@@ -64,19 +64,30 @@ class _Decompressed(io.RawIOBase):
     def tell(self) -> int:
         return self._size
 
-    def readinto(self, buffer: Any) -> int:
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            return b"".join(iter(self.read1, b""))
+        return self._checked(self._stream.read, size)
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(self._stream.read1, size)
+
+    def readline(self, size: int | None = -1) -> bytes:
+        return self._checked(self._stream.readline, ALWAYS_BYTES if size in (None, -1) else size)
+
+    def _checked(self, read: Callable[[int | None], bytes], size: int | None) -> bytes:
         try:
-            count: int = self._stream.readinto(buffer)
+            data = read(size)
         except OSError as error:
             raise error if error.errno else EOFError() from error  # the disk's, or the codec's
-        self._size += count
+        self._size += len(data)
         _check_expansion(self._size, self._packed.tell() * self._shrunk)
-        return count
+        return data
 
 
 def decompressed(packed: IO[bytes], suffix: str, shrunk: float = 1) -> IO[bytes]:
     """`shrunk` is the share of its size that a zip around it has left."""
-    return io.BufferedReader(_Decompressed(packed, suffix, shrunk))
+    return cast(IO[bytes], _Decompressed(packed, suffix, shrunk))
 
 
 def tar_to_zip(stream: IO[bytes], packed_bytes: int, path: Path) -> None:

@@ -28,7 +28,7 @@ def pieces_of(stream: IO[AnyStr], ending: bytes = b"") -> Iterator[bytes]:
 
 def _to_line_end(stream: IO[AnyStr], size: int) -> int:
     """A plain file can be looked ahead in, which saves copying a piece to add its last bytes."""
-    if isinstance(stream, io.BufferedReader) and stream.seekable():
+    if isinstance(stream, io.BufferedReader):
         place = stream.tell()
         stream.seek(place + size)
         size += len(stream.readline(LONGEST_LINE))

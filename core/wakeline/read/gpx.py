@@ -19,14 +19,15 @@ class _Points:
 
     def __init__(self) -> None:
         self.columns: dict[str, list[str | None]] = {name: [] for name in (*_FIELDS, "track")}
-        self.track_names = [""]
+        self.track_names, self._track = [""], "0"
         self._point: dict[str, str] = {}
 
     def closed(
         self, tag: str, attributes: dict[str, str], text: str, around: Sequence[str]
     ) -> None:
         if tag == "trkpt":
-            point = self._point | attributes | {"track": str(len(self.track_names) - 1)}
+            point = self._point | attributes
+            point["track"] = self._track
             for name, column in self.columns.items():
                 column.append(point.get(name))
             self._point = {}
@@ -35,6 +36,7 @@ class _Points:
         elif tag == "name" and around[-1:] == ["trk"]:
             self.track_names[-1] = text
         elif tag == "trk":
+            self._track = str(len(self.track_names))
             self.track_names.append("")
 
 

@@ -38,7 +38,9 @@ def read(file: Input, options: ReadOptions, keep: Filter) -> Iterator[Sheet]:
         crs = crs_of(first := next(documents, None))
         records = (record for one in chain([first], documents) for record in _records(one, {}))
         while some := list(islice(records, _BATCH_ROWS)):
-            names = dict.fromkeys(chain(*(table.columns for table in tables[-1:]), *some))
+            names = dict.fromkeys(tables[-1].columns if tables else ())
+            for record in some:
+                names.update(record)
             if len(names) > MOST_COLUMNS:
                 raise WakelineError(f"its records have over {MOST_COLUMNS:,} properties.")
             tables.append(pl.DataFrame({_text(name): _texts(some, name) for name in names}))
@@ -91,7 +93,8 @@ def _object(members: Record) -> object:
     feature = members["properties"] if isinstance(members.get("properties"), dict) else members
     match isinstance(geometry, dict) and geometry.get("coordinates"):
         case [x, y, *_] | [[x, y, *_]] if isinstance(x, str) and isinstance(y, str):
-            return feature | {_X: x, _Y: y}
+            feature[_X], feature[_Y] = x, y
+            return feature
         case list(vertices) if vertices and isinstance(geometry, dict):
             about = {"id": members.get("id")} | feature | geometry
             return _timed_line(_joined(vertices, 1), about) or feature | {_X: None, _Y: None}
@@ -133,7 +136,10 @@ def _records(node: object, vessel: Record) -> Iterator[Record]:
     """`vessel` is what the objects around a list of positions say of their vessel."""
     if isinstance(node, list):
         for item in node:
-            yield from _records(item, vessel)
+            if type(item) is dict and _X in item and not vessel:  # most features, and worth no call
+                yield item
+            else:
+                yield from _records(item, vessel)
     elif isinstance(node, dict) and _X in node:
         yield vessel | node
     elif isinstance(node, dict):

@@ -7,8 +7,10 @@ as the end of a long leg, and beyond the longest leg not at all.
 import math
 from datetime import datetime, timedelta
 
+import numpy as np
 import polars as pl
 
+from wakeline.arrays import runs_of
 from wakeline.geo.geodesy import DEGREE_M
 from wakeline.tracks.filters import Filter
 
@@ -28,13 +30,16 @@ def needed_rows(rows: pl.DataFrame, keep: Filter) -> pl.DataFrame:
     if not (keep.start or keep.end or keep.area):
         return rows
     inside, near = (
-        pl.all_horizontal(True, *limits.tests(rows.columns)).fill_null(False)
+        pl.all_horizontal(pl.repeat(True, pl.len()), *limits.tests(rows.columns)).fill_null(False)
         for limits in (keep, _widened(keep, *_NEAR))
     )
-    time = pl.col("time").to_physical()
-    slot = time // (_SLOT_S * 10**6) * 2**32 + pl.col("vessel").to_physical()
-    ends_slot = (time == time.min().over(slot)) | (time == time.max().over(slot))
-    return rows.with_columns(outside=~inside).filter(near | ends_slot)
+    seconds = pl.col("time").to_physical() // 10**6
+    vessel = pl.col("vessel").to_physical().cast(pl.Int64) * (_SLOT_S * 2**25)
+    marks = rows.select(near=near, outside=~inside, key=(vessel + seconds).fill_null(0))
+    order = np.argsort(key := marks["key"].to_numpy())
+    slots, needed = runs_of(key[order] // _SLOT_S), marks["near"].to_numpy(writable=True)
+    needed[order[np.append(slots[:-1], slots[1:] - 1)]] = True
+    return rows.with_columns(marks["outside"]).filter(needed)
 
 
 def _widened(keep: Filter, margin_m: float, margin: timedelta) -> Filter:

@@ -8,7 +8,7 @@ import polars as pl
 from wakeline.errors import WakelineError
 
 _BLANKS = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "-"]
-_SAMPLE = 5000
+_SAMPLE, _PROBE = 5000, 1000
 _NUMBER = r"\d+(?:\.\d+)?"
 _ANGLE = (
     rf"^(?<before>[NSEW+-]?)\s*(?<degrees>{_NUMBER})\s*(?:[°D:\s-]\s*"
@@ -56,6 +56,15 @@ def translated(column: pl.Series, said: pl.Series, meant: pl.Series) -> pl.Serie
 
 def _respelt(column: pl.Series, respell: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """As categories, with the work done once for each distinct value."""
+    first = column.head(_PROBE)
+    if len(column) > _SAMPLE and 10 * first.ne_missing(first.shift()).sum() < _PROBE:
+        # In a file that is sorted by vessel, each run of one value is looked up once.
+        starts = column.ne_missing(column.shift()).to_numpy(writable=True)
+        starts[0] = True
+        if 2 * np.count_nonzero(starts) < len(starts):
+            return _respelt(column.filter(starts), respell).gather(
+                starts.cumsum(dtype=np.uint32) - 1
+            )
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical)
     said = distinct(column)
@@ -67,9 +76,8 @@ def _respelt(column: pl.Series, respell: Callable[[pl.Series], pl.Series]) -> pl
 
 def number(column: pl.Series) -> pl.Series:
     """Floats, with a decimal point or a decimal comma; anything else is null."""
-    if column.dtype.is_numeric():
-        return column.cast(pl.Float64).fill_nan(None)
-    column = column.cast(pl.String)
+    if not column.dtype.is_numeric():
+        column = column.cast(pl.String)
     values = column.cast(pl.Float64, strict=False)
     if values.null_count() > column.null_count():
         column = column.str.replace(",", ".", literal=True)

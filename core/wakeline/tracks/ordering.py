@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Ints, owners_of, runs_of
+from wakeline.arrays import Flags, Ints, owners_of, rows_of, runs_of
 from wakeline.geo.geodesy import PIECE, to_space
 from wakeline.read.values import distinct, translated
 from wakeline.threads import on_threads
@@ -91,16 +91,18 @@ def _on_tracks(
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
     """Without the bad rows, each craft's together, and with their `track`."""
-    names = "index", "group", "given", "vessel_rank", "craft"
-    keys = keys.lazy().select(names).filter(pl.col("craft") >= 0).collect()
     vessel, craft = keys["vessel_rank"].to_numpy(), keys["craft"].to_numpy()
-    if craft.any():  # few vessels have several, so only their rows are sorted
-        split = np.flatnonzero(np.isin(vessel, vessel[craft > 0], kind="table"))
-        order = np.arange(len(craft), dtype=np.uint32)
+    order = np.arange(len(craft), dtype=np.uint32)
+    if len(others := vessel[craft > 0]):  # few vessels have several, so only their rows are sorted
+        first = np.searchsorted(vessel, others := np.unique(others))
+        split = rows_of(first, np.searchsorted(vessel, others, side="right") - first)
         order[split] = split[np.lexsort((craft[split], vessel[split]))]
-        keys, craft = keys.select(names[:3])[order], craft[order]
-    starts = np.union1d(runs_of(vessel), runs_of(craft))
-    return keys.select(names[:3]).hstack([pl.Series("track", owners_of(starts))])
+        craft = craft.copy()
+        craft[split] = craft[order[split]]
+    good = craft >= 0
+    starts = np.union1d(runs_of(vessel[good]), runs_of(craft[good]))
+    keys = keys.select("index", "group", "given")[order[good]]
+    return keys.hstack([pl.Series("track", owners_of(starts))])
 
 
 def vessel_ranks(vessel: pl.Series) -> Ints:

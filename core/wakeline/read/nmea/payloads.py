@@ -35,14 +35,9 @@ def with_whole_payloads(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _joined(lines: pl.DataFrame) -> pl.DataFrame:
     """Parts follow one another under one id, but other messages may come between them."""
-    key, part = ["parts", "id", "channel", "group", "station"], pl.col("part")
-    station = pl.col("text").str.extract(_STATION)
-    lines = lines.with_columns(station=pl.when(station.is_not_null().all()).then(station))
-    # Stations that are not named may use one id at once, and then their parts come in turn.
-    opens = (part == 1) & part.shift().over(key).ne_missing(1)
-    lines = lines.with_columns(opens=opens).with_columns(pl.col("opens").cum_sum().over(key))
-    lines = lines.with_columns(turn=part.cum_count(reverse=True).over(*key, "opens", "part"))
-    key += ["opens", "turn"]
+    key, part = ["parts", "id", "channel", "group"], pl.col("part")
+    if lines.select(((part == 1) & (part.shift().over(key) == 1)).any()).item():
+        lines, key = _told_apart(lines, key)
     payload, time, complete = pl.col("payload"), pl.col("time"), part <= _MOST_PARTS
     for back in range(1, _MOST_PARTS):
         earlier = pl.col("part", "payload", "time").shift(back).over(key)
@@ -53,6 +48,17 @@ def _joined(lines: pl.DataFrame) -> pl.DataFrame:
         time = time.fill_null(pl.when(reaches).then(before["time"]))
     fault = first_fault({NO_POSITION: part < pl.col("parts"), "incomplete message": ~complete})
     return lines.with_columns(payload=payload, time=time, fault=fault)
+
+
+def _told_apart(lines: pl.DataFrame, key: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """Two stations may use one id at once. If they are not named, their parts come in turn."""
+    part, station = pl.col("part"), pl.col("text").str.extract(_STATION)
+    lines = lines.with_columns(station=pl.when(station.is_not_null().all()).then(station))
+    key = [*key, "station"]
+    lines = lines.with_columns(round=(part == 1) & part.shift().over(key).ne_missing(1))
+    lines = lines.with_columns(pl.col("round").cum_sum().over(key))
+    turn = part.cum_count(reverse=True).over(*key, "round", "part")
+    return lines.with_columns(turn=turn), [*key, "round", "turn"]
 
 
 @dataclass(frozen=True, eq=False)
