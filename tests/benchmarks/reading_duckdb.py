@@ -18,4 +18,4 @@ ORDER BY vessel, time
 """
 
 duckdb.execute(QUERY, [sys.argv[1]])
-print(duckdb.sql("SELECT count(*), count(DISTINCT (vessel, piece)) FROM fixes").fetchone())
+print(duckdb.sql("SELECT count(*), count(DISTINCT (vessel, piece)) FROM fixes").fetchall())
