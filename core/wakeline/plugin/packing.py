@@ -7,7 +7,7 @@ import struct
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from datetime import datetime
@@ -98,7 +98,7 @@ def _blamed_on(path: Path, what: str) -> Iterator[None]:
         raise WakelineError(f"{path}: it is missing, damaged or no Wakeline {what}.") from error
 
 
-def pack(value: Any, archive: zipfile.ZipFile) -> Any:
+def pack(value: Any, archive: zipfile.ZipFile, tags: Mapping[str, type]) -> Any:
     """JSON in which every object is `{kind: content}`, and bulky values name a zip member."""
 
     def member(kind: str, content: bytes) -> dict[str, str]:
@@ -123,18 +123,19 @@ def pack(value: Any, archive: zipfile.ZipFile) -> Any:
             return {"path": value.as_posix()}
         case Mapping():
             kind = "counter" if isinstance(value, Counter) else "mapping"
-            return {kind: {key: pack(item, archive) for key, item in value.items()}}
+            return {kind: {key: pack(item, archive, tags) for key, item in value.items()}}
         case list() | tuple():
-            return [pack(item, archive) for item in value]
+            return [pack(item, archive, tags) for item in value]
     if is_dataclass(value):
-        own = {field.name: pack(getattr(value, field.name), archive) for field in fields(value)}
-        return {type(value).__name__: own}
+        own = {
+            field.name: pack(getattr(value, field.name), archive, tags) for field in fields(value)
+        }
+        return {next(tag for tag, kind in tags.items() if isinstance(value, kind)): own}
     return value
 
 
-def unpack(tree: Any, archive: zipfile.ZipFile, kinds: Iterable[type]) -> Any:
-    """`kinds` are the dataclasses that it may hold."""
-    makers = {kind.__name__: kind for kind in kinds}
+def unpack(tree: Any, archive: zipfile.ZipFile, tags: Mapping[str, type]) -> Any:
+    """`tags` names the dataclasses that it may hold."""
 
     def value(tree: Any) -> Any:
         if isinstance(tree, list):
@@ -156,6 +157,6 @@ def unpack(tree: Any, archive: zipfile.ZipFile, kinds: Iterable[type]) -> Any:
             case "counter":
                 return Counter(content)
         items = {key: value(item) for key, item in content.items()}
-        return items if kind == "mapping" else makers[kind](**items)
+        return items if kind == "mapping" else tags[kind](**items)
 
     return value(tree)

@@ -12,15 +12,27 @@ from wakeline.tracks.fleet import Fleet
 
 FORMAT = 4  # the earlier ones lack only fields that have defaults
 
-KINDS = (Result, RunRecord, Table, VectorLayer, RasterLayer, Chart, Panels, Model)
+TAGS: dict[str, type] = {
+    "Result": Result,
+    "RunRecord": RunRecord,
+    "Table": Table,
+    "VectorLayer": VectorLayer,
+    "RasterLayer": RasterLayer,
+    "Chart": Chart,
+    "Panels": Panels,
+    "Model": Model,
+}
+"""Saved files hold these tags. A class may be renamed, but its tag never changes."""
 
 
 def save_result(result: Result, path: Path) -> None:
     """Store all but the fleet, to which the result's spans refer."""
-    packing.write(path, "result", FORMAT, partial(packing.pack, replace(result, fleet=None)))
+    packing.write(
+        path, "result", FORMAT, partial(packing.pack, replace(result, fleet=None), tags=TAGS)
+    )
 
 
 def load_result(path: Path, fleet: Fleet | None = None) -> Result:
     with packing.reading(path, "result", FORMAT) as (archive, tree):
-        result: Result = packing.unpack(tree, archive, KINDS)
+        result: Result = packing.unpack(tree, archive, TAGS)
         return replace(result, fleet=fleet)

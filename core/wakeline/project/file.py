@@ -22,7 +22,14 @@ from wakeline.tracks.report import ImportReport, Source
 SUFFIX = ".wakeline"
 FORMAT = 2  # the first lacks only fields that have defaults
 
-_KINDS = (*stored.KINDS, Run, Note, Filter, ImportReport, Source, TripRules)
+_TAGS = stored.TAGS | {
+    "Run": Run,
+    "Note": Note,
+    "Filter": Filter,
+    "ImportReport": ImportReport,
+    "Source": Source,
+    "TripRules": TripRules,
+}
 _WHOLE_FIXES = 30_000_000  # more stay in the file until a part is asked for
 
 
@@ -54,7 +61,7 @@ def save_project(
 
     def content(archive: zipfile.ZipFile) -> dict[str, Any]:
         work = {"runs": project.runs, "overlays": project.overlays, "view": project.view}
-        packed = {name: pack(value, archive) for name, value in work.items()}
+        packed = {name: pack(value, archive, _TAGS) for name, value in work.items()}
         if fixes:
             packed["fleet"] = _pack_fleet(project.fleet, archive, progress)
         progress(1, "Saving")
@@ -77,7 +84,7 @@ def open_project(
     path: str | Path, progress: Progress = silent, *, fleet: Fleet | None = None
 ) -> Project:
     with packing.reading(path := Path(path), "project", FORMAT) as (archive, tree):
-        work = {name: unpack(tree[name], archive, _KINDS) for name in ("runs", "overlays", "view")}
+        work = {name: unpack(tree[name], archive, _TAGS) for name in ("runs", "overlays", "view")}
         work["revisions"] = {path.resolve(): packing.revision_of(archive)}
         return Project(fleet or _unpack_fleet(tree["fleet"], archive, path, progress), **work)
 
@@ -107,15 +114,15 @@ def _pack_fleet(fleet: Fleet, archive: zipfile.ZipFile, progress: Progress) -> d
         progress(n / len(fleet.parts), "Saving")
         tracks = part.load()
         sizes = {"tracks": tracks.tracks.height, "trips": tracks.trips.height}
-        parts.append({"fixes": pack(tracks.fixes, archive), **sizes})
+        parts.append({"fixes": pack(tracks.fixes, archive, {}), **sizes})
     whole = {"tracks": fleet.tracks, "trips": fleet.trips, "report": fleet.report}
-    packed = {name: pack(value, archive) for name, value in whole.items()}
+    packed = {name: pack(value, archive, _TAGS) for name, value in whole.items()}
     return {**packed, "columns": sorted(fleet.columns), "parts": parts}
 
 
 def _unpack_fleet(tree: Any, archive: zipfile.ZipFile, path: Path, progress: Progress) -> Fleet:
     tracks, trips, report = (
-        unpack(tree[name], archive, _KINDS) for name in ("tracks", "trips", "report")
+        unpack(tree[name], archive, _TAGS) for name in ("tracks", "trips", "report")
     )
     if report.rows_kept > _WHOLE_FIXES:
         parts, track, trip = [], 0, 0
@@ -129,6 +136,6 @@ def _unpack_fleet(tree: Any, archive: zipfile.ZipFile, path: Path, progress: Pro
     def pieces() -> Iterator[pl.DataFrame]:
         for n, part in enumerate(tree["parts"]):
             progress(n / len(tree["parts"]), f"Opening {path.name}")
-            yield unpack(part["fixes"], archive, ()).cast(dict(FIX_SCHEMA))
+            yield unpack(part["fixes"], archive, {}).cast(dict(FIX_SCHEMA))
 
     return Fleet.of(Tracks(in_one_piece(pieces()), tracks, trips), report)
