@@ -12,7 +12,7 @@ import shapely
 from numpy.typing import NDArray
 from roaring_landmask import LandmaskProvider, Shapes
 
-from wakeline.arrays import offsets_of, owners_of, rows_of
+from wakeline.arrays import expand_ranges, group_ids, offsets_of
 from wakeline.wkb import wkb_of
 from wakeline_resources import LAKES
 
@@ -29,8 +29,8 @@ def gshhg(level: int) -> NDArray[Any]:
     levels, sizes = np.loadtxt(str(folder / "gshhsmeta_f.dat"), np.int64, usecols=(0, 2)).T
     points = np.memmap(str(folder / "gshhs_f.dat"), "<f4", "r").reshape(-1, 2)
     chosen = (levels == level) & (sizes > 3)
-    rows = rows_of(offsets_of(sizes)[:-1][chosen], sizes[chosen])
-    rings = shapely.linearrings(points[rows], indices=owners_of(offsets_of(sizes[chosen])))
+    rows = expand_ranges(offsets_of(sizes)[:-1][chosen], sizes[chosen])
+    rings = shapely.linearrings(points[rows], indices=group_ids(offsets_of(sizes[chosen])))
     shapes: NDArray[Any] = shapely.make_valid(shapely.polygons(rings), method="structure")
     return shapes
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from wakeline import Fleet, Result, Tracks
 from wakeline.plugin import VectorLayer
-from wakeline.plugin.result import RunRecord
+from wakeline.results.result import RunRecord
 
 
 @dataclass(frozen=True, eq=False)

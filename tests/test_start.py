@@ -11,7 +11,7 @@ import start
 
 
 @pytest.fixture
-def commands(monkeypatch, tmp_path):
+def actions(monkeypatch, tmp_path):
     """The set-up commands that start.py would run. `sudo` asks for a password."""
     ran = []
 
@@ -35,23 +35,23 @@ def test_other_pythons_are_refused(version):
         start.check_python(version)
 
 
-def test_each_installation_happens_once(commands):
+def test_each_installation_happens_once(actions):
     for extras in ((), (), ("dask",), ("dask", "test"), ("test",), ()):
         start.install(*extras)
-    installed = [command.partition("[")[2] for command in commands if "pip install" in command]
+    installed = [command.partition("[")[2] for command in actions if "pip install" in command]
     assert installed == ["", "dask]", "dask,test]"]
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="it has one build of torch")
 @pytest.mark.parametrize("is_reached", [True, False])
-def test_torch_is_chosen_for_the_machine_or_else_left_to_pip(commands, monkeypatch, is_reached):
+def test_torch_is_chosen_for_the_machine_or_else_left_to_pip(actions, monkeypatch, is_reached):
     def succeeds(*command, quiet=False):
-        commands.append(text := " ".join(map(str, command)))
+        actions.append(text := " ".join(map(str, command)))
         return "show torch" not in text and (is_reached or "--torch-backend" not in text)
 
     monkeypatch.setattr(start, "succeeds", succeeds)
     start.install()
-    own, rest = (next(n for n, c in enumerate(commands) if w in c) for w in ("=auto", " -e "))
+    own, rest = (next(n for n, c in enumerate(actions) if w in c) for w in ("=auto", " -e "))
     assert own < rest
 
 
@@ -76,10 +76,10 @@ def test_the_launcher_starts_the_installed_python(monkeypatch, tmp_path):
     assert subprocess.check_output([launcher, "a.csv"]) == b"-P -m wakeline_app a.csv\n"
 
 
-def test_qts_libraries_are_installed_or_the_command_is_named(commands, monkeypatch):
+def test_qts_libraries_are_installed_or_the_command_is_named(actions, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 0, raising=False)
     start.provide_qt_libraries()
-    assert commands[-1] == "dnf install -y xcb-util-cursor"
+    assert actions[-1] == "dnf install -y xcb-util-cursor"
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     with pytest.raises(SystemExit, match="sudo dnf install -y xcb-util-cursor"):
         start.provide_qt_libraries()

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from PIL import Image
 
-from wakeline.chart.tiles import OnlineTiles, online
+from wakeline.render.tiles import OnlineTiles, online
 
 
 def image_of(zoom, column, row):

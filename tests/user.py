@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 from tests.simulated import place
 from wakeline.geo.mercator import to_y
-from wakeline_app.desktop.desk import Desk
+from wakeline_app.desktop.application import Application
 from wakeline_app.desktop.export_dialog import ExportDialog
 from wakeline_app.desktop.launch import collect_garbage_here
 from wakeline_app.desktop.window import Window
@@ -22,31 +22,37 @@ class User:
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
         settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat)
         self.window = window = Window(settings)
-        self.desk = desk = Desk(window, registry, home)
-        collect_garbage_here(desk)
+        self.application = application = Application(window, registry, home)
+        collect_garbage_here(application)
         window.showNormal()
         window.resize(1366, 768)
-        self.state, self.space, self.commands = desk.state, desk.workspace, desk.commands
+        self.state, self.space, self.actions = (
+            application.state,
+            application.workspace,
+            application.actions,
+        )
         self.map, self.timeline = self.space.centre.map, self.space.centre.timeline
 
     @property
     def fleet(self):
-        return self.state.document.fleet
+        return self.state.run_view.fleet
 
     @property
     def result(self):
-        return self.state.document.result
+        return self.state.run_view.result
 
     def leave(self):
-        self.desk.keeping.modified.set(False)
+        self.application.controller.modified.set(False)
         self.window.close()
         self.qtbot.waitUntil(lambda: not self.window.isVisible(), timeout=30_000)
-        assert not self.desk.busy
+        assert not self.application.busy
 
     def settle(self):
         for _ in range(2):  # one job's end may start a timer for the next
             self.qtbot.wait(1)
-            self.qtbot.waitUntil(lambda: not (self.desk.busy or self.map.busy), timeout=120_000)
+            self.qtbot.waitUntil(
+                lambda: not (self.application.busy or self.map.busy), timeout=120_000
+            )
 
     def will_choose(self, path):
         """Answer the next of the system's file dialogs."""
@@ -62,7 +68,7 @@ class User:
             self.settle()
 
     def tool(self, action):
-        self.click(self.commands.toolbar.widgetForAction(action))
+        self.click(self.actions.toolbar.widgetForAction(action))
 
     def drag(self, widget, points, modifier=PLAIN):
         self.qtbot.mousePress(widget, LEFT, modifier, points[0])
@@ -84,7 +90,7 @@ class User:
 
     def open(self, path):
         self.will_choose(path)
-        self.tool(self.commands.open)
+        self.tool(self.actions.open)
 
     def set(self, **values):
         for name, value in values.items():
@@ -102,10 +108,10 @@ class User:
 
     def save(self, path):
         self.will_choose(path)
-        self.tool(self.commands.save)
+        self.tool(self.actions.save)
 
     def export(self, folder, formats=None):
-        self.tool(self.commands.export)
+        self.tool(self.actions.export)
         dialog = self.dialog(ExportDialog)
         dialog.folder.setText(str(folder))
         if formats:

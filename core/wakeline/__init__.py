@@ -7,42 +7,17 @@ result.export("routes")
 
 from typing import TYPE_CHECKING
 
-from wakeline import allocator  # noqa: F401  (before anything imports Polars)
-from wakeline.errors import Cancelled, WakelineError
-from wakeline.lazy import on_demand
-from wakeline.read.files import read  # not on demand, or the subpackage would take its name
-from wakeline_resources import SAMPLE, SIMULATED_TUGS
+from wakeline.lazy import import_on_demand
 
 if TYPE_CHECKING:
-    from wakeline.plugin.result import Result
+    from wakeline.api import read
+    from wakeline.compute.scheduler import connect
+    from wakeline.errors import Cancelled, WakelineError
     from wakeline.plugin.running import run
-    from wakeline.scale.workers import connect
+    from wakeline.results.result import Result
     from wakeline.tracks.filters import Filter
     from wakeline.tracks.fleet import Fleet
     from wakeline.tracks.model import Tracks
-else:
-    __getattr__, __dir__ = on_demand(
-        globals(),
-        {
-            "plugin.result": "Result",
-            "plugin.running": "run",
-            "scale.workers": "connect",
-            "tracks.filters": "Filter",
-            "tracks.fleet": "Fleet",
-            "tracks.model": "Tracks",
-        },
-    )
+    from wakeline_resources import SAMPLE, SIMULATED_TUGS
 
-__all__ = [
-    "SAMPLE",
-    "SIMULATED_TUGS",
-    "Cancelled",
-    "Filter",
-    "Fleet",
-    "Result",
-    "Tracks",
-    "WakelineError",
-    "connect",
-    "read",
-    "run",
-]
+import_on_demand(globals())

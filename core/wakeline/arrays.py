@@ -17,7 +17,7 @@ def offsets_of(counts: Ints | Flags) -> Ints:
     return offsets
 
 
-def rows_of(first: Ints, counts: Ints) -> Ints:
+def expand_ranges(first: Ints, counts: Ints) -> Ints:
     """The ranges `first[i] : first[i] + counts[i]`, one after another."""
     offsets = offsets_of(counts)
     rows: Ints = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], counts)
@@ -32,14 +32,14 @@ def covered(first: Ints, counts: Ints, size: int) -> Flags:
     return np.cumsum(steps[:-1], dtype=np.int32) > 0
 
 
-def owners_of(offsets: Ints) -> Ints:
+def group_ids(offsets: Ints) -> Ints:
     """For each element, the number of its sequence."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
-def places_of(offsets: Ints) -> Ints:
+def index_in_group(offsets: Ints) -> Ints:
     """For each element, its place in its sequence, counted from 0."""
-    return rows_of(np.zeros(len(offsets) - 1, np.int64), np.diff(offsets))
+    return expand_ranges(np.zeros(len(offsets) - 1, np.int64), np.diff(offsets))
 
 
 def runs_of(keys: NDArray[Any]) -> Ints:

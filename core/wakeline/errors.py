@@ -1,8 +1,16 @@
 """The exceptions that front ends handle."""
 
+import ast
+import re
+from collections.abc import Callable
+
 
 class WakelineError(Exception):
-    """A fault that the user can mend. Its message names the cause and the cure."""
+    """A fault that the user can mend. Its message names the cause and the cure.
+
+    It names a Python argument in backticks, such as `gap_min` or `Filter.area`. The command line
+    and the window put their own words there, with `reword_arguments`.
+    """
 
 
 class NoTracksError(WakelineError):
@@ -43,3 +51,24 @@ def about(subject: object, error: WakelineError) -> WakelineError:
     if isinstance(error, AmbiguityError):
         error.subject = str(subject)
     return error
+
+
+def cause_of(error: BaseException) -> str:
+    return str(error).partition("\n")[0][:200]
+
+
+def column_choice(field: str, column: str) -> str:
+    """The argument that says which column holds a field, for a message."""
+    return f"`columns={ {field: column} }`"
+
+
+def reword_arguments(text: str, word: Callable[[str, object], str]) -> str:
+    """Replace each argument in a message by `word(name, value)`. The value may be None."""
+
+    def reworded(found: re.Match[str]) -> str:
+        try:
+            return word(found[1], ast.literal_eval(found[2] or "None"))
+        except (ValueError, SyntaxError):  # the user's own text, which had backticks
+            return found[0]
+
+    return re.sub(r"`(?:Filter\.)?([a-z_]+)(?:=([^`]{1,500}))?`", reworded, text)

@@ -19,7 +19,7 @@ _MODULES = {"geojson": "json", "google-earth": "kml"}  # which plugins may have 
 @hook
 def wakeline_readers() -> list[Reader]:
     def reader(id: str, title: str, suffixes: str, start: bytes, streams: bool = False) -> Reader:
-        read = f"wakeline.read.{_MODULES.get(id, id)}:read"
+        read = f"wakeline.io.{_MODULES.get(id, id)}:read"
         return Reader(id, title, tuple(suffixes.split()), read, signature=start, streams=streams)
 
     return [

@@ -1,24 +1,30 @@
 """A package's names, imported when first used, so that `wakeline --help` needs no Polars."""
 
-from collections.abc import Callable, Mapping
+import ast
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 
-def on_demand(
-    package: dict[str, Any], modules: Mapping[str, str]
-) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """`__getattr__` and `__dir__`, given a package's globals and each submodule's names."""
-    homes = {name: module for module, names in modules.items() for name in names.split()}
+def import_on_demand(package: dict[str, Any]) -> None:
+    """Publish the names that a package imports under `if TYPE_CHECKING`, given its globals."""
+    here, source = package["__name__"], ast.parse(Path(package["__file__"]).read_bytes())
+    modules = {
+        alias.name: str(statement.module)
+        for block in source.body
+        if isinstance(block, ast.If)
+        for statement in block.body
+        if isinstance(statement, ast.ImportFrom)
+        for alias in statement.names
+    }
 
     def get(name: str) -> Any:
-        here = package["__name__"]
-        if name in homes:
-            package[name] = getattr(import_module(f"{here}.{homes[name]}"), name)
+        if name in modules:
+            package[name] = getattr(import_module(modules[name]), name)
             return package[name]
         if name.isidentifier() and find_spec(f"{here}.{name}"):
             return import_module(f"{here}.{name}")
         raise AttributeError(f"module {here!r} has no attribute {name!r}")
 
-    return get, lambda: sorted({*package, *homes})
+    package.update(__all__=sorted(modules), __getattr__=get, __dir__=lambda: sorted(modules))

@@ -21,8 +21,8 @@ from wakeline.export.subject import Subject
 from wakeline.plugin.contract import Algorithm, resolve
 from wakeline.plugin.parameters import describe
 from wakeline.plugin.registry import Registry, discover, installed
-from wakeline.plugin.result import RunRecord
 from wakeline.plugin.stored import load_result, save_result
+from wakeline.results.result import RunRecord
 from wakeline.wkb import shapes_of
 
 _WAYS = {  # the ends in degrees, and the vessels' type

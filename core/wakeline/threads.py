@@ -13,7 +13,7 @@ R = TypeVar("R")
 _THREADS = 2  # each holds a copy of a column
 
 
-class _AtOnce(Executor):
+class _InlineExecutor(Executor):
     def submit(self, work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Future[R]:
         future: Future[R] = Future()
         try:
@@ -23,11 +23,11 @@ class _AtOnce(Executor):
         return future
 
 
-def helpers(count: int = 1) -> Executor:
+def thread_pool(count: int = 1) -> Executor:
     """Threads beside this one, unless the process is held to one core, as a worker may be."""
-    return ThreadPoolExecutor(count) if pl.thread_pool_size() > 1 else _AtOnce()
+    return ThreadPoolExecutor(count) if pl.thread_pool_size() > 1 else _InlineExecutor()
 
 
 def on_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    with helpers(_THREADS) as pool:
+    with thread_pool(_THREADS) as pool:
         return list(pool.map(work, items))

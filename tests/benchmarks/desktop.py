@@ -15,10 +15,10 @@ import wakeline
 from tests.benchmarks.processes import window
 from tests.benchmarks.scale_data import daily_traffic
 from tests.benchmarks.speed import best_of_three, peer
-from wakeline.arrays import owners_of, runs_of
-from wakeline.chart.picture import paint
-from wakeline.chart.scene import compose
+from wakeline.arrays import group_ids, runs_of
 from wakeline.geo.mercator import to_y
+from wakeline.render.map.renderer import paint
+from wakeline.render.map.scene import compose
 
 SIZE = (1600, 900)
 FIXES = 10_000_000
@@ -73,7 +73,7 @@ def redraw(file):
     pg.mkQApp()
     plot = pg.PlotWidget()
     plot.resize(*SIZE)
-    joined = np.diff(owners_of(offsets), append=-1) == 0
+    joined = np.diff(group_ids(offsets), append=-1) == 0
     plot.addItem(pg.PlotCurveItem(*xy.T, connect=joined))
     plot.setRange(xRange=(view.left, view.right), yRange=(view.bottom, view.top))
     plot.show()

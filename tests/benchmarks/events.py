@@ -12,7 +12,7 @@ import wakeline
 from tests.benchmarks.processes import WAKELINE, finished
 from tests.benchmarks.waters import FILES, LEFT_OUT, US_REGIONS, fixes_of, fleet_of, inside
 from tests.traffic_scenes import calling, drifting, passing, swinging
-from wakeline.geo.geodesy import to_space
+from wakeline.geo.geodesy import to_ecef
 from wakeline.geo.shore import shore_distance_m
 
 ROUNDS, EACH = 4, 10
@@ -48,7 +48,7 @@ def planted(path):
     high, days = wakeline.run("events", fleet).metrics["high"], vessel_days(fleet.trips)
     print(f"{path.name}: {high} high as it is, {100 * high / days:.1f} in 100 moving vessels a day")
     anywhere = fixes.filter(pl.col("sog") > 6).sample(20_000, seed=0)
-    shore_m = shore_distance_m(to_space(*anywhere["lon", "lat"].to_numpy().T), 5000)
+    shore_m = shore_distance_m(to_ecef(*anywhere["lon", "lat"].to_numpy().T), 5000)
     at_sea = anywhere.filter(shore_m > 2000)
     for number in range(ROUNDS):
         added, cases = [], []

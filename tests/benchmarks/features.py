@@ -24,7 +24,7 @@ def measure(data):
             section(folder)
 
 
-def row(name, python, commands, steps, peak_gb):
+def row(name, python, actions, steps, peak_gb):
     def pair(values):
         return " / ".join(f"{value:.2f}" if value < 1 else f"{value:.1f}" for value in values)
 
@@ -32,7 +32,7 @@ def row(name, python, commands, steps, peak_gb):
         name,
         pair(python[size] for size in SIZES),
         f"{python['large'] / python['small']:.1f}",
-        pair(seconds for seconds, *_ in commands),
+        pair(seconds for seconds, *_ in actions),
         pair(step["seconds"] for step in steps),
         max(step["stall_ms"] for step in steps),
         f"{peak_gb:.1f}",
@@ -49,13 +49,13 @@ def files_of(folder, suffix):
 
 
 def listing():
-    commands = {
+    actions = {
         "the imports": [sys.executable, "-c", "import polars, pydantic, pluggy"],
         "--help": [*WAKELINE, "--help"],
         "plugins": [*WAKELINE, "plugins"],
     }
-    seconds = {name: [] for name in commands}
-    for name, command in [*commands.items()] * 15:
+    seconds = {name: [] for name in actions}
+    for name, command in [*actions.items()] * 15:
         seconds[name].append(finished(*command)[0])
     print(", ".join(f"{name} {statistics.median(s):.3f} s" for name, s in seconds.items()))
 
@@ -77,9 +77,9 @@ def readers(folder):
     for suffix in READERS:
         files = files_of(folder, suffix)
         python = in_python(files, "read")["read"]
-        commands = [finished(*WAKELINE, "info", file) for file in files]
+        actions = [finished(*WAKELINE, "info", file) for file in files]
         steps = [window(file, "open")["open"] for file in files]
-        row(f"read {suffix}", python, commands, steps, steps[-1]["peak_gb"])
+        row(f"read {suffix}", python, actions, steps, steps[-1]["peak_gb"])
 
 
 def algorithms(folder):
@@ -95,17 +95,17 @@ def algorithms(folder):
     ):
         files, flags = files_of(folder, suffix), [f"--{k}={v}" for k, v in settings.items()]
         python = in_python(files, name, settings)[name]
-        commands = [finished(*WAKELINE, "run", name, f, *flags, "-o", folder / name) for f in files]
+        actions = [finished(*WAKELINE, "run", name, f, *flags, "-o", folder / name) for f in files]
         steps = [window(file, "open,run", name, settings)["run"] for file in files]
-        row(name, python, commands, steps, max(commands[-1][1], steps[-1]["peak_gb"]))
+        row(name, python, actions, steps, max(actions[-1][1], steps[-1]["peak_gb"]))
 
 
 def saving(folder):
     files = files_of(folder, "wakeline")
-    commands = [finished(*WAKELINE, "convert", f, "-o", folder / "copy.wakeline") for f in files]
+    actions = [finished(*WAKELINE, "convert", f, "-o", folder / "copy.wakeline") for f in files]
     shown = [window(file, "open,redraw,save") for file in files]
     steps = [figures["save"] for figures in shown]
-    row("save", in_python(files, "save")["save"], commands, steps, steps[-1]["peak_gb"])
+    row("save", in_python(files, "save")["save"], actions, steps, steps[-1]["peak_gb"])
     seconds = " / ".join(str(figures["redraw"]["seconds"]) for figures in shown)
     print(f"| redraw | | | | {seconds} | {max(f['redraw']['stall_ms'] for f in shown)} | |")
 
@@ -121,5 +121,5 @@ def exports(folder):
         recorded.append(json.loads((out / "run.json").read_bytes())["seconds"])
     for name, seconds in python.items():
         steps = [figures[name] for figures in shown]
-        commands = [(times[f"Exporting: {steps[0]['title']}"],) for times in recorded]
-        row(f"export {name}", seconds, commands, steps, steps[-1]["peak_gb"])
+        actions = [(times[f"Exporting: {steps[0]['title']}"],) for times in recorded]
+        row(f"export {name}", seconds, actions, steps, steps[-1]["peak_gb"])

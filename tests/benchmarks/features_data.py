@@ -10,7 +10,7 @@ import polars as pl
 import wakeline
 from tests.benchmarks.reading_data import write_nmea
 from tests.benchmarks.scale_data import daily_traffic, write_tugs
-from tests.core.read import writers
+from tests.core.io import writers
 from tests.simulated import place
 from wakeline.export.fixes import write_fixes
 

@@ -39,7 +39,7 @@ def timed(label, *arguments, cap_gb=None, workers=None):
 
 @contextmanager
 def cluster_of(workers):
-    from wakeline.scale.local import local_cluster
+    from wakeline.compute.local_cluster import local_cluster
 
     with local_cluster(workers) as address:
         yield "--scheduler", address

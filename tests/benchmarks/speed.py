@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import wakeline
 from tests.benchmarks.accuracy import LABELLED
-from wakeline.geo.geodesy import to_plane
+from wakeline.geo.geodesy import to_local_xy
 from wakeline.plugin import Context
 from wakeline.tracks.paths import Paths
 from wakeline_plugins.gbwtc.compare import Comparer
@@ -81,7 +81,7 @@ def clustering(name, fleet, k):
     ours = best_of_three(lambda: wakeline.run("gbwtc", fleet, k=k))
     paths = Paths.of(fleet.load(), fleet.trips)
     theirs = peer(
-        "clustering", points=to_plane(paths.points, paths.points[0]), offsets=paths.offsets, k=k
+        "clustering", points=to_local_xy(paths.points, paths.points[0]), offsets=paths.offsets, k=k
     )
     print(
         f"{name} clustering: {ours:.2f} s; dtaidistance + FasterPAM {theirs['seconds']:.2f} s",

@@ -18,7 +18,7 @@ from wakeline.plugin import Context
 from wakeline.plugin.leg_mapper import LegMapper
 from wakeline.tracks.model import seconds_of
 from wakeline_plugins.traffic.events.approaches import moves_under_way
-from wakeline_plugins.traffic.events.contacts import Moves, meetings
+from wakeline_plugins.traffic.events.encounters import Moves, meetings
 from wakeline_plugins.traffic.parameters import EventParameters
 
 BOXES = [(-74.08, 40.63, -74.02, 40.69), (-74.0, 40.70, -73.95, 40.75)]  # Upper Bay, East River
@@ -28,7 +28,7 @@ def measure(data):
     fleet = wakeline.read(data / "ny-week.csv.gz")
     for section in (visits, stops, approaches, growth):
         section(fleet)
-    commands(data / "ny-week.csv.gz")
+    actions(data / "ny-week.csv.gz")
 
 
 def peer(task, fleet, by_trips=False):
@@ -106,7 +106,7 @@ def growth(fleet):
         before = now
 
 
-def commands(file):
+def actions(file):
     with tempfile.TemporaryDirectory() as folder:
         shapes = {"zones": shapely.box(*BOXES[0]), "lines": shapely.box(*BOXES[0]).exterior}
         for name, shape in shapes.items():

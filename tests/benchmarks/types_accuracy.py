@@ -11,16 +11,16 @@ from sklearn.preprocessing import normalize
 
 import wakeline
 from tests.benchmarks.speed import peer_python
-from wakeline.cluster.scores import agreement
-from wakeline.geo.geodesy import to_plane
+from wakeline.analysis.clustering import agreement
+from wakeline.geo.geodesy import to_local_xy
 from wakeline.plugin import Context
 from wakeline.tracks.paths import Paths
 from wakeline_plugins.erl_dtc.neighbours import alike, diffuse
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.reading import load
 from wakeline_plugins.erl_dtc.spans import each_trip
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 from wakeline_plugins.erl_dtc.statistics import Scaler, blocks_of
-from wakeline_plugins.erl_dtc.waters import Waters
 
 TYPED = {"types-ny": 4, "types-fishing": 3}
 SEEDS = range(5)
@@ -46,13 +46,13 @@ def show(title, runs, names=("acc", "nmi", "ari")):
 def statistics_of(fleet, features, seed):
     design = Design(features=features)
     series = load(fleet, each_trip(fleet, 0), np.arange(fleet.trips.height), design, Context())
-    blocks = blocks_of(series, Waters.of(series, np.random.default_rng(seed)), design)
+    blocks = blocks_of(series, SpatialAnchors.of(series, np.random.default_rng(seed)), design)
     return Scaler.of(blocks)(blocks)
 
 
 def plane_sequences(fleet):
     paths = Paths.of(fleet.load(), fleet.trips)
-    return {"points": to_plane(paths.points, paths.points[0]), "offsets": paths.offsets}
+    return {"points": to_local_xy(paths.points, paths.points[0]), "offsets": paths.offsets}
 
 
 def measure(data):

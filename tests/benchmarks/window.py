@@ -22,19 +22,19 @@ from PySide6.QtWidgets import QApplication  # noqa: E402
 import wakeline_app.cli.main  # noqa: E402, F401  (the command imports it, so it counts)
 from wakeline import SAMPLE  # noqa: E402
 from wakeline.plugin.registry import installed  # noqa: E402
-from wakeline_app.desktop.launch import furnish, show_window  # noqa: E402
+from wakeline_app.desktop.launch import build_ui, show_window  # noqa: E402
 
 launched, file, steps = float(sys.argv[1]), Path(sys.argv[2]), sys.argv[3].split(",")
 algorithm, settings = (sys.argv[4:] or ["gbwtc"])[0], json.loads((sys.argv[5:] or ["{}"])[0])
 app = QApplication([])
 window = show_window(app)
 figures = {"window": {"seconds": round(time.time() - launched, 2)}}
-desk = furnish(window, installed())
+application = build_ui(window, installed())
 app.processEvents()
 figures["ready"] = {"seconds": round(time.time() - launched, 2)}
-state, chart = desk.state, desk.workspace.centre.map
+state, chart = application.state, application.workspace.centre.map
 failures = []
-desk.workflow.failed.connect(failures.append)
+application.workflow.failed.connect(failures.append)
 
 
 def until(done):
@@ -54,7 +54,7 @@ def until(done):
 
 
 def idle():
-    return not (desk.busy or chart.busy)
+    return not (application.busy or chart.busy)
 
 
 def timed(name, act, done=idle):
@@ -123,10 +123,10 @@ def explore():
     answers("hover", lambda spot: QTest.mouseMove(chart.viewport(), spot), lambda: True)
     left, plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     answers("click", lambda spot: QTest.mouseClick(chart.viewport(), left, plain, spot), idle)
-    desk.workspace.selection_menu.escape()
+    application.workspace.selection_menu.escape()
     timed("colour by speed", lambda: state.restyle(colour_by="speed"))
     timed("density", lambda: state.restyle(colour_by="cluster", visible={"traffic density": True}))
-    edges = state.document.traffic[0]
+    edges = state.run_view.traffic[0]
     middle = datetime.fromtimestamp(edges[len(edges) // 2], UTC)
     timed("filter", lambda: (state.restyle(visible={}), state.narrow(start=middle)))
     state.narrow(start=None)
@@ -138,7 +138,7 @@ def explore():
 def export(name="export", formats=None):
     from wakeline_app.desktop.export_dialog import ExportDialog
 
-    timed("export dialog", desk.export)
+    timed("export dialog", application.export)
     (dialog,) = (dialog for dialog in window.findChildren(ExportDialog) if dialog.isVisible())
     dialog.folder.setText(str(Path(home.name, name)))
     if formats:
@@ -157,11 +157,13 @@ def each_format():
 project = Path(home.name, "saved.wakeline")
 STEPS = {
     "open": lambda: timed(
-        "open", lambda: desk.projects.open([SAMPLE if file.name == "sample" else file], {})
+        "open", lambda: application.projects.open([SAMPLE if file.name == "sample" else file], {})
     ),
     "explore": explore,
-    "run": lambda: timed("run", lambda: desk.workflow.run(algorithm, settings, worth_saving=False)),
-    "save": lambda: timed("save", lambda: desk.keeping.save(project)),
+    "run": lambda: timed(
+        "run", lambda: application.workflow.run(algorithm, settings, worth_saving=False)
+    ),
+    "save": lambda: timed("save", lambda: application.controller.save(project)),
     "redraw": lambda: timed("redraw", lambda: chart.zoom_by(1.1)),
     "export": export,
     "formats": each_format,

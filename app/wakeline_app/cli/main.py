@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from wakeline import WakelineError
+from wakeline.allocator import tune_allocators
 from wakeline.plugin.registry import discover, installed, using
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.cli.options import (
@@ -154,6 +155,7 @@ def _desktop(files: list[Path], reading: dict[str, Any], algorithm: str | None =
 
 def command() -> None:
     """`main`, in a process of its own, where garbage collection can be spared."""
+    tune_allocators()
     gc.set_threshold(_GARBAGE_OBJECTS)  # imports and figures make millions of lasting objects
     atexit.register(gc.freeze)
     # As Ctrl-C does, so that scratch files and workers do not outlive the command.

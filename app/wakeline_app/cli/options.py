@@ -8,16 +8,16 @@ import click
 
 from wakeline import WakelineError
 from wakeline.hashing import hash_ahead
+from wakeline.io.layouts import DateOrder, SpeedUnit
 from wakeline.plugin.parameters import Description
-from wakeline.read.layouts import DateOrder, SpeedUnit
-from wakeline.tracks.ship_types import KINDS
+from wakeline.tracks.ship_types import SHIP_TYPES
 
 _FILTERS = {
     "start": ("TIME", "Keep the fixes from this UTC date or time, such as 2024-03-14T09:30."),
     "end": ("TIME", "Keep the fixes up to this UTC time, or to the end of this date."),
     "area": ("W,S,E,N", "Keep the fixes in this box, in degrees."),
     "vessel": ("ID,...", "Keep these vessels, by MMSI or the file's own id."),
-    "ship_type": ("TYPE,...", f"Keep the vessels of these types: {', '.join(KINDS)}."),
+    "ship_type": ("TYPE,...", f"Keep the vessels of these types: {', '.join(SHIP_TYPES)}."),
     "outline": ("LON,LAT,LON,LAT,…", "Keep the fixes inside these three or more corners."),
     "speed": ("LEAST-MOST", "Keep the fixes at these knots, such as 5-12 or 20-."),
     "cluster": ("RUN:N,N-N", "Keep these clusters of a project's run, such as 2:0-3,none."),
@@ -46,7 +46,7 @@ def reading_options(taken: Collection[str] = ()) -> list[click.Option]:
     """Where an algorithm has `taken` a name such as `area`, the filter is `--keep-area`."""
     filters = [
         click.Option(
-            [f"--{'keep-' * (name in taken)}{name.replace('_', '-')}", f"keep_{name}"],
+            [f"--{('keep-' if name in taken else '')}{name.replace('_', '-')}", f"keep_{name}"],
             multiple=form.endswith("..."),
             metavar=form,
             help=text,
@@ -103,7 +103,9 @@ def scale_options(taken: Collection[str] = ()) -> list[click.Option]:
     }
     return [
         click.Option(
-            [f"--{'dask-' * (name in taken)}{name}", f"dask_{name}"], metavar=form, help=text
+            [f"--{('dask-' if name in taken else '')}{name}", f"dask_{name}"],
+            metavar=form,
+            help=text,
         )
         for name, (form, text) in helps.items()
     ]
@@ -115,15 +117,15 @@ def take_scale_options(values: dict[str, Any]) -> dict[str, Any]:
 
 def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading flags from `values`, and return the given ones for `wakeline.read`."""
-    from wakeline.read.options import ReadOptions
-    from wakeline.tracks.filter_text import (
+    from wakeline.io.options import ReadOptions
+    from wakeline.tracks.filters import (
+        Filter,
         parse_area,
         parse_clusters,
         parse_list,
         parse_outline,
         parse_speeds,
     )
-    from wakeline.tracks.filters import Filter
 
     options = {name: values.pop(name) for name in ReadOptions.model_fields}
     columns = {}

@@ -73,7 +73,7 @@ def _format_option(taken: bool) -> click.Option:
 def _command(
     algorithm: str, /, files: Sequence[str], output: Path, seed: int, device: str, **values: Any
 ) -> None:
-    from wakeline.tracks.filter_text import parse_list
+    from wakeline.tracks.filters import parse_list
     from wakeline_app.cli.work import run_to_folder
 
     formats = parse_list(",".join(values.pop("export_formats")).lower())

@@ -9,9 +9,9 @@ from wakeline import Result, WakelineError
 from wakeline.errors import about
 from wakeline.export.fixes import check_target, write_dropped, write_fixes
 from wakeline.export.folder import check_writable, export, exporters_of
+from wakeline.formatting import cell, counted
 from wakeline.progress import within
 from wakeline.tracks.report import FILTERED, ImportReport
-from wakeline.wording import cell, counted
 from wakeline_app.cli.options import take_reading_options, take_scale_options
 from wakeline_app.cli.terminal import progress_bar, say
 

@@ -27,7 +27,9 @@ def command_line(
     # A stranger's project must not slip in a flag such as --plugin.
     settings = {name: v for name, v in run.settings.items() if name in (*taken, "seed")}
     limits = _limits(run.keep or reading.get("keep") or Filter())
-    limits = {f"{'keep_' * (name in taken)}{name}": value for name, value in limits.items()}
+    limits = {
+        f"{('keep_' if name in taken else '')}{name}": value for name, value in limits.items()
+    }
     options = {name: value for name, value in reading.items() if name not in ("keep", "columns")}
     words += [f"--column={field}={column}" for field, column in reading.get("columns", {}).items()]
     words += [*_flags({**options, **limits, **settings}), "-o", f"{algorithm}-{run.number}"]
@@ -59,7 +61,7 @@ def _flags(values: Mapping[str, Any]) -> Iterator[str]:
     for name, value in values.items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
-            yield f"--{'no-' * (not value)}{flag}"
+            yield f"--{('no-' if not value else '')}{flag}"
         elif value not in (None, ""):
             yield f"--{flag}={mapping_text(value) if isinstance(value, dict) else value}"
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
 
 from wakeline import WakelineError
+from wakeline.errors import reword_arguments
 from wakeline.plugin.registry import Registry
 from wakeline.project import SUFFIX
 
@@ -22,6 +23,11 @@ _Role = QMessageBox.ButtonRole
 _log = logging.getLogger(__name__)
 
 
+def in_words(message: str) -> str:
+    """With the name of a setting where the library names a Python argument."""
+    return reword_arguments(message, lambda name, value: f"the setting “{name.replace('_', ' ')}”")
+
+
 def ask(
     parent: QWidget,
     text: str,
@@ -30,7 +36,7 @@ def ask(
     way_out: _Button = _Button.Close,
 ) -> QMessageBox:
     """A box that does not block, with a button for each answer."""
-    box = QMessageBox(icon, "Wakeline", text, way_out, parent)
+    box = QMessageBox(icon, "Wakeline", in_words(text), way_out, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for title, act in answers.items():
@@ -78,7 +84,7 @@ def reveal(path: Path) -> None:
 
 
 def choose_files(parent: QWidget, registry: Registry) -> list[Path]:
-    from wakeline.read.inputs import ARCHIVES
+    from wakeline.io.inputs import ARCHIVES
 
     suffixes = [suffix for reader in registry.readers.values() for suffix in reader.suffixes]
     endings = " ".join(f"*{suffix}" for suffix in (SUFFIX, *suffixes, *ARCHIVES))

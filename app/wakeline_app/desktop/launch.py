@@ -15,12 +15,11 @@ from PySide6.QtWidgets import QApplication
 
 from wakeline.plugin.registry import Registry, installed
 from wakeline_app.desktop.log import keep_log
-from wakeline_app.desktop.torch_loading import load_torch_gently
 from wakeline_app.desktop.window import Window
 from wakeline_resources import ICON
 
 if TYPE_CHECKING:
-    from wakeline_app.desktop.desk import Desk
+    from wakeline_app.desktop.application import Application
 
 _SWITCH_S = 0.0005
 _YOUNG_GARBAGE_MS = 250
@@ -35,12 +34,12 @@ def launch(
     registry: Registry | None = None,
 ) -> None:
     app = QApplication(["wakeline"])
-    desk = furnish(window := show_window(app), registry or installed())
-    sys.excepthook = lambda kind, error, trace: desk.show_error(error)
+    application = build_ui(window := show_window(app), registry or installed())
+    sys.excepthook = lambda kind, error, trace: application.show_error(error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
-    desk.stuck.connect(lambda: os._exit(0))
-    desk.projects.open(files, reading, algorithm)
-    desk.projects.offer_recovery()
+    application.stuck.connect(lambda: os._exit(0))
+    application.projects.open(files, reading, algorithm)
+    application.projects.offer_recovery()
     app.exec()
 
 
@@ -58,30 +57,29 @@ def show_window(app: QApplication) -> Window:
     return window
 
 
-def furnish(window: Window, registry: Registry) -> "Desk":
+def build_ui(window: Window, registry: Registry) -> "Application":
     gc.disable()  # the imports make many objects and no garbage
-    from wakeline_app.desktop.desk import Desk
+    from wakeline_app.desktop.application import Application
     from wakeline_app.desktop.plugins.choices import restore_plugins
 
     # A repaint calls into Python hundreds of times, and each call waits for a busy worker to yield.
     sys.setswitchinterval(_SWITCH_S)
-    load_torch_gently()
     home = Path(
         QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
     )
     keep_log(home)
     restore_plugins(registry, window.settings)
-    desk = Desk(window, registry, home)
+    application = Application(window, registry, home)
     gc.freeze()
-    collect_garbage_here(desk)
-    return desk
+    collect_garbage_here(application)
+    return application
 
 
-def collect_garbage_here(desk: "Desk") -> None:
+def collect_garbage_here(application: "Application") -> None:
     """Left to itself, the collector may finalise a widget on a worker thread, or pause a run."""
     gc.disable()
-    young, everything = QTimer(desk), QTimer(desk)
+    young, everything = QTimer(application), QTimer(application)
     young.timeout.connect(lambda: gc.collect(1))
-    everything.timeout.connect(lambda: desk.busy or gc.collect())
+    everything.timeout.connect(lambda: application.busy or gc.collect())
     young.start(_YOUNG_GARBAGE_MS)
     everything.start(_ALL_GARBAGE_MS)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 LOG = "wakeline.log"
 
-_MOST_BYTES = 1_000_000
+_MAX_BYTES = 1_000_000
 
 
 def keep_log(home: Path) -> None:
     with suppress(OSError):  # a folder that cannot be written to is no reason not to start
         home.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(home / LOG, "a", _MOST_BYTES, 1, "utf-8")
+        handler = RotatingFileHandler(home / LOG, "a", _MAX_BYTES, 1, "utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         logging.getLogger().addHandler(handler)
         logging.getLogger("wakeline_app").setLevel(logging.INFO)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wakeline.scale.workers import is_scheduler
+from wakeline.compute.scheduler import is_scheduler
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.widgets import make_searchable

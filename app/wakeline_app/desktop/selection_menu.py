@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from wakeline_app.desktop.dialogs import ask_text
 from wakeline_app.desktop.model.selection import Selection
-from wakeline_app.desktop.model.state import LEAST_POINTS, WindowState
+from wakeline_app.desktop.model.state import MIN_POINTS, WindowState
 from wakeline_app.desktop.work import editing
 
 
@@ -24,7 +24,7 @@ class SelectionMenu(QMenu):
 
     def offer_on(self, widget: QWidget) -> None:
         def offer(at: QPoint) -> None:
-            if self._state.tool.value not in LEAST_POINTS:
+            if self._state.tool.value not in MIN_POINTS:
                 self.popup(widget.mapToGlobal(at))
 
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -48,8 +48,8 @@ class SelectionMenu(QMenu):
         self.only_vessels.setEnabled(has_spans)
 
     def _name(self) -> str | None:
-        document, cluster = self._state.document, self._state.selection.value.cluster
-        legend = document.scene.legend.filter(pl.col("cluster") == cluster) if document else None
+        run_view, cluster = self._state.run_view, self._state.selection.value.cluster
+        legend = run_view.scene.legend.filter(pl.col("cluster") == cluster) if run_view else None
         return None if legend is None else next(iter(legend["name"]), None)
 
     def _rename(self) -> None:

@@ -33,7 +33,7 @@ class JobStatusBar(QStatusBar):
         for widget in (self.text, self.bar, self.cancel_button):
             widget.setVisible(bool(jobs))
         if jobs:
-            waiting = f" ({len(jobs) - 1} waiting)" * (len(jobs) > 1)
+            waiting = f" ({len(jobs) - 1} waiting)" if len(jobs) > 1 else ""
             self.text.setText(f"{jobs[0].step or jobs[0].title or 'Starting'}…{waiting}")
             self.bar.setValue(round(jobs[0].fraction * _STEPS))
             self.cancel_button.setEnabled(not jobs[0].cancelled.is_set())

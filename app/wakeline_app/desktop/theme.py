@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QLabel
 
-from wakeline.chart.palette import Scheme
+from wakeline.render.palette import Scheme
 
 _Role = QPalette.ColorRole
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
 
 from wakeline_resources import ICON, SAMPLE_CREDIT
 
-_MOST_RECENT = 5
+_MAX_RECENT = 5
 
 
 class Welcome(QWidget):
@@ -44,7 +44,7 @@ class Welcome(QWidget):
         recent = QVBoxLayout()
         recent.setSpacing(0)
         self.recent_buttons = []
-        for path in recent_files[:_MOST_RECENT]:
+        for path in recent_files[:_MAX_RECENT]:
             button = QPushButton(path.name.replace("&", "&&"))
             button.setObjectName("link")
             button.setToolTip(f"<p>{escape(str(path))}</p>")

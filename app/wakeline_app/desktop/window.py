@@ -7,7 +7,7 @@ from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from wakeline.chart.palette import DAY, NIGHT, Scheme
+from wakeline.render.palette import DAY, NIGHT, Scheme
 from wakeline_app.desktop.settings import RECENT, recalled
 from wakeline_app.desktop.theme import apply_theme
 from wakeline_app.desktop.welcome import Welcome

@@ -17,7 +17,7 @@ from wakeline_app.desktop.selection_menu import SelectionMenu
 from wakeline_app.desktop.views.centre import Centre
 from wakeline_app.desktop.views.series import SeriesView
 from wakeline_app.desktop.views.tables import Tables
-from wakeline_app.desktop.work.charts import Charts
+from wakeline_app.desktop.work.basemaps import BaseMaps
 from wakeline_app.desktop.work.workflow import Workflow
 
 _Area = Qt.DockWidgetArea
@@ -37,7 +37,7 @@ class Workspace(QObject):
         state: WindowState,
         workflow: Workflow,
         registry: Registry,
-        charts: Charts,
+        charts: BaseMaps,
     ) -> None:
         super().__init__(window)
         self._window = window

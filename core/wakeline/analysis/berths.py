@@ -17,7 +17,7 @@ BERTH, ANCHORAGE = "berth", "anchorage"
 
 _RADIUS_M = {BERTH: 150.0, ANCHORAGE: 1500.0}
 _MARGIN_M = {BERTH: 30.0, ANCHORAGE: 150.0}
-_LEAST_STOPS, _LEAST_H = 3, 1.0
+_MIN_STOPS, _MIN_H = 3, 1.0
 
 
 def find_places(stops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -26,7 +26,7 @@ def find_places(stops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     It takes judged stops. A place has three, or one of an hour. Stops in no place get no `shape`.
     """
     stops = stops.with_row_index("stop")
-    lying = pl.col("in_anchorage") & (HOURS >= _LEAST_H / 4) | (HOURS >= _LEAST_H)
+    lying = pl.col("in_anchorage") & (HOURS >= _MIN_H / 4) | (HOURS >= _MIN_H)
     candidates = {
         BERTH: stops.filter("at_berth"),
         ANCHORAGE: stops.filter(~pl.col("at_berth") & lying),
@@ -38,7 +38,7 @@ def find_places(stops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     places = (
         grouped.group_by("kind", "group")
         .agg("stop", "lon", "lat", stops=pl.len(), hours=HOURS.max())
-        .filter((pl.col("stops") >= _LEAST_STOPS) | (pl.col("hours") >= _LEAST_H))
+        .filter((pl.col("stops") >= _MIN_STOPS) | (pl.col("hours") >= _MIN_H))
         .sort("stops", "hours", "kind", "group", descending=True)
         .with_columns(shape=pl.int_range(pl.len()), number=pl.int_range(pl.len()).over("kind") + 1)
     )

@@ -47,7 +47,7 @@ def alike_of_vessel(track: Ints, weight: Floats) -> Ints:
     return count_alike(own, track, weight) - 1
 
 
-def rarity(alike: Ints | Floats, vessels: Ints) -> Floats:
+def rarity_of(alike: Ints | Floats, vessels: Ints) -> Floats:
     """0 where nothing is known, and below 0 where many do the like.
 
     That many pass and none does so counts half, since most places are busy and see little.

@@ -10,15 +10,15 @@ from wakeline.geo.geodesy import DEGREE_M, distance_m, points_along, to_degrees,
 from wakeline.tracks.legs import Legs
 from wakeline.wkb import wkb_of
 
-CELL_M = 4000.0
-GOOD = 0.7
+RECEPTION_CELL_M = 4000.0
+GOOD_RECEPTION = 0.7
 """Reception is good where this share of the passages is heard without a gap."""
 
 _STEP_S, _PASSAGE_S = 120.0, 6 * 3600.0
 _SETTLING_S = 600.0  # nobody is lost at the start or the end of the data
 _MAX_UNHEARD_M = 100_000.0  # across a longer gap, the straight way tells little
 _CLASSES = {
-    "Good reception: vessels are heard throughout": GOOD,
+    "Good reception: vessels are heard throughout": GOOD_RECEPTION,
     "Patchy reception: vessels are often lost here, or seldom heard": 0.0,
 }
 
@@ -32,27 +32,29 @@ def passages_of(legs: Legs, period_s: tuple[float, float]) -> pl.DataFrame:
     fades = fades[np.abs(legs.seconds[fades, None] - period_s).min(axis=1) > _SETTLING_S]
     gaps = np.flatnonzero(legs.gap & moving[:-2] & moving[2:])
     gaps = gaps[distance_m(*legs.ends(gaps)) < _MAX_UNHEARD_M]
-    way, unheard = points_along(*legs.ends(gaps), CELL_M / 2)
+    way, unheard = points_along(*legs.ends(gaps), RECEPTION_CELL_M / 2)
 
     fix = np.concatenate((heard, fades, gaps[way]))
     passage = legs.track[fix] << 24 | (legs.seconds[fix] // _PASSAGE_S).astype(np.int64) % 2**24
     marks = pl.DataFrame({"passage": passage, "lost": np.arange(len(fix)) >= len(heard)})
     points = np.vstack((legs.points[fix[: len(fix) - len(way)]], unheard))
-    each = spread_around(marks, points, CELL_M).group_by("cell", "passage").max()
+    each = spread_around(marks, points, RECEPTION_CELL_M).group_by("cell", "passage").max()
     return each.group_by("cell").agg(passages=pl.len(), lost=pl.col("lost").sum())
 
 
 def heard_share(passages: pl.DataFrame, points: Floats, own: Ints | int = 0) -> Floats:
     """At each point, leaving out so many `own` lost passages. A few passages prove little."""
-    there, lost = look_up(passages, points, CELL_M).cast(pl.Int64).to_numpy().T
+    there, lost = look_up(passages, points, RECEPTION_CELL_M).cast(pl.Int64).to_numpy().T
     return np.asarray((there - lost) / (there - np.minimum(own, lost) + 0.5))
 
 
 def reception_areas(passages: pl.DataFrame) -> pl.DataFrame:
     """The water where vessels sail, as strips whose `reception` is good or patchy."""
-    middles = middles_of(passages["cell"].to_numpy(), CELL_M)
+    middles = middles_of(passages["cell"].to_numpy(), RECEPTION_CELL_M)
     lon, lat = to_degrees(to_surface(middles))
-    side_deg = 1.5 * CELL_M / DEGREE_M  # wide enough that no square between two cells is missed
+    side_deg = (
+        1.5 * RECEPTION_CELL_M / DEGREE_M
+    )  # wide enough that no square between two cells is missed
     row = np.floor(lat / side_deg)
     width_deg = 360 / np.maximum(
         np.rint(360 * np.cos(np.radians(np.round(row * side_deg / 5) * 5)) / side_deg), 1
@@ -63,7 +65,7 @@ def reception_areas(passages: pl.DataFrame) -> pl.DataFrame:
         .group_by("row", "column", "width")
         .mean()
         .sort("row", "column")
-        .with_columns(good=pl.col("heard") >= GOOD)
+        .with_columns(good=pl.col("heard") >= GOOD_RECEPTION)
     )
     new_run = pl.struct("row", "good", place=pl.col("column") - pl.int_range(pl.len())).rle_id()
     runs = squares.group_by(new_run.alias("run"), maintain_order=True).agg(

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, covered, marked_runs, offsets_of, rows_of
+from wakeline.arrays import Flags, Floats, Ints, covered, expand_ranges, marked_runs, offsets_of
 from wakeline.geo.cells import cells_of, look_up, vessels_around
-from wakeline.geo.geodesy import distance_m, points_along, to_space
+from wakeline.geo.geodesy import distance_m, points_along, to_ecef
 from wakeline.geo.shore import dry_places, shore_distance_m
 from wakeline.tracks.model import Tracks
 
@@ -51,7 +51,7 @@ def river_lines(tracks: Tracks) -> tuple[Ints, Ints]:
     drawn = np.zeros(tracks.fixes.height, bool)
     drawn[leg[river][fresh]] = True
     first, last = marked_runs(drawn)
-    return rows_of(first, last - first + 1), offsets_of(last - first + 1)
+    return expand_ranges(first, last - first + 1), offsets_of(last - first + 1)
 
 
 def _is_river(points: Floats, traffic: pl.DataFrame) -> Flags:
@@ -64,7 +64,7 @@ def _inland(tracks: Tracks) -> _Inland:
     inland = _far_inland(tracks.fixes, in_trip)
     leg = np.flatnonzero(in_trip[:-1] & (inland[:-1] | inland[1:]))
     lon, lat = tracks.column("lon"), tracks.column("lat")
-    start, end = to_space(lon[leg], lat[leg]), to_space(lon[leg + 1], lat[leg + 1])
+    start, end = to_ecef(lon[leg], lat[leg]), to_ecef(lon[leg + 1], lat[leg + 1])
     short = distance_m(start, end) <= _MAX_LEG_M
     way, points = points_along(start[short], end[short], WIDTH_M / 2)
     leg = leg[short][way]
@@ -79,7 +79,7 @@ def _far_inland(fixes: pl.DataFrame, wanted: Flags) -> Flags:
     spots = fixes.lazy().filter(pl.Series(wanted)).select(spot).collect().to_series()
     asked = spots.unique().drop_nulls()
     lon, lat = (np.array(np.divmod(asked.to_numpy(), rows)) + 0.5) / _SPOTS_A_DEGREE - 200
-    far = asked.filter(shore_distance_m(to_space(lon, lat), 2 * _INLAND_M) < -_INLAND_M)
+    far = asked.filter(shore_distance_m(to_ecef(lon, lat), 2 * _INLAND_M) < -_INLAND_M)
     inland = wanted.copy()
     inland[wanted] = spots.is_in(far.implode()).fill_null(False).to_numpy()
     return inland

@@ -5,7 +5,7 @@ import polars as pl
 
 from wakeline.analysis.places import XYZ
 from wakeline.analysis.vessel_kinds import FISHING, WORKING_KN
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of, places_of, runs_of
+from wakeline.arrays import Floats, Ints, group_ids, index_in_group, offsets_of, runs_of
 from wakeline.geo.geodesy import KNOT_MS, distance_m, to_surface
 from wakeline.geo.shore import shore_distance_m
 from wakeline.tracks.legs import Legs
@@ -48,9 +48,9 @@ def stations_of(legs: Legs, kinds: pl.DataFrame, max_scale_m: float) -> pl.DataF
     scales = np.cumsum(np.rint(steps * 2**20).astype(np.int64) + 1)
     first, last = scales[paths[:-1]], scales[paths[1:] - 1]
     counts = np.rint((last - first) / 2**20).astype(np.int64)
-    owner = owners_of(offsets_of(counts))
+    owner = group_ids(offsets_of(counts))
     spacing = ((last - first) / np.maximum(counts, 1))[owner]
-    at = first[owner] + (places_of(offsets_of(counts)) + 0.5) * spacing
+    at = first[owner] + (index_in_group(offsets_of(counts)) + 0.5) * spacing
 
     def places(steps: float) -> tuple[Ints, Floats]:
         """So many stations further along: the corner before that, and the share of its step."""
@@ -107,5 +107,5 @@ def _corners(legs: Legs) -> tuple[Ints, Floats, Ints]:
     leg = np.flatnonzero(starts | ends | sailed & (later | (legs.leg_s > _STEP_S)))
     pieces = (legs.leg_m[leg] // _PIECE_M).astype(np.int64) + 1
     offsets = offsets_of(pieces + ends[leg])
-    owner = owners_of(offsets)
-    return leg[owner], places_of(offsets) / pieces[owner], np.cumsum(starts)[leg[owner]]
+    owner = group_ids(offsets)
+    return leg[owner], index_in_group(offsets) / pieces[owner], np.cumsum(starts)[leg[owner]]

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.analysis.places import XYZ, points_of, shared_by, with_places
-from wakeline.arrays import Ints, marked_runs, offsets_of, owners_of, rows_of
+from wakeline.arrays import Ints, expand_ranges, group_ids, marked_runs, offsets_of
 from wakeline.geo.shore import shore_distance_m
 from wakeline.tracks.legs import Legs
 
@@ -27,7 +27,7 @@ def stops_of(legs: Legs) -> pl.DataFrame:
     at a quay has a wide swing too if it shifts berth, or its fixes scatter, but keeps its place.
     """
     first, last = marked_runs(legs.resting)
-    rows, stop = rows_of(first, last - first + 1), owners_of(offsets_of(last - first + 1))
+    rows, stop = expand_ranges(first, last - first + 1), group_ids(offsets_of(last - first + 1))
     start_s, lasts_s = legs.seconds[first], legs.seconds[last] - legs.seconds[first]
     quarter = (
         _QUARTERS * (legs.seconds[rows] - start_s[stop]) // np.maximum(lasts_s, _DRIFT_S)[stop]

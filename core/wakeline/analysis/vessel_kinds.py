@@ -8,7 +8,7 @@ from wakeline.geo.geodesy import KNOT_MS, distance_m
 from wakeline.geo.shore import shore_distance_m
 from wakeline.tracks.legs import Legs
 
-SHIP, PASSENGER, WORK, FAST_BOAT, FISHING, SMALL = KINDS = (
+SHIP, PASSENGER, WORK, FAST_BOAT, FISHING, SMALL = VESSEL_KINDS = (
     *("ship", "passenger vessel", "work boat", "fast boat", "fishing vessel", "small craft"),
 )
 LARGE_M = 50.0
@@ -106,7 +106,7 @@ def _with_kinds(tracks: pl.DataFrame) -> pl.DataFrame:
     kind = pl.when(fast).then(pl.lit(FAST_BOAT)).otherwise(kind).fill_null(by_behaviour)
     return tracks.with_columns(kind=kind).select(
         "track",
-        pl.col("kind").cast(pl.Enum(KINDS)),
+        pl.col("kind").cast(pl.Enum(VESSEL_KINDS)),
         pl.col("cruise_kn", "slow_h").fill_null(0),
         length_m=pl.coalesce(
             length, usual_m, pl.col("kind").replace_strict(_UNDECLARED_M, default=None)

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from wakeline.chart.drawing import TRAFFIC, Drawing
-from wakeline.chart.legend import colours_by_cluster
-from wakeline.chart.scene import Scene
+from wakeline.render.map.layers import TRAFFIC, RenderedLayer
+from wakeline.render.map.legend import colours_by_cluster
+from wakeline.render.map.scene import Scene
 
 
-def clusters_in(drawing: Drawing, scene: Scene) -> set[int]:
+def clusters_in(drawing: RenderedLayer, scene: Scene) -> set[int]:
     """Those that it draws in their own colours."""
     if drawing.shades is not None:
         return set()
@@ -19,7 +19,7 @@ def clusters_in(drawing: Drawing, scene: Scene) -> set[int]:
     return set() if recoloured else {cluster for cluster, _ in pairs}
 
 
-def swatch_of(drawing: Drawing, scene: Scene) -> str | None:
+def swatch_of(drawing: RenderedLayer, scene: Scene) -> str | None:
     """The colour of what it draws outside the clusters, unless the scene's key explains that."""
     colours = drawing.rows.filter(pl.col("cluster").fill_null(-1) < 0)["colour"]
     if drawing.shades is not None or drawing.role == TRAFFIC or colours.is_empty():

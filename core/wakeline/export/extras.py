@@ -4,8 +4,8 @@ from pathlib import Path
 
 from wakeline.export.fixes import write_fixes
 from wakeline.export.subject import Subject
-from wakeline.plugin.result import Result
 from wakeline.progress import Progress
+from wakeline.results.result import Result
 
 
 def fixes_csv(subject: Subject, folder: Path, progress: Progress) -> None:

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from wakeline.arrays import offsets_of
 from wakeline.export.lines import cuts_of, lined, with_lines
-from wakeline.export.sampling import likely_fixes
 from wakeline.export.subject import Subject
 from wakeline.export.tables import plain_columns
-from wakeline.plugin.outputs import RasterLayer, VectorLayer
 from wakeline.progress import Progress, within
+from wakeline.render.map.thinning import likely_fixes
+from wakeline.results.outputs import RasterLayer, VectorLayer
 from wakeline.wkb import shapes_of
 
 Layer = VectorLayer | RasterLayer

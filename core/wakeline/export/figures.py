@@ -14,11 +14,11 @@ from matplotlib.text import Text
 from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image
 
-from wakeline.chart.legend import legend_of
-from wakeline.export.chart_figure import chart_figure
 from wakeline.export.map_figure import MapSheet, map_sheet
+from wakeline.export.plot_figure import chart_figure
 from wakeline.export.subject import Subject
 from wakeline.progress import Progress, within
+from wakeline.render.map.legend import legend_of
 
 # Users' text is never mathematics, and the same result gives the same files.
 _STYLE: Any = {

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import rows_of
+from wakeline.arrays import expand_ranges
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError
 from wakeline.export.tables import needs_mark, plain_columns, write_csv
+from wakeline.io.layouts import CONVERTED_COLUMNS
 from wakeline.progress import Progress, silent
 from wakeline.project import SUFFIX, Project, is_project, save_project
 from wakeline.project.file import holds_work
-from wakeline.read.layouts import CONVERTED_COLUMNS
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import Tracks, reported
 from wakeline.tracks.report import ImportReport
@@ -101,7 +101,7 @@ def _write_points(pieces: Callable[[], Iterator[pl.DataFrame]], path: Path) -> N
 def _flat(tracks: Tracks) -> pl.DataFrame:
     first, counts = tracks.rows(tracks.trips)
     place = np.full(tracks.fixes.height, tracks.trips.height)
-    place[rows_of(first, counts)] = np.repeat(np.arange(len(counts)), counts)
+    place[expand_ranges(first, counts)] = np.repeat(np.arange(len(counts)), counts)
     rows = tracks.fixes.with_columns(
         trip=tracks.trips["trip"].extend_constant(None, 1).gather(place)
     )

@@ -1,22 +1,35 @@
-"""Exporting into a folder. All goes to a scratch folder first, so a failure leaves nothing."""
+"""Exporting into a folder.
 
+All files go to a scratch folder first, so a failure leaves nothing. `run.json` lists each file
+with its hash, so that a later export of the usual files knows which ones it may replace. An export
+of chosen formats replaces nothing, and is never replaced.
+"""
+
+import filecmp
 import json
-from collections.abc import Mapping, Sequence
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import asdict, replace
+from itertools import count
 from pathlib import Path
+from threading import Event
+from typing import Any
 
+from wakeline.allocator import trim_memory
 from wakeline.atomic import staging
-from wakeline.errors import WakelineError
-from wakeline.export.placing import is_there, move_all, numbered, replace_earlier
+from wakeline.compute.scheduler import connect
+from wakeline.compute.workers import Scheduler
+from wakeline.errors import Cancelled, WakelineError
 from wakeline.export.subject import PAPERS_IN, Subject
-from wakeline.export.writing import write_all
 from wakeline.hashing import sha256_of
-from wakeline.plugin.contract import Exporter
+from wakeline.plugin.contract import Exporter, resolve
 from wakeline.plugin.registry import Registry, installed
-from wakeline.plugin.result import Result
 from wakeline.progress import Progress, silent
-from wakeline.run_record import RECORD
-from wakeline.scale.workers import Scheduler, connect
+from wakeline.results.result import Result
+from wakeline.run_record import RECORD, read_record
 
 USUAL = "usual"
 
@@ -114,3 +127,116 @@ def _record(
         "metrics": dict(result.metrics),
     }
     return json.dumps(record | ({"chosen": True} if chosen else {}), indent=2) + "\n"
+
+
+def replace_earlier(scratch: Path, folder: Path, names: Sequence[str]) -> None:
+    """Swap the earlier run's files for the new ones."""
+    record, old = read_record(folder / RECORD), scratch / ".earlier"
+    if record.get("chosen"):
+        away = {RECORD: folder / numbered([RECORD], folder)[RECORD]}
+    else:
+        away = {name: old / name for name in _unchanged(record, folder)}
+    for name in names:
+        if name not in away and os.path.lexists(folder / name):
+            raise WakelineError(
+                f"{folder / name}: no earlier run wrote this file, or it was edited since, so it "
+                "will not be replaced. Move it away, or choose another folder."
+            )
+    old.mkdir()
+    moves = [(folder / name, target) for name, target in away.items()]
+    move_all(moves + [(scratch / name, folder / name) for name in names])
+
+
+def is_there(file: Path, folder: Path) -> bool:
+    """Whether the folder has this very file already."""
+    there = folder / file.name
+    return there.is_file() and filecmp.cmp(file, there, shallow=False)
+
+
+def numbered(names: Sequence[str], folder: Path) -> dict[str, str]:
+    """Free names, such as `map (2).pdf`. Files of one export share the number."""
+    tries = (
+        {name: Path(name).stem + (f" ({n})" if n > 1 else "") + Path(name).suffix for name in names}
+        for n in count(1)
+    )
+    return next(new for new in tries if not any(os.path.lexists(folder / n) for n in new.values()))
+
+
+def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """If any move fails, all are put back."""
+    for done, (source, target) in enumerate(moves):
+        try:
+            source.replace(target)
+        except BaseException:  # such as a file that a spreadsheet holds open, or Ctrl-C
+            for source, target in reversed(moves[:done]):
+                target.replace(source)
+            raise
+
+
+def _unchanged(record: dict[str, Any], folder: Path) -> set[str]:
+    """The files that an earlier run wrote here and that nobody has changed."""
+    if not record:
+        return set()
+    hashes = record["files"]
+    ours = (path for path in folder.iterdir() if path.name in hashes and path.is_file())
+    return {RECORD, *(path.name for path in ours if sha256_of(path) == hashes[path.name])}
+
+
+def write_all(
+    subject: Subject, exporters: Sequence[Exporter], scratch: Path, progress: Progress
+) -> dict[str, float]:
+    """Returns the seconds that each took."""
+    done, stopped = {exporter.id: 0.0 for exporter in exporters}, Event()
+
+    def report(exporter: Exporter) -> None:
+        progress(sum(done.values()) / len(done), _step(exporter))
+
+    def write(exporter: Exporter) -> float:
+        def step(fraction: float, text: str) -> None:
+            done[exporter.id] = max(done[exporter.id], fraction)
+            if stopped.is_set():
+                raise Cancelled
+            if not exporter.aside:  # the caller's `progress` stays on the caller's thread
+                report(exporter)
+
+        began = time.perf_counter()
+        trim_memory()
+        step(0, "")
+        with _blamed_on(exporter):
+            if exporter.takes_subject:
+                resolve(exporter.write)(subject, scratch, step)
+            else:
+                resolve(exporter.write)(subject.findings, scratch)
+        done[exporter.id] = 1
+        return round(time.perf_counter() - began, 4)
+
+    for exporter in exporters:  # two threads that import one package can deadlock
+        report(exporter)
+        with _blamed_on(exporter):
+            resolve(exporter.write)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            coming = {e: pool.submit(write, e) for e in exporters if e.aside}
+            seconds = {_step(e): write(e) for e in exporters if not e.aside}
+            for exporter, future in coming.items():
+                while wait([future], timeout=0.05).not_done:
+                    report(exporter)
+                seconds[_step(exporter)] = future.result()
+        finally:
+            stopped.set()
+    return seconds
+
+
+def _step(exporter: Exporter) -> str:
+    return f"Exporting: {exporter.title}"
+
+
+@contextmanager
+def _blamed_on(exporter: Exporter) -> Iterator[None]:
+    try:
+        yield
+    except (WakelineError, OSError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise WakelineError(f"The exporter '{exporter.id}' failed: {cause}") from error

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from wakeline.plugin.outputs import RasterLayer
-from wakeline.plugin.result import Result
+from wakeline.results.outputs import RasterLayer
+from wakeline.results.result import Result
 
 _PIXEL_SCALE, _TIE_POINT, _GEO_KEYS, _NO_DATA = 33550, 33922, 34735, 42113
 # A header, then three keys: a geographic model, pixels that are areas, and EPSG 4326.

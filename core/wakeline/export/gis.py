@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from wakeline.export.features import MULTIPLE, Features, features_of, layers_of
 from wakeline.export.subject import Subject
-from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
+from wakeline.results.outputs import VectorLayer
 
 _KINDS = {
     (0,): "Point",
@@ -29,7 +29,7 @@ _KINDS = {
     (1, 5): "MultiLineString",
     (3, 6): "MultiPolygon",
 }
-_MOST_INDEXED_IN_A_WINDOW = 50_000  # GDAL saves an index in one call, at 1 ms for 1,000 shapes
+_MAX_INDEXED_IN_A_WINDOW = 50_000  # GDAL saves an index in one call, at 1 ms for 1,000 shapes
 
 # It also holds the GIL while it waits for the disk, which a scratch file has no need of.
 pyogrio.set_gdal_config_options({"OGR_SQLITE_SYNCHRONOUS": "OFF"})
@@ -47,7 +47,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
             if isinstance(layer, VectorLayer)
             else np.isfinite(layer.values).sum()
         )
-        indexed = not subject.scene or size <= _MOST_INDEXED_IN_A_WINDOW
+        indexed = not subject.scene or size <= _MAX_INDEXED_IN_A_WINDOW
         write_batches(batches, folder / "layers.gpkg", layer.name, bool(indexed))
 
 

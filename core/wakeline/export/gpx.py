@@ -12,12 +12,12 @@ from wakeline.export.markup import name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.geo.geodesy import DEGREE_M, wrap_deg
 from wakeline.geo.mercator import to_y
-from wakeline.plugin.outputs import VectorLayer, has_spans
 from wakeline.progress import Progress, silent
 from wakeline.project.annotation import NOTES
+from wakeline.results.outputs import VectorLayer, has_spans
 from wakeline.wkb import shapes_of
 
-MOST_WAYPOINTS = 50
+MAX_WAYPOINTS = 50
 
 _FINEST_M = 20.0
 
@@ -64,7 +64,7 @@ def _waypoints(points: Floats) -> tuple[Floats, float]:
     while True:
         kept = shapely.simplify(line, tolerance_m, preserve_topology=False)
         rows = shapely.get_coordinates(kept, include_z=True)[:, 2].astype(int)
-        if len(rows) <= MOST_WAYPOINTS:
+        if len(rows) <= MAX_WAYPOINTS:
             return points[rows], tolerance_m
         tolerance_m *= 1.25
 

@@ -11,26 +11,19 @@ import polars.selectors as cs
 import shapely
 from numpy.typing import NDArray
 
-from wakeline.chart import palette
-from wakeline.chart.legend import colours_by_cluster, legend_of
 from wakeline.export.features import Features, features_of, layers_of
 from wakeline.export.markup import escaped, name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.export.tables import TIME_FORMAT
-from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
+from wakeline.render import palette
+from wakeline.render.map.legend import colours_by_cluster, legend_of
+from wakeline.results.outputs import VectorLayer
 
 _BATCHES = 8
 # For each role: its colour outside a cluster, and its line width.
 _LOOKS = {
-    "main": (palette.ALERT, 4),
-    "alert": (palette.ALERT, 2),
-    "area": (palette.TRACK, 1),
-    "density": (palette.DENSITY_AFAR, 0),
-    "network": (palette.FAIRWAY, 2),
-    "outline": (palette.LIMIT, 1),
-    "members": (palette.MUTED, 1),
-    "muted": (palette.MUTED, 1),
+    role: (style.colour, round(1.5 * style.width_px)) for role, style in palette.ROLE_STYLES.items()
 }
 
 
@@ -126,7 +119,7 @@ def _geometries(shapes: NDArray[Any]) -> pl.Series:
     paths = _coordinates(np.where(dimensions < 2, parts, np.array(None)))
     for n in np.flatnonzero(~shapely.is_empty(parts)).tolist():
         tag = ("Point", "LineString", "Polygon")[dimensions[n]]
-        clamped = "<tessellate>1</tessellate>" * bool(dimensions[n])
+        clamped = "<tessellate>1</tessellate>" if dimensions[n] else ""
         texts[owners[n]].append(f"<{tag}>{clamped}{boundaries.get(n) or paths[n]}</{tag}>")
     return pl.Series(
         [f"<MultiGeometry>{''.join(t)}</MultiGeometry>" if t[1:] else "".join(t) for t in texts],

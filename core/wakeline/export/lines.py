@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Ints, offsets_of, runs_of
-from wakeline.chart.features import lines_of, span_pieces
 from wakeline.export.subject import Subject
 from wakeline.geo.mercator import unwrap
-from wakeline.plugin.outputs import VectorLayer
 from wakeline.progress import Progress
+from wakeline.render.map.geometries import lines_of, span_geometries
+from wakeline.results.outputs import VectorLayer
 from wakeline.tracks.model import SPAN, Tracks
 from wakeline.wkb import wkb_of
 
@@ -68,7 +68,7 @@ def _own_lines(tracks: Tracks, spans: pl.DataFrame) -> tuple[int, pl.Series]:
 
 
 def _lines(spans: pl.DataFrame, tracks: Tracks) -> pl.Series:
-    pieces = span_pieces(spans, tracks)
+    pieces = span_geometries(spans, tracks)
     xy = np.column_stack((unwrap(pieces.lon, pieces.offsets, 0), pieces.lat))
     lines = np.full(spans.height, None)
     lines[pieces.feature] = lines_of(xy, pieces.offsets)

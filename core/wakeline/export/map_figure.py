@@ -14,17 +14,17 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from PIL import Image
 
 from wakeline.arrays import Ints
-from wakeline.chart import palette
-from wakeline.chart.drawing import TRIPS, Drawing
-from wakeline.chart.marks import arrows, marks
-from wakeline.chart.picture import Tiles, paint
-from wakeline.chart.scene import Scene
-from wakeline.chart.tiles import TileSource, mosaic
 from wakeline.export.map_legend import add_legend, entries_of, width_in
-from wakeline.export.pages import credits_of, scope_of
 from wakeline.export.subject import PAPERS_IN, Subject
+from wakeline.export.templates import credits_of, scope_of
 from wakeline.geo.mercator import View
 from wakeline.progress import Progress, within
+from wakeline.render import palette
+from wakeline.render.map.labels import arrows, marks
+from wakeline.render.map.layers import TRIPS, RenderedLayer
+from wakeline.render.map.renderer import Tiles, paint
+from wakeline.render.map.scene import Scene
+from wakeline.render.tiles import TileSource, mosaic
 
 _SCREEN_DPI, _REPORT_DPI, _PRINT_DPI = 110, 150, 300
 _LONGER_SIDE_IN = 9.0
@@ -33,7 +33,7 @@ _PRINTER_IN = 0.25  # the edge that a printer cannot reach
 _SMALL_LINE_IN, _SMALL_LETTER_IN = 0.125, 0.052
 _TICKS_APART_PX = 85
 _POINTS_A_PIXEL = 0.75
-_MOST_VECTOR_POINTS, _MOST_VECTOR_LINES = 100_000, 3_000
+_MAX_VECTOR_POINTS, _MAX_VECTOR_LINES = 100_000, 3_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def map_sheet(
     shown = [d for d in scene.drawings if d.visible]
     bold = [d for d in shown if _is_vector(d)]
     pixels = (round(width * dpi), round(height * dpi))
-    layers: list[Drawing | Tiles] = [
+    layers: list[RenderedLayer | Tiles] = [
         Tiles(_tiles(source, view, pixels, dpi, within(progress, 0, 0.3)), opacity)
         for source, opacity in subject.underlay
     ]
@@ -135,12 +135,12 @@ def _wrapped(text: str, inches: float) -> list[str]:
     return textwrap.wrap(text, int(inches / _SMALL_LETTER_IN))
 
 
-def _is_vector(drawing: Drawing) -> bool:
-    few = len(drawing.xy) <= _MOST_VECTOR_POINTS and len(drawing.feature) <= _MOST_VECTOR_LINES
+def _is_vector(drawing: RenderedLayer) -> bool:
+    few = len(drawing.xy) <= _MAX_VECTOR_POINTS and len(drawing.feature) <= _MAX_VECTOR_LINES
     return drawing.role == "main" and drawing.kind == "lines" and few
 
 
-def _lines(axes: Axes, drawing: Drawing) -> None:
+def _lines(axes: Axes, drawing: RenderedLayer) -> None:
     rows = drawing.rows.select("colour", "width")[drawing.feature].with_row_index("piece")
     rows = rows.sort("width", maintain_order=True)
     lines = [drawing.piece(n) for n in rows["piece"]]

@@ -8,15 +8,15 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from wakeline.chart.scene import Scene
 from wakeline.export.colours import clusters_in, swatch_of
-from wakeline.export.pages import notes_of
-from wakeline.plugin.result import Result
+from wakeline.export.templates import notes_of
+from wakeline.render.map.scene import Scene
+from wakeline.results.result import Result
 
 _LETTERS = 40  # in a line
 _LETTER_IN = 0.066
 _LINE_IN, _GAP_IN = 0.142, 0.04
-_MOST_NOTES = 5
+_MAX_NOTES = 5
 
 
 class Entry(NamedTuple):
@@ -66,9 +66,9 @@ def entries_of(scene: Scene, result: Result) -> Entries:
     groups = scene.groups().select("name", "colour", "trips").rows()
     clusters = [Entry(f"{name}: {n:,} {scene.members}", colour) for name, colour, n in groups]
     said = notes_of(result)
-    notes = [Entry("Explained", heading=True), *map(Entry, said[:_MOST_NOTES])] if said else []
-    if said[_MOST_NOTES:]:
-        notes.append(Entry(f"and {len(said) - _MOST_NOTES:,} more"))
+    notes = [Entry("Explained", heading=True), *map(Entry, said[:_MAX_NOTES])] if said else []
+    if said[_MAX_NOTES:]:
+        notes.append(Entry(f"and {len(said) - _MAX_NOTES:,} more"))
     return Entries(layers, clusters, notes)
 
 

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from wakeline.plugin.outputs import VectorLayer
-from wakeline.plugin.result import Result
-from wakeline.wording import TRIP_TITLE
+from wakeline.formatting import TRIP_TITLE
+from wakeline.results.outputs import VectorLayer
+from wakeline.results.result import Result
 
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"

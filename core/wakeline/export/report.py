@@ -6,18 +6,18 @@ from typing import Any
 
 import polars as pl
 
-from wakeline.chart.legend import colours_of, legend_of
 from wakeline.export.figures import charts_drawn, maps_drawn, rendered
-from wakeline.export.pages import credits_of, render, scope_of
 from wakeline.export.subject import Subject
-from wakeline.plugin.outputs import Table
+from wakeline.export.templates import credits_of, render, scope_of
+from wakeline.formatting import card_lines, cell, for_people, heading
 from wakeline.progress import Progress, within
 from wakeline.project.annotation import NOTES
-from wakeline.wording import card_lines, cell, for_people, heading
+from wakeline.render.map.legend import colours_of, legend_of
+from wakeline.results.outputs import Table
 
-_MOST_ROWS = 50
-_MOST_NOTES = 2_000
-_MOST_COLUMNS = 12
+_MAX_ROWS = 50
+_MAX_NOTES = 2_000
+_MAX_COLUMNS = 12
 
 
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
@@ -46,9 +46,9 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
 
 
 def _table(table: Table, named: bool) -> dict[str, Any]:
-    rows = for_people(table.rows, named)[: _MOST_NOTES if table.name == NOTES else _MOST_ROWS]
-    noted = ["note"] if "note" in rows.columns[_MOST_COLUMNS:] else []
-    rows = rows.select(pl.nth(range(min(rows.width, _MOST_COLUMNS - len(noted)))), *noted)
+    rows = for_people(table.rows, named)[: _MAX_NOTES if table.name == NOTES else _MAX_ROWS]
+    noted = ["note"] if "note" in rows.columns[_MAX_COLUMNS:] else []
+    rows = rows.select(pl.nth(range(min(rows.width, _MAX_COLUMNS - len(noted)))), *noted)
     return {
         "table": table,
         "headings": [heading(name) for name in rows.columns],
@@ -58,6 +58,6 @@ def _table(table: Table, named: bool) -> dict[str, Any]:
 
 
 def _cards(table: Table, legend: pl.DataFrame) -> dict[str, Any]:
-    rows = table.rows[:_MOST_ROWS]
+    rows = table.rows[:_MAX_ROWS]
     cards = zip(rows["name"], colours_of(rows, legend), card_lines(rows), strict=True)
     return {"table": table, "cards": list(cards)}

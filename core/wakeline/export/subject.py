@@ -7,21 +7,21 @@ from importlib.metadata import version
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from wakeline.plugin.outputs import Chart, Panels, RasterLayer, VectorLayer, charts_of
-from wakeline.plugin.result import Result, RunRecord
+from wakeline.compute.workers import Workers
 from wakeline.progress import Progress
-from wakeline.scale.workers import Workers
+from wakeline.results.outputs import Chart, Panels, RasterLayer, VectorLayer, charts_of
+from wakeline.results.result import Result, RunRecord
 from wakeline.tracks.fleet import Fleet
 
 if TYPE_CHECKING:
-    from wakeline.chart.scene import Scene
-    from wakeline.chart.tiles import TileSource
     from wakeline.geo.mercator import View
+    from wakeline.render.map.scene import Scene
+    from wakeline.render.tiles import TileSource
 
 T = TypeVar("T")
 
 PAPERS_IN = {"A4": (11.69, 8.27), "A3": (16.54, 11.69), "Letter": (11.0, 8.5)}
-MOST_TRIPS_AS_ROUTES = 100
+MAX_TRIPS_AS_ROUTES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Subject:
         bold = [x for x in layers if x.role == "main" and x.visible and x.features.height]
         spans = [layer for layer in bold if "geometry" not in layer.features.columns]
         lines = spans or [layer for layer in bold if _holds_lines(layer)]
-        if not lines and 0 < self.fleet.trips.height <= MOST_TRIPS_AS_ROUTES and not self.result:
+        if not lines and 0 < self.fleet.trips.height <= MAX_TRIPS_AS_ROUTES and not self.result:
             return [VectorLayer("trips", "Trips", self.fleet.trips)]
         return lines
 
@@ -80,7 +80,7 @@ class Subject:
         """Why a format with these needs has nothing to write, or "" if it has."""
         result = self.findings
         rasters = any(isinstance(layer, RasterLayer) for layer in result.layers)
-        few = f"Find routes, or filter to at most {MOST_TRIPS_AS_ROUTES} trips with no result."
+        few = f"Find routes, or filter to at most {MAX_TRIPS_AS_ROUTES} trips with no result."
         first = "Run an analysis first."
 
         def none(what: str) -> str:
@@ -101,7 +101,7 @@ class Subject:
 
     def drawn(self, progress: Progress) -> "tuple[Scene, list[str]]":
         """The scene, composed once for every format, and what was thinned to bound it."""
-        from wakeline.export.sampling import bounded_scene
+        from wakeline.render.map.thinning import bounded_scene
 
         if self.scene:
             return self.scene, list(self.thinned)

@@ -6,8 +6,8 @@ from typing import IO
 import polars as pl
 import polars.selectors as cs
 
-from wakeline.plugin.outputs import charts_of
-from wakeline.plugin.result import Result
+from wakeline.results.outputs import charts_of
+from wakeline.results.result import Result
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.fZ"
 

@@ -9,12 +9,9 @@ import folium
 from branca.element import Element, Figure
 from xstatic.pkg import jquery, leaflet
 
-from wakeline.chart import palette
-from wakeline.chart.drawing import Drawing
-from wakeline.chart.scene import Scene
 from wakeline.export.colours import clusters_in, swatch_of
-from wakeline.export.pages import credits_of, notes_of, render, scope_of
 from wakeline.export.subject import Subject
+from wakeline.export.templates import credits_of, notes_of, render, scope_of
 from wakeline.export.webmap_data import (
     UNITS_A_DEGREE,
     corners,
@@ -23,9 +20,12 @@ from wakeline.export.webmap_data import (
     shores_json,
 )
 from wakeline.progress import Progress, within
+from wakeline.render import palette
+from wakeline.render.map.layers import RenderedLayer
+from wakeline.render.map.scene import Scene
 
-_MOST_BYTES = 13_000_000  # of data, which with the scripts keeps a page under 15 MB
-_LEAST_SHARE = 0.001
+_MAX_BYTES = 13_000_000  # of data, which with the scripts keeps a page under 15 MB
+_MIN_SHARE = 0.001
 
 
 class _Verbatim(Element):
@@ -113,7 +113,7 @@ def _data(
     head: dict[str, Any],
     scene: Scene,
     own: dict[str, str],
-    by_cluster: list[Drawing],
+    by_cluster: list[RenderedLayer],
     progress: Progress,
 ) -> tuple[str, list[str]]:
     """The page's JSON, thinned until it fits, and what was thinned."""
@@ -128,6 +128,6 @@ def _data(
             look = {"layer": own.get(d.name), "byCluster": d in by_cluster}
             drawings.append(drawing_json(d, look, share, notes).replace("<", "\\u003c"))
         size = len(opening) + sum(len(drawing.encode()) for drawing in drawings)
-        if size <= _MOST_BYTES or share < _LEAST_SHARE:
+        if size <= _MAX_BYTES or share < _MIN_SHARE:
             return opening + ",".join(drawings) + "]}", notes
-        share *= min(0.9 * _MOST_BYTES / size, 0.7)
+        share *= min(0.9 * _MAX_BYTES / size, 0.7)

@@ -13,22 +13,23 @@ import polars as pl
 import shapely
 from PIL import Image
 
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of, rows_of, runs_of
-from wakeline.chart import coastline, palette
-from wakeline.chart.drawing import TRAFFIC, Drawing
-from wakeline.chart.features import lines_of
-from wakeline.chart.raster import Canvas
-from wakeline.chart.scene import Scene
-from wakeline.export.sampling import spread
+from wakeline.arrays import Floats, Ints, expand_ranges, group_ids, offsets_of, runs_of
 from wakeline.geo.geodesy import DEGREE_M
 from wakeline.geo.mercator import View, to_lat
+from wakeline.render import palette
+from wakeline.render.map import coastline
+from wakeline.render.map.geometries import lines_of
+from wakeline.render.map.layers import TRAFFIC, RenderedLayer
+from wakeline.render.map.raster import Canvas
+from wakeline.render.map.scene import Scene
+from wakeline.render.map.thinning import spread
 
 UNITS_A_DEGREE = 1e5
 
-_MOST_POINTS = 250_000  # in one layer
-_MOST_FEATURES = 20_000
-_MOST_SHORE_POINTS = 250_000
-_MOST_RIVER_POINTS = 90_000
+_MAX_POINTS = 250_000  # in one layer
+_MAX_FEATURES = 20_000
+_MAX_SHORE_POINTS = 250_000
+_MAX_RIVER_POINTS = 90_000
 _FINEST = 3e-5  # degrees: about three metres
 _PICTURE_PX = 3000
 _BATCH_POINTS = 200_000
@@ -48,28 +49,33 @@ def shores_json(scene: Scene) -> str:
     detail = _FINEST
     while True:
         xy, offsets = coastline.land(view, max(reach / 1500, detail), focus, detail)
-        if len(xy) <= _MOST_SHORE_POINTS:
+        if len(xy) <= _MAX_SHORE_POINTS:
             return _columns_json(pl.DataFrame({"paths": _packed(xy, offsets)}))
-        detail *= max(len(xy) / _MOST_SHORE_POINTS, 3)
+        detail *= max(len(xy) / _MAX_SHORE_POINTS, 3)
 
 
 def rivers_json(scene: Scene) -> str:
     xy, offsets, width_m = scene.rivers
-    if len(offsets) > _MOST_RIVER_POINTS / 3:  # the shortest lines add the least
+    if len(offsets) > _MAX_RIVER_POINTS / 3:  # the shortest lines add the least
         counts = np.diff(offsets)
-        longest = np.sort(np.argsort(-counts, kind="stable")[: _MOST_RIVER_POINTS // 3])
-        xy, offsets = xy[rows_of(offsets[longest], counts[longest])], offsets_of(counts[longest])
-    xy, offsets, _ = _simplified(xy, offsets, _MOST_RIVER_POINTS)
+        longest = np.sort(np.argsort(-counts, kind="stable")[: _MAX_RIVER_POINTS // 3])
+        xy, offsets = (
+            xy[expand_ranges(offsets[longest], counts[longest])],
+            offsets_of(counts[longest]),
+        )
+    xy, offsets, _ = _simplified(xy, offsets, _MAX_RIVER_POINTS)
     paths = _columns_json(pl.DataFrame({"paths": _packed(xy, offsets)}))
     return f'{{"width":{width_m},{paths[1:]}'
 
 
-def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: list[str]) -> str:
+def drawing_json(
+    drawing: RenderedLayer, look: dict[str, Any], share: float, notes: list[str]
+) -> str:
     """With a `share` of a layer's usual room. What is thinned is added to `notes`."""
     look = look | {
         name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed", "on_water")
     }
-    most = math.ceil(_MOST_FEATURES * share)
+    most = math.ceil(_MAX_FEATURES * share)
     is_grid = drawing.role in ("density", TRAFFIC) and drawing.kind == "areas"
     if is_grid and len(drawing.feature) > most:
         notes.append(f"{drawing.title}: its cells are drawn as a picture.")
@@ -84,7 +90,7 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
         xy, offsets, pieces = _by_shade(drawing, drawing.shades, pieces)
     if is_grid and not drawing.on_water and not pieces["about"].count():
         pieces = pieces.with_columns(feature=pl.col("colour").rank("dense"))  # one shape a colour
-    room = max(_MOST_POINTS * share, 5 * pieces.height)
+    room = max(_MAX_POINTS * share, 5 * pieces.height)
     if drawing.kind == "lines" or (drawing.kind == "areas" and len(xy) > room):
         xy, offsets, tolerance = _simplified(xy, offsets, room)
         if tolerance > _FINEST:
@@ -95,7 +101,7 @@ def drawing_json(drawing: Drawing, look: dict[str, Any], share: float, notes: li
     return f"{json.dumps(look)[:-1]},{columns[1:]}"
 
 
-def _sampled(drawing: Drawing, most: int, notes: list[str]) -> Drawing:
+def _sampled(drawing: RenderedLayer, most: int, notes: list[str]) -> RenderedLayer:
     """Whole features, except that each point counts alone."""
     counts, pieces = np.diff(drawing.offsets), len(drawing.feature)
     units = np.arange(pieces + 1) if drawing.kind == "points" else runs_of(drawing.feature)
@@ -109,7 +115,7 @@ def _sampled(drawing: Drawing, most: int, notes: list[str]) -> Drawing:
             f"{drawing.title}: {kept.sum():,} of {len(kept):,} are shown; the GIS files have all."
         )
     chosen = np.flatnonzero(np.repeat(kept, np.diff(units)) & (counts > 0))
-    points = rows_of(drawing.offsets[chosen], counts[chosen])
+    points = expand_ranges(drawing.offsets[chosen], counts[chosen])
     return replace(
         drawing,
         xy=drawing.xy.take(points, axis=0),
@@ -120,10 +126,10 @@ def _sampled(drawing: Drawing, most: int, notes: list[str]) -> Drawing:
 
 
 def _by_shade(
-    drawing: Drawing, shades: Ints, pieces: pl.DataFrame
+    drawing: RenderedLayer, shades: Ints, pieces: pl.DataFrame
 ) -> tuple[Floats, Ints, pl.DataFrame]:
     """Lines cut where their colour changes. A leg has the shade of the point that it ends on."""
-    key = owners_of(drawing.offsets) * len(palette.RAMP) + shades
+    key = group_ids(drawing.offsets) * len(palette.RAMP) + shades
     runs = runs_of(key)
     piece, shade = np.divmod(key[runs[:-1]], len(palette.RAMP))
     first = np.maximum(runs[:-1] - 1, drawing.offsets[piece])
@@ -132,10 +138,10 @@ def _by_shade(
         colour=pl.Series(palette.RAMP).gather(shade),
         feature=pl.col("feature") * len(palette.RAMP) + shade,
     )
-    return drawing.xy.take(rows_of(first, counts), axis=0), offsets_of(counts), pieces
+    return drawing.xy.take(expand_ranges(first, counts), axis=0), offsets_of(counts), pieces
 
 
-def _picture(drawing: Drawing, longer_px: int) -> dict[str, Any]:
+def _picture(drawing: RenderedLayer, longer_px: int) -> dict[str, Any]:
     """A sample of a grid's cells would leave holes in it."""
     west, south, east, north = drawing.bounds
     view = View(*map(float, (west.min(), south.min(), east.max(), north.max())))
@@ -182,7 +188,7 @@ def _packed(xy: Floats, offsets: Ints) -> pl.Series:
     steps = np.diff(places, axis=0, prepend=0)
     starts = offsets[:-1][np.diff(offsets) > 0]
     steps[starts] = places[starts]
-    numbers = pl.DataFrame({"path": owners_of(2 * offsets), "step": steps.ravel()})
+    numbers = pl.DataFrame({"path": group_ids(2 * offsets), "step": steps.ravel()})
     return numbers.group_by("path", maintain_order=True).agg("step")["step"]
 
 

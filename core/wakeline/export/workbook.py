@@ -12,12 +12,12 @@ from xlsxwriter.exceptions import FileCreateError
 
 from wakeline.atomic import staging
 from wakeline.export.subject import Subject
-from wakeline.plugin.outputs import Table
+from wakeline.formatting import for_people, heading
 from wakeline.progress import Progress, within
-from wakeline.wording import for_people, heading
+from wakeline.results.outputs import Table
 
-_MOST_CELLS = 2_000_000  # in one sheet
-_MOST_ROWS = 1_000_000
+_MAX_CELLS = 2_000_000  # in one sheet
+_MAX_ROWS = 1_000_000
 _SLICE = 500
 _NAME_LETTERS = 31
 _OPTIONS = {
@@ -32,7 +32,7 @@ _OPTIONS = {
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
     result = subject.findings
     facts = [("Note", warning) for warning in result.record.warnings]
-    facts += [("Filter", result.record.filter)] * bool(result.record.filter)
+    facts += [("Filter", result.record.filter)] if result.record.filter else []
     figures = {**result.metrics, **result.parameters}
     facts += [(heading(name), v) for name, v in figures.items() if not isinstance(v, dict | list)]
     with _workbook(folder / "workbook.xlsx") as book:
@@ -48,7 +48,7 @@ def write_trips(subject: Subject, folder: Path, progress: Progress) -> None:
     """A file of its own, since it is slow to write and the usual export has it as CSV."""
     trips = subject.findings.all_trips
     with _workbook(folder / "trips.xlsx") as book:
-        _table(book, Table("trips", "Trips", trips), progress, _MOST_ROWS * trips.width)
+        _table(book, Table("trips", "Trips", trips), progress, _MAX_ROWS * trips.width)
 
 
 @contextmanager
@@ -69,10 +69,10 @@ def _workbook(path: Path) -> Iterator[Workbook]:
         raise OSError(str(error)) from error
 
 
-def _table(book: Workbook, table: Table, progress: Progress, cells: int = _MOST_CELLS) -> None:
+def _table(book: Workbook, table: Table, progress: Progress, cells: int = _MAX_CELLS) -> None:
     rows = for_people(table.rows, False).drop(cs.nested())
     rows = rows.with_columns(cs.datetime(time_zone="*").dt.replace_time_zone(None))
-    most, note = min(cells // max(rows.width, 1), _MOST_ROWS), table.note
+    most, note = min(cells // max(rows.width, 1), _MAX_ROWS), table.note
     if rows.height > most:
         note = f"The first {most:,} of {rows.height:,} rows; {table.name}.csv has all. {note}"
 

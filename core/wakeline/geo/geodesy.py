@@ -6,7 +6,7 @@ nothing special and the distance between neighbouring fixes is a subtraction.
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of, places_of
+from wakeline.arrays import Floats, Ints, group_ids, index_in_group, offsets_of
 
 EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
@@ -19,7 +19,7 @@ PIECE = 2**15
 """So many points can be worked on at once within the processor's cache."""
 
 
-def to_space(lon: Floats, lat: Floats) -> Floats:
+def to_ecef(lon: Floats, lat: Floats) -> Floats:
     """Earth-centred coordinates in metres, along a new last axis."""
     lon, lat = np.radians(lon), np.radians(lat)
     sine = np.sin(lat)
@@ -57,8 +57,8 @@ def points_along(start: Floats, end: Floats, step_m: float) -> tuple[Ints, Float
     """Places at most `step_m` apart on each straight way, and the way that each is on."""
     counts = (distance_m(start, end) // step_m).astype(np.int64) + 1
     offsets = offsets_of(counts)
-    way = owners_of(offsets)
-    part = (places_of(offsets) + 0.5) / counts[way]
+    way = group_ids(offsets)
+    part = (index_in_group(offsets) + 0.5) / counts[way]
     return way, to_surface(start[way] + part[:, None] * (end - start)[way])
 
 
@@ -80,7 +80,7 @@ def bearing_deg(a: Floats, b: Floats) -> Floats:
     return bearing
 
 
-def to_plane(points: Floats, centre: Floats) -> Floats:
+def to_local_xy(points: Floats, centre: Floats) -> Floats:
     """Metres east and north of `centre`: azimuthal equidistant, true to 0.1% within 500 km."""
     lon, lat = np.radians(to_degrees(centre))
     east = (-np.sin(lon), np.cos(lon), 0.0)

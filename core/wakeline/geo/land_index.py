@@ -14,7 +14,15 @@ import shapely
 from numpy.typing import NDArray
 from roaring_landmask import LandmaskProvider, Shapes
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of
+from wakeline.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    expand_ranges,
+    group_ids,
+    index_in_group,
+    offsets_of,
+)
 from wakeline.geo.land import CELL_DEG, CELLS, LandIndex
 from wakeline.geo.mercator import to_y
 from wakeline.wkb import shapes_of
@@ -30,7 +38,7 @@ def build() -> LandIndex:
         axis=1
     )
     order = np.argsort(-extents, kind="stable")
-    return _indexed(points[rows_of(starts[order], sizes[order])], offsets_of(sizes[order]))
+    return _indexed(points[expand_ranges(starts[order], sizes[order])], offsets_of(sizes[order]))
 
 
 def _land_and_lakes() -> NDArray[Any]:
@@ -57,8 +65,8 @@ def _rings_of(shapes: NDArray[Any]) -> tuple[Floats, Ints]:
 
 def _indexed(points: Floats, rings: Ints) -> LandIndex:
     ring_chunks = offsets_of(-(-(np.diff(rings) - 1) // _CHUNK_EDGES))
-    ring = owners_of(ring_chunks)
-    first = rings[ring] + places_of(ring_chunks) * _CHUNK_EDGES
+    ring = group_ids(ring_chunks)
+    first = rings[ring] + index_in_group(ring_chunks) * _CHUNK_EDGES
     last = np.minimum(first + _CHUNK_EDGES, rings[ring + 1] - 1)
     sides = [(np.minimum, 0), (np.minimum, 1), (np.maximum, 0), (np.maximum, 1)]
     bounds = np.array([f(f.reduceat(points[:, n], first), points[last, n]) for f, n in sides])
@@ -69,8 +77,8 @@ def _indexed(points: Floats, rings: Ints) -> LandIndex:
     west, south, east, north = _cell_of(bounds)
     columns = east - west + 1
     pairs = offsets_of(columns * (north - south + 1))
-    chunk = owners_of(pairs)
-    up, across = np.divmod(places_of(pairs), columns[chunk])
+    chunk = group_ids(pairs)
+    up, across = np.divmod(index_in_group(pairs), columns[chunk])
     cell = (south[chunk] + up) * CELLS + west[chunk] + across
     return LandIndex(
         points=points,
@@ -96,7 +104,7 @@ def _middles_on_land(points: Floats, rings: Ints) -> Flags:
     crossed = np.abs(np.diff(rows))
     crossed[rings[1:-1] - 1] = 0  # from one ring to the next is no edge
     edge = np.repeat(np.arange(len(crossed)), crossed)
-    row = np.minimum(rows[edge], rows[edge + 1]) + places_of(offsets_of(crossed))
+    row = np.minimum(rows[edge], rows[edge + 1]) + index_in_group(offsets_of(crossed))
     (x0, y0), (x1, y1) = points[edge].T.astype(float), points[edge + 1].T.astype(float)
     column = np.searchsorted(middles, x0 + (middles[row] - y0) * (x1 - x0) / (y1 - y0), "right")
     counts = np.bincount(row * (CELLS + 1) + column, minlength=CELLS * (CELLS + 1))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from wakeline.arrays import Flags, Floats, Ints, owners_of
+from wakeline.arrays import Flags, Floats, Ints, group_ids
 from wakeline.geo.geodesy import DEGREE_M, NAUTICAL_MILE_M, wrap_deg
 
 _POLE = 89.9
-_LEAST_SPAN = 0.01
+_MIN_SPAN = 0.01
 _SAMPLED = 500_000
 
 
@@ -52,7 +52,7 @@ def unwrap(lon: Floats, offsets: Ints, middle: float) -> Floats:
     if not jumps.any():
         return x
     turns = np.cumsum(jumps)
-    unwrapped: Floats = x - 360 * (turns - turns[offsets[owners_of(offsets)]])
+    unwrapped: Floats = x - 360 * (turns - turns[offsets[group_ids(offsets)]])
     return unwrapped
 
 
@@ -88,7 +88,7 @@ class View:
         if not len(xy):
             return View(-180, -75, 180, 105)
         low, high = np.array([[xy[:, n].min(), xy[:, n].max()] for n in (0, 1)]).T
-        half = np.maximum(high - low, _LEAST_SPAN) * (0.5 + margin)
+        half = np.maximum(high - low, _MIN_SPAN) * (0.5 + margin)
         return View(*map(float, (*((low + high) / 2 - half), *((low + high) / 2 + half))))
 
     @property

@@ -2,55 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from wakeline.lazy import on_demand
-from wakeline.plugin.contract import CONTRACT, Algorithm, Batch, Exporter, Reader, Sheet, hook
-from wakeline.plugin.parameters import (
-    ColumnName,
-    Lines,
-    Measurement,
-    Parameters,
-    Polygons,
-    SavedModel,
-    parameter,
-)
+from wakeline.lazy import import_on_demand
 
 if TYPE_CHECKING:
-    from wakeline.plugin.context import Context
-    from wakeline.plugin.model import Model
-    from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
-    from wakeline.plugin.result import Result
-else:  # a plugin's description needs none of these
-    __getattr__, __dir__ = on_demand(
-        globals(),
-        {
-            "context": "Context",
-            "model": "Model",
-            "outputs": "Chart Panels RasterLayer Table VectorLayer",
-            "result": "Result",
-        },
+    from wakeline.errors import too_new
+    from wakeline.plugin.context import MAX_FIX_VALUES, Context
+    from wakeline.plugin.contract import CONTRACT, Algorithm, Batch, Exporter, Reader, Sheet, hook
+    from wakeline.plugin.leg_mapper import LegMapper
+    from wakeline.plugin.parameters import (
+        ColumnName,
+        Lines,
+        Measurement,
+        Parameters,
+        Polygons,
+        SavedModel,
+        parameter,
     )
+    from wakeline.progress import Progress, silent, within
+    from wakeline.results.model import Model
+    from wakeline.results.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
+    from wakeline.results.result import Result
 
-__all__ = [
-    "CONTRACT",
-    "Algorithm",
-    "Batch",
-    "Chart",
-    "ColumnName",
-    "Context",
-    "Exporter",
-    "Lines",
-    "Measurement",
-    "Model",
-    "Panels",
-    "Parameters",
-    "Polygons",
-    "RasterLayer",
-    "Reader",
-    "Result",
-    "SavedModel",
-    "Sheet",
-    "Table",
-    "VectorLayer",
-    "hook",
-    "parameter",
-]
+import_on_demand(globals())

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
-from wakeline.allocator import hand_back
+from wakeline.allocator import trim_memory
+from wakeline.compute import memory
+from wakeline.compute.workers import CORES, Workers
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent, within
-from wakeline.scale import memory
-from wakeline.scale.workers import CORES, Workers
 from wakeline.tracks.fleet import Fleet
 
 Plot = Callable[[str, float, float], None]
 Chunk = TypeVar("Chunk")
 T = TypeVar("T")
 
-MOST_FIX_VALUES = 20_000_000
+MAX_FIX_VALUES = 20_000_000
 
 
 class Context:
@@ -90,7 +90,7 @@ class Context:
             self.progress(0, text)
             yield
         finally:
-            hand_back()
+            trim_memory()
             self._progress, self._reached = outer, end
             self.seconds[text] = self.seconds.get(text, 0) + time.perf_counter() - began
 
@@ -124,12 +124,12 @@ class Context:
 
     def keeps_fix_values(self, fixes: int) -> bool:
         """Whether a result can hold values for so many fixes. If not, the user is told."""
-        if fixes > MOST_FIX_VALUES:
+        if fixes > MAX_FIX_VALUES:
             self.warn(
-                f"The values for each fix are left out, as there are over {MOST_FIX_VALUES:,} "
+                f"The values for each fix are left out, as there are over {MAX_FIX_VALUES:,} "
                 "fixes. To see them, run on fewer vessels or days."
             )
-        return fixes <= MOST_FIX_VALUES
+        return fixes <= MAX_FIX_VALUES
 
     def _next_step(self) -> Callable[[float], None]:
         """More work may follow within the stage, so one call takes half of what is left."""

@@ -35,7 +35,7 @@ class _Special:
 
 
 def _shapes(kind: Literal["lines", "polygons"], value: Any) -> Any:
-    from wakeline.read.shapes import as_wkt  # imports shapely
+    from wakeline.geo.shapes import as_wkt  # imports shapely
 
     return as_wkt(os.fspath(value) if isinstance(value, os.PathLike) else value, kind)
 

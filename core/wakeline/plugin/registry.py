@@ -11,18 +11,18 @@ from typing import Any
 
 from wakeline.errors import NoTracksError, WakelineError
 from wakeline.plugin.contract import Algorithm, Exporter, Reader
-from wakeline.plugin.offers import Offer, offers_of
-from wakeline.plugin.sources import Source, installed_sources, sources_at
+from wakeline.plugin.discovery import PluginSource, installed_sources, sources_at
+from wakeline.plugin.validation import Contribution, contributions_of
 
 _SHELVES = {Algorithm: "algorithms", Reader: "readers", Exporter: "exporters"}
 
 
 @dataclass(frozen=True)
 class Plugin:
-    source: Source
+    source: PluginSource
     on: bool = False
     version: str = ""
-    offers: tuple[Offer, ...] = ()
+    offers: tuple[Contribution, ...] = ()
     error: str | None = None
     details: str = ""
     """The error's traceback."""
@@ -59,9 +59,9 @@ class Registry:
 
     def add(self, name: str, origin: str, load: Callable[[], object]) -> None:
         """Add the plugin that `load` returns."""
-        self.enter(Source(name, origin, load))
+        self.register(PluginSource(name, origin, load))
 
-    def enter(self, source: Source, on: bool = True) -> Plugin:
+    def register(self, source: PluginSource, on: bool = True) -> Plugin:
         """Take all that a plugin offers or, if anything about it is wrong, none of it."""
         plugin = Plugin(source, version=source.version)
         self._put(plugin)
@@ -69,7 +69,7 @@ class Registry:
             try:
                 module = source.load()
                 version = source.version or str(getattr(module, "__version__", ""))
-                offers = offers_of(module, [o for p in self.plugins for o in p.offers])
+                offers = contributions_of(module, [o for p in self.plugins for o in p.offers])
                 plugin = replace(plugin, on=True, version=version, offers=offers)
             except KeyboardInterrupt:
                 raise
@@ -83,7 +83,7 @@ class Registry:
         path = Path(path).expanduser().resolve()
         found = sources_at(path)
         self.remove(path)
-        return [self.enter(source, on(Plugin(source).key)) for source in found]
+        return [self.register(source, on(Plugin(source).key)) for source in found]
 
     def reload(self, path: Path) -> list[Plugin]:
         """Read a file or folder again. Its plugins that are off stay off."""
@@ -102,7 +102,7 @@ class Registry:
     def switch(self, key: str, on: bool) -> Plugin:
         plugin = next(plugin for plugin in self.plugins if plugin.key == key)
         if on:
-            return self.enter(plugin.source)
+            return self.register(plugin.source)
         self._put(plugin := Plugin(plugin.source, version=plugin.version))
         return plugin
 
@@ -126,7 +126,7 @@ class Registry:
             f"There is no algorithm '{id}'. Choose from: {', '.join(self.algorithms)}."
         )
 
-    def claimant(self, name: str) -> Reader | None:
+    def reader_for_suffix(self, name: str) -> Reader | None:
         """The reader that claims the longest ending of a file's name."""
         claims = {s: reader for reader in self.readers.values() for s in reader.suffixes}
         fitting = [suffix for suffix in claims if name.lower().endswith(suffix)]
@@ -134,13 +134,17 @@ class Registry:
 
     def reader_for(self, name: str, start: bytes) -> Reader:
         """Names mislead: a `.txt` may be an NMEA log, and a `.csv` a workbook. The start tells."""
-        claimant, text = self.claimant(name), self.claimant(".csv")
-        if claimant and claimant is not text and re.match(claimant.signature, start):
-            return claimant
+        reader_for_suffix, text = self.reader_for_suffix(name), self.reader_for_suffix(".csv")
+        if (
+            reader_for_suffix
+            and reader_for_suffix is not text
+            and re.match(reader_for_suffix.signature, start)
+        ):
+            return reader_for_suffix
         for reader in self.readers.values():
             if reader.signature and re.match(reader.signature, start):
                 return reader
-        if fallback := claimant or (None if Path(name).suffix else text):
+        if fallback := reader_for_suffix or (None if Path(name).suffix else text):
             return fallback
         suffixes = ", ".join(s for reader in self.readers.values() for s in reader.suffixes)
         raise NoTracksError(f"it is of no known kind. Save it as CSV, or as one of {suffixes}.")
@@ -164,7 +168,7 @@ def discover(others: bool = True) -> Registry:
     """A new registry of the installed plugins. Without `others`, only Wakeline's own are run."""
     registry = Registry()
     for source in installed_sources():
-        registry.enter(source, others or Plugin(source).own)
+        registry.register(source, others or Plugin(source).own)
     return registry
 
 

@@ -8,18 +8,19 @@ from typing import Any
 
 import polars as pl
 
+from wakeline.compute.memory import TAKE_LESS
+from wakeline.compute.scheduler import connect
+from wakeline.compute.workers import Scheduler
 from wakeline.errors import WakelineError
-from wakeline.plugin.conformance import check_result
+from wakeline.formatting import legible
 from wakeline.plugin.context import Context, Plot
 from wakeline.plugin.contract import Algorithm, resolve
 from wakeline.plugin.parameters import Parameters, describe, validated
 from wakeline.plugin.registry import Registry, installed
-from wakeline.plugin.result import Result, RunRecord
+from wakeline.plugin.validation import check_result
 from wakeline.progress import Progress, silent
-from wakeline.scale.memory import TAKE_LESS
-from wakeline.scale.workers import Scheduler, connect
+from wakeline.results.result import Result, RunRecord
 from wakeline.tracks.fleet import Fleet
-from wakeline.wording import legible
 
 _WORDS = {"lon": "positions", "lat": "positions", "sog": "speeds", "cog": "courses"}
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from wakeline.plugin import packing
-from wakeline.plugin.model import Model
-from wakeline.plugin.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
-from wakeline.plugin.result import Result, RunRecord
+from wakeline.results.model import Model
+from wakeline.results.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
+from wakeline.results.result import Result, RunRecord
+from wakeline.store import serialisation as packing
 from wakeline.tracks.fleet import Fleet
 
 FORMAT = 4  # the earlier ones lack only fields that have defaults

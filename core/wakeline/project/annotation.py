@@ -7,10 +7,10 @@ from datetime import datetime
 import polars as pl
 import polars.selectors as cs
 
-from wakeline.plugin.outputs import Chart, Panels, Table, VectorLayer, has_spans
-from wakeline.plugin.result import Result
+from wakeline.formatting import CLUSTER_NUMBERS
+from wakeline.results.outputs import Chart, Panels, Table, VectorLayer, has_spans
+from wakeline.results.result import Result
 from wakeline.tracks.model import SPAN, TIME
-from wakeline.wording import CLUSTER_NUMBERS
 
 NOTES = "notes"
 """The name of the table that lists the notes."""

@@ -9,15 +9,16 @@ from typing import Any
 import polars as pl
 
 from wakeline.errors import ChangedFileError
-from wakeline.plugin import packing, stored
-from wakeline.plugin.packing import pack, unpack
+from wakeline.plugin import stored
 from wakeline.progress import Progress, silent
 from wakeline.project.annotation import Note
 from wakeline.project.model import Project, Run
+from wakeline.store import serialisation as packing
+from wakeline.store.serialisation import pack, unpack
 from wakeline.tracks.filters import Filter
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripRules, in_one_piece
-from wakeline.tracks.report import ImportReport, Source
+from wakeline.tracks.report import ImportReport, InputFile
 
 SUFFIX = ".wakeline"
 FORMAT = 2  # the first lacks only fields that have defaults
@@ -27,7 +28,7 @@ _TAGS = stored.TAGS | {
     "Note": Note,
     "Filter": Filter,
     "ImportReport": ImportReport,
-    "Source": Source,
+    "Source": InputFile,
     "TripRules": TripRules,
 }
 _WHOLE_FIXES = 30_000_000  # more stay in the file until a part is asked for

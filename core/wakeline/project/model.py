@@ -9,13 +9,12 @@ from typing import Any
 import polars as pl
 
 from wakeline.errors import WakelineError
-from wakeline.plugin.outputs import VectorLayer
-from wakeline.plugin.result import Result
 from wakeline.project.annotation import Note, annotated
+from wakeline.results.outputs import VectorLayer
+from wakeline.results.result import Result
 from wakeline.tracks.filters import Filter
-from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.fleet import Fleet, filter_fleet
 from wakeline.tracks.model import SPAN
-from wakeline.tracks.narrowing import narrow
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +71,7 @@ class Project:
         return keep.of_clusters(rows).select(SPAN)
 
     def narrowed(self, keep: Filter) -> Fleet:
-        return narrow(self.fleet, keep, self.members(keep))
+        return filter_fleet(self.fleet, keep, self.members(keep))
 
     def result(self, number: int) -> Result:
         """A run's result, with the fleet that it ran on and the user's names and notes."""

@@ -1,1 +1,1 @@
-"""The data model: fixes, tracks and trips, and how raw rows become them."""
+"""The data model: fixes, tracks, legs, trips and filters."""

@@ -1,5 +1,6 @@
 """Which fixes to keep: while reading, on the map, and for a run."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -9,7 +10,7 @@ import polars as pl
 
 from wakeline.arrays import runs_of
 from wakeline.errors import WakelineError
-from wakeline.tracks.ship_types import KINDS
+from wakeline.tracks.ship_types import SHIP_TYPES
 
 Area = tuple[float, float, float, float]
 
@@ -42,8 +43,8 @@ class Filter:
         if self.area is not None and not _is_area(self.area):
             raise WakelineError(f"The area must be {AREA_FORM}.")
         kinds = tuple(kind.lower() for kind in _listed(self.ship_types))
-        for kind in set(kinds) - set(KINDS):
-            raise WakelineError(f"'{kind}' is no ship type. Choose from: {', '.join(KINDS)}.")
+        for kind in set(kinds) - set(SHIP_TYPES):
+            raise WakelineError(f"'{kind}' is no ship type. Choose from: {', '.join(SHIP_TYPES)}.")
         corners = tuple((float(lon), float(lat)) for lon, lat in self.outline)
         if 0 < len(corners) < 3 or not all(abs(x) <= 360 and abs(y) <= 90 for x, y in corners):
             raise WakelineError("An outline needs three or more corners, in degrees.")
@@ -105,7 +106,8 @@ class Filter:
             "from": self.start and f"{self.start:%Y-%m-%d %H:%M} UTC",
             "to": self.end and f"{self.end:%Y-%m-%d %H:%M} UTC",
             "area": ", ".join(f"{edge:g}" for edge in self.area or ()),
-            "vessels": ", ".join(map(str, self.vessels[:5])) + " …" * (len(self.vessels) > 5),
+            "vessels": ", ".join(map(str, self.vessels[:5]))
+            + (" …" if len(self.vessels) > 5 else ""),
             "types": ", ".join(self.ship_types),
             "inside": self.outline and f"an outline of {len(self.outline)} corners",
             "speed": self.speed_kn
@@ -120,7 +122,10 @@ def spell_clusters(clusters: Sequence[int]) -> str:
     runs = runs_of(numbers - np.arange(len(numbers)))
     ranges = zip(numbers[runs[:-1]], numbers[runs[1:] - 1], strict=True)
     return ",".join(
-        [*(f"{a}-{b}" if b > a else str(a) for a, b in ranges), *["none"] * (-1 in clusters)]
+        [
+            *(f"{a}-{b}" if b > a else str(a) for a, b in ranges),
+            *(["none"] if -1 in clusters else []),
+        ]
     )
 
 
@@ -147,3 +152,46 @@ def _moment(value: datetime | date | str | None, of_day: time) -> datetime | Non
         return None
     moment = value if isinstance(value, datetime) else datetime.combine(value, of_day)
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def parse_area(text: str) -> Area:
+    """From "west, south, east, north", as a user types it."""
+    try:
+        west, south, east, north = map(float, text.replace(",", " ").split())
+    except ValueError:
+        raise WakelineError(f"'{text}' is no area. Give {AREA_FORM}.") from None
+    return west, south, east, north
+
+
+def parse_outline(text: str) -> list[tuple[float, float]]:
+    """From "lon,lat lon,lat lon,lat"."""
+    try:
+        numbers = list(map(float, re.split(r"[\s,;]+", text.strip())))
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
+    except ValueError:
+        raise WakelineError(
+            f"'{text}' is no outline. Give each corner's longitude and latitude."
+        ) from None
+
+
+def parse_speeds(text: str) -> tuple[float, float]:
+    """From "5-12", "5-" or "-12"."""
+    try:
+        least, most = text.replace("–", "-").split("-")
+        return float(least.strip() or 0), float(most.strip() or "inf")
+    except ValueError:
+        raise WakelineError(f"'{text}' is no range of knots. Write it as 5-12 or 20-.") from None
+
+
+def parse_clusters(text: str) -> tuple[list[int], int]:
+    """The clusters and their run, from "2:0-3,7,none"."""
+    if not re.fullmatch(r"\d+:((none|\d{1,5}(-\d{1,5})?)(,|$))+", plain := text.replace(" ", "")):
+        raise WakelineError(f"'{text}' names no clusters. For those of run 2, write 2:0-3,7,none.")
+    run, listed = plain.split(":")
+    ends = [[*map(int, item.split("-"))] if item != "none" else [-1] for item in parse_list(listed)]
+    return [n for pair in ends for n in range(min(pair), max(pair) + 1)], int(run)
+
+
+def parse_list(text: str) -> list[str]:
+    """From "a, b", as a user types or pastes it."""
+    return [item.strip() for item in re.split(r"[,;\n]", text) if item.strip()]

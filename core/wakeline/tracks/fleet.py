@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -10,20 +11,26 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Ints, runs_of
+from wakeline.compute import memory
+from wakeline.compute.workers import CORES, Threads, Workers
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent
-from wakeline.scale import memory
-from wakeline.scale.workers import CORES, Threads, Workers
+from wakeline.tracks.filtering import Excerpt, trips_within
+from wakeline.tracks.filters import Filter
 from wakeline.tracks.model import (
     FIX_SCHEMA,
+    PLACE,
     Tracks,
     TripIds,
     TripRules,
     among,
     filled_columns,
     in_one_piece,
+    period_of,
+    reported,
 )
-from wakeline.tracks.report import ImportReport
+from wakeline.tracks.report import FILTERED, ImportReport
+from wakeline.tracks.trips import trip_ids
 
 T = TypeVar("T")
 
@@ -108,10 +115,14 @@ class Fleet:
         if self.trips.is_empty():
             raise WakelineError(
                 "There are no trips: no vessel sails 200 m in three fixes between gaps. "
-                "If the fixes are far apart in time, allow longer gaps with --gap-min."
+                "If the fixes are far apart in time, allow longer gaps with `gap_min`."
             )
         if blind := self.trips["start_lon"].null_count():
             raise WakelineError(f"{blind:,} trips have no positions. Leave their file out.")
+
+    def filter(self, keep: Filter | None = None, **limits: Any) -> "Fleet":
+        """The fixes that pass a `Filter`, or the limits of one, such as `ship_types=["tug"]`."""
+        return filter_fleet(self, replace(keep or Filter(), **limits))
 
     def map(
         self,
@@ -160,3 +171,73 @@ class Fleet:
         return (
             f"<Fleet of {self.tracks['vessel'].n_unique():,} vessels, {self.trips.height:,} trips>"
         )
+
+
+@dataclass(frozen=True, eq=False)
+class FilteredPart:
+    part: Part
+    excerpt: Excerpt
+    tracks: pl.DataFrame
+    trips: pl.DataFrame
+
+    def load(self) -> Tracks:
+        fixes = self.excerpt.taken_from(self.part.load().fixes).drop(PLACE)
+        return Tracks(fixes, self.tracks, self.trips)
+
+
+def filter_fleet(
+    fleet: Fleet, keep: Filter, spans: pl.DataFrame | None = None, renumber: bool = False
+) -> Fleet:
+    """The fixes that pass, and the parts of the legs that lie inside.
+
+    A trip is cut where it leaves. Its later stretches get new ids, or with `renumber` all do.
+    """
+    if not keep:
+        return fleet
+    if keep.clusters and spans is None:
+        raise WakelineError("Only a project has clusters to filter by. Give its .wakeline file.")
+    parts, columns, periods, count = list[FilteredPart](), set[str](), list[datetime](), 0
+    spare = fleet.trips["trip"].max() if fleet.trips["trip"].dtype.is_integer() else None
+    numbered = 0
+    for part in fleet.parts:
+        tracks = part.load()
+        excerpt = Excerpt.of(tracks, fleet.rules, keep, spans)
+        if (fixes := excerpt.taken_from(tracks.fixes)).is_empty():
+            continue
+        trips = trips_within(tracks, fixes)
+        fixes = fixes.drop(PLACE)
+        again, nth = ~pl.col("trip").is_first_distinct(), pl.col("trip").cum_count().over("trip")
+        if isinstance(spare, int):
+            new = spare + again.cum_sum().cast(pl.Int64)
+            spare += trips.height - trips["trip"].n_unique()
+        else:
+            new = pl.format("{} (part {})", "trip", nth).cast(trips["trip"].dtype)
+        trips = trips.with_columns(trip=pl.when(again).then(new).otherwise("trip"))
+        if renumber:
+            trips = trips.with_columns(trip=trip_ids(trips.with_columns(trip=None)) + numbered)
+            numbered += trips.height
+        crafts = among(tracks.tracks, "track", fixes["track"].unique())
+        parts.append(FilteredPart(part, excerpt, crafts, trips))
+        columns |= filled_columns(fixes)
+        periods += period_of(fixes)
+        count += reported(fixes).height
+    if not parts:
+        raise WakelineError(f"No fix passes the filter ({keep}). Widen it.")
+    trips, crafts = pl.concat(p.trips for p in parts), pl.concat(p.tracks for p in parts)
+    before = fleet.report
+    report = replace(
+        before,
+        rows_kept=count,
+        dropped=before.dropped.copy(),
+        vessels=crafts["vessel"].n_unique(),
+        trips=trips.height,
+        split=crafts["vessel"]
+        .filter(crafts["vessel"].is_in(before.split))
+        .unique()
+        .sort()
+        .to_list(),
+        period=(min(periods), max(periods)),
+        filter="; ".join(dict.fromkeys(filter(None, (before.filter, str(keep))))),
+    )
+    report.dropped[FILTERED] += before.rows_kept - count
+    return Fleet(trips.rechunk(), crafts.rechunk(), tuple(parts), frozenset(columns), report)

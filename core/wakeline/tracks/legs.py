@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, covered, offsets_of, rows_of, runs_of
+from wakeline.arrays import Flags, Floats, Ints, covered, expand_ranges, offsets_of, runs_of
 from wakeline.geo.geodesy import (
     KNOT_MS,
     bearing_deg,
     distance_m,
     legs_m,
     to_degrees,
-    to_space,
+    to_ecef,
     wrap_deg,
 )
 from wakeline.geo.shore import on_land
@@ -27,7 +27,7 @@ from wakeline.tracks.model import (
     TripRules,
     seconds_of,
 )
-from wakeline.tracks.segmentation import Log, find_gaps, find_stops
+from wakeline.tracks.segmentation import FixArrays, find_gaps, find_stops
 
 STAY_S = 86_400.0
 """The longest gap through which a vessel is taken to have stayed, or to have held on."""
@@ -74,7 +74,7 @@ class Legs:
 
     @cached_property
     def points(self) -> Floats:
-        return to_space(self.lon, self.lat)
+        return to_ecef(self.lon, self.lat)
 
     @cached_property
     def leg_s(self) -> Floats:
@@ -185,13 +185,13 @@ class Legs:
         first, counts = self.tracks.rows(self.tracks.trips)
         legs = np.maximum(counts - 1, 0)
         trip = np.full(len(self.leg_s), -1)
-        trip[rows_of(first, legs)] = np.repeat(np.arange(len(first)), legs)
+        trip[expand_ranges(first, legs)] = np.repeat(np.arange(len(first)), legs)
         return trip
 
     @cached_property
     def resting(self) -> Flags:
         """The legs of a stop. A file's own trips may have stops in them."""
-        log = Log(self.track, self.seconds, self.points, self.sog, self.leg_m, ~self.sailed)
+        log = FixArrays(self.track, self.seconds, self.points, self.sog, self.leg_m, ~self.sailed)
         return self.stayed | find_stops(log, self.rules.stop_kn)
 
     @cached_property
@@ -213,9 +213,7 @@ class Legs:
 
     def ends(self, leg: Ints) -> tuple[Floats, Floats]:
         """In space, for a few legs, without placing all the fixes there."""
-        return to_space(self.lon[leg], self.lat[leg]), to_space(
-            self.lon[leg + 1], self.lat[leg + 1]
-        )
+        return to_ecef(self.lon[leg], self.lat[leg]), to_ecef(self.lon[leg + 1], self.lat[leg + 1])
 
     def spans(self, first: Ints, last: Ints) -> pl.DataFrame:
         """From each of some fixes to each of some others."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, offsets_of, rows_of, runs_of
+from wakeline.arrays import Floats, Ints, expand_ranges, offsets_of, runs_of
 
 TIME = pl.Datetime("us", "UTC")
 
@@ -123,7 +123,7 @@ class Tracks:
     def gather(self, spans: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
         """The spans' fixes end to end, and the offsets that part them."""
         first, counts = self.rows(spans)
-        return self.fixes[rows_of(first, counts)], offsets_of(counts)
+        return self.fixes[expand_ranges(first, counts)], offsets_of(counts)
 
     def whole_spans(self) -> pl.DataFrame:
         """For each track, the span from its first fix to its last."""

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of
-from wakeline.geo.geodesy import distance_m, to_space
+from wakeline.arrays import Flags, Floats, Ints, group_ids, index_in_group, offsets_of
+from wakeline.geo.geodesy import distance_m, to_ecef
 from wakeline.tracks.model import Tracks, seconds_of
 
 
@@ -23,7 +23,7 @@ class Paths:
     @staticmethod
     def of(tracks: Tracks, spans: pl.DataFrame) -> "Paths":
         fixes, offsets = tracks.gather(spans)
-        points = to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
+        points = to_ecef(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
         seconds = seconds_of(fixes)
         return Paths(points, seconds, fixes["sog"].to_numpy(), offsets)
 
@@ -52,10 +52,10 @@ class Paths:
             return self
         each = np.broadcast_to(counts, len(self))
         offsets = offsets_of(each)
-        owner = owners_of(offsets)
+        owner = group_ids(offsets)
         spacing = self.lengths_m / np.maximum(each - 1, 1)
         log = self.sailed_m[self.offsets[:-1]][owner]
-        log += places_of(offsets) * spacing[owner]
+        log += index_in_group(offsets) * spacing[owner]
         place = np.interp(log, self.sailed_m, np.arange(len(self.points)))
         place = np.clip(place, self.offsets[owner], self.offsets[owner + 1] - 1)
         before, after = np.floor(place).astype(np.int64), np.ceil(place).astype(np.int64)

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
-from wakeline.scale.scratch import Scratch
-from wakeline.tracks.dropped import SetAside
+from wakeline.compute.scratch import Scratch
+from wakeline.formatting import first_few, legible
 from wakeline.tracks.model import ROW_SCHEMA, TripRules
-from wakeline.wording import first_few, legible
 
 FILTERED = "outside the filter"
 SPIKED = "position spike"
@@ -28,7 +27,7 @@ _DROPPED_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """One input, and the column of it that gave each field."""
 
     path: Path
@@ -57,11 +56,36 @@ class Source:
         return legible(self.path.name + self.place.removeprefix(str(self.path)))
 
 
+@dataclass(frozen=True, eq=False)
+class SpilledRows(Mapping[str, pl.DataFrame]):
+    """Dropped rows in scratch files, read when asked for."""
+
+    files: Mapping[str, tuple[Scratch, int]] = field(default_factory=dict)
+    """With the number of the first source of each."""
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        scratch, first = self.files[name]
+        return scratch.scan(name).with_columns(pl.col("source") + first).collect()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def with_rows(self, rows: pl.DataFrame, scratch: Scratch) -> "SpilledRows":
+        return SpilledRows({**self.files, scratch.write(rows): (scratch, 0)})
+
+    def with_others(self, other: "SpilledRows", first: int) -> "SpilledRows":
+        moved = {name: (scratch, n + first) for name, (scratch, n) in other.files.items()}
+        return SpilledRows({**self.files, **moved})
+
+
 @dataclass
 class ImportReport:
     """Filled in while reading. Rows read always equal rows kept plus rows dropped."""
 
-    sources: list[Source] = field(default_factory=list)
+    sources: list[InputFile] = field(default_factory=list)
     rows_read: int = 0
     rows_kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
@@ -83,7 +107,7 @@ class ImportReport:
     split: Sequence[str] = ()
     """The vessels that have several tracks."""
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
-    _set_aside: SetAside = field(default_factory=SetAside, repr=False, compare=False)
+    _set_aside: SpilledRows = field(default_factory=SpilledRows, repr=False, compare=False)
     listed_bytes: float = field(default=0, repr=False, compare=False)
     """The memory that the dropped rows take, unless they are set aside."""
 
@@ -111,7 +135,7 @@ class ImportReport:
             self._set_aside = self._set_aside.with_rows(pl.concat(self._listed), scratch)
             self._listed, self.listed_bytes = [], 0
 
-    def take_over(self, other: "ImportReport") -> None:
+    def merge(self, other: "ImportReport") -> None:
         """Add the report of further files or, where it names none, of some of the same rows."""
         first = len(self.sources) if other.sources else 0
         self._listed += [rows.with_columns(pl.col("source") + first) for rows in other._listed]
@@ -178,7 +202,7 @@ class ImportReport:
             about = source.layout, used, said, ", ".join(source.assumed)
             alike.setdefault(about, []).append(source.name)
         for (layout, *values), names in alike.items():
-            yield "File" + "s" * (len(names) > 1), f"{first_few(names)} ({layout})"
+            yield "File" + ("s" if len(names) > 1 else ""), f"{first_few(names)} ({layout})"
             facts = zip(("Columns", "Read with", "Assumed"), values, strict=True)
             yield from ((heading, value) for heading, value in facts if value)
         for name, late_s in self.clocks.items():

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, rows_of
+from wakeline.arrays import Flags, Floats, Ints, expand_ranges, marked_runs, offsets_of
 from wakeline.geo.geodesy import KNOT_MS, distance_m
 from wakeline.tracks.model import SILENCE_S, TripRules
 
@@ -30,12 +30,12 @@ _CRAWL_S = 300.0  # long enough for a slow passage to show through the noise of 
 _SLOWING = 4.0  # times the stop speed: the most that a leg with a call in it averages
 _BERTH_M = 120.0
 _BERTH_STOPS = 3
-_LEAST_FIXES = 3
-_LEAST_EXTENT_M = 200.0  # less is a shift along the quay, or noise
+_MIN_FIXES = 3
+_MIN_EXTENT_M = 200.0  # less is a shift along the quay, or noise
 
 
 @dataclass(frozen=True, eq=False)
-class Log:
+class FixArrays:
     """Whole tracks end to end, with a value for each fix, or for each leg."""
 
     track: Ints
@@ -98,7 +98,7 @@ def _intervals_around(leg_s: Floats, silences: Ints, silence_s: float, around: F
                     found, heard_s = found + 1, 0.0
 
 
-def find_stops(log: Log, stop_kn: float) -> Flags:
+def find_stops(log: FixArrays, stop_kn: float) -> Flags:
     """The legs of the stops. A shift along the quay belongs to the stop beside it."""
     stopped = _stops(log, stop_kn * KNOT_MS)
     stopped |= _reported_calls(log, stopped, stop_kn)
@@ -106,25 +106,25 @@ def find_stops(log: Log, stop_kn: float) -> Flags:
     first, legs = _runs(~(log.broken | stopped))
     padded = np.pad(stopped, 1)
     shifts = (padded[first] | padded[first + legs + 1]) & _is_short(log.points, first, legs)
-    stopped[rows_of(first[shifts], legs[shifts])] = True
+    stopped[expand_ranges(first[shifts], legs[shifts])] = True
     return stopped
 
 
-def split_trips(log: Log, stop_kn: float) -> tuple[Ints, Ints]:
+def split_trips(log: FixArrays, stop_kn: float) -> tuple[Ints, Ints]:
     """Each trip's first row and number of rows."""
     first, legs = _runs(~(log.broken | find_stops(log, stop_kn)))
-    real = (legs + 1 >= _LEAST_FIXES) & ~_is_short(log.points, first, legs)
+    real = (legs + 1 >= _MIN_FIXES) & ~_is_short(log.points, first, legs)
     return first[real], legs[real] + 1
 
 
 def _is_short(points: Floats, first: Ints, legs: Ints) -> Flags:
     extent = distance_m(points[first], points[first + legs])
-    near = extent < _LEAST_EXTENT_M  # only where the ends are close need the rest be looked at
+    near = extent < _MIN_EXTENT_M  # only where the ends are close need the rest be looked at
     counts = legs[near] + 1
     starts = np.repeat(points[first[near]], counts, axis=0)
-    reach = distance_m(points[rows_of(first[near], counts)], starts)
+    reach = distance_m(points[expand_ranges(first[near], counts)], starts)
     extent[near] = np.maximum.reduceat(reach, offsets_of(counts)[:-1])
-    return extent < _LEAST_EXTENT_M
+    return extent < _MIN_EXTENT_M
 
 
 def _runs(marked: Flags) -> tuple[Ints, Ints]:
@@ -133,7 +133,7 @@ def _runs(marked: Flags) -> tuple[Ints, Ints]:
     return first, last - first
 
 
-def _stops(log: Log, stop_ms: float) -> Flags:
+def _stops(log: FixArrays, stop_ms: float) -> Flags:
     def slower_than(speed_ms: float, window_s: float) -> Flags:
         none = np.zeros_like(log.broken)
         return _slow_legs(log.broken, log.seconds, log.points, speed_ms, window_s, none)
@@ -148,12 +148,12 @@ def _stops(log: Log, stop_ms: float) -> Flags:
     first, legs = _runs(slower_than(1.5 * stop_ms, _CRAWL_S))
     crawls = distance_m(log.points[first], log.points[first + legs]) > _CRAWL_M
     if crawls.any():
-        rows = rows_of(first[crawls], legs[crawls])
+        rows = expand_ranges(first[crawls], legs[crawls])
         slow[rows] &= slower_than(stop_ms * _CRAWL_SHARE, _CRAWL_S)[rows]
     return slow
 
 
-def _reported_calls(log: Log, stopped: Flags, stop_kn: float) -> Flags:
+def _reported_calls(log: FixArrays, stopped: Flags, stop_kn: float) -> Flags:
     """Calls so brief that one fix alone shows them, by its reported speed."""
     seconds, sog, cut = log.seconds, log.sog, log.broken | stopped
     calls = np.zeros_like(cut)
@@ -170,7 +170,7 @@ def _reported_calls(log: Log, stopped: Flags, stop_kn: float) -> Flags:
     return calls
 
 
-def _calls_at_berths(log: Log, stopped: Flags, stop_ms: float) -> Flags:
+def _calls_at_berths(log: FixArrays, stopped: Flags, stop_ms: float) -> Flags:
     """Calls that fall between two fixes: a marked slowing where this craft often stops."""
     calls, under_way = np.zeros_like(stopped), ~(log.broken | stopped)
     arrivals = np.flatnonzero(under_way[:-1] & stopped[1:]) + 1

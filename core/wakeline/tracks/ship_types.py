@@ -17,7 +17,7 @@ _CODES = {
     "tanker": (*range(80, 90), 1017, 1024),
     UNKNOWN: (0,),
 }
-KINDS = (*(kind for kind in _CODES if kind != UNKNOWN), "other", UNKNOWN)
+SHIP_TYPES = (*(kind for kind in _CODES if kind != UNKNOWN), "other", UNKNOWN)
 _WORDS = {
     UNKNOWN: r"unknown|undefined|unspecified|not available",
     "high-speed": r"high.?speed|\bhsc\b",

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints
-from wakeline.geo.geodesy import NAUTICAL_MILE_M, to_space
+from wakeline.geo.geodesy import NAUTICAL_MILE_M, to_ecef
 from wakeline.tracks.model import TRIP_COLUMNS
 
 
@@ -60,6 +60,6 @@ def trip_ids(trips: pl.DataFrame) -> pl.Series:
 
 def midpoints_of(trips: pl.DataFrame) -> Floats:
     """The point in space halfway between each trip's start and its end."""
-    start = to_space(trips["start_lon"].to_numpy(), trips["start_lat"].to_numpy())
-    end = to_space(trips["end_lon"].to_numpy(), trips["end_lat"].to_numpy())
+    start = to_ecef(trips["start_lon"].to_numpy(), trips["start_lat"].to_numpy())
+    end = to_ecef(trips["end_lon"].to_numpy(), trips["end_lat"].to_numpy())
     return (start + end) / 2

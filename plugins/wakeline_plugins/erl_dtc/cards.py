@@ -6,12 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, runs_of
-from wakeline.cluster.sampling import members_of
-from wakeline.cluster.summary import summarise
-from wakeline.geo.geodesy import NAUTICAL_MILE_M, distance_m
-from wakeline.tracks.ship_types import UNKNOWN
-from wakeline_plugins.erl_dtc.series import MOST_FIXES, Series
+from wakeline.analysis import UNKNOWN, Flags, Floats, Ints, members_of, runs_of, summarise
+from wakeline.geo import NAUTICAL_MILE_M, distance_m
+from wakeline_plugins.erl_dtc.series import MAX_FIXES, Series
 
 SPEED_STEP_KN, _SPEED_BINS = 0.5, 100
 COURSE_STEP_DEG, _COURSE_BINS = 15, 24
@@ -26,7 +23,7 @@ def profile(series: Series, _embeddings: Floats) -> pl.DataFrame:
     def counted(bins: Floats, count: int, wanted: Flags | slice) -> Ints:
         cells = (series.owner * count + bins.astype(np.int64))[wanted]
         fixes = np.bincount(cells, minlength=len(series) * count)
-        return fixes.reshape(-1, count).astype(np.min_scalar_type(MOST_FIXES))
+        return fixes.reshape(-1, count).astype(np.min_scalar_type(MAX_FIXES))
 
     speed = np.clip(series.speed_kn // SPEED_STEP_KN, 0, _SPEED_BINS - 1)
     course = np.rint(series.course_deg / COURSE_STEP_DEG) % _COURSE_BINS

@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 
-MOST_K = 12
+MAX_K = 12
 
 
 def k_means(embeddings: Floats, k: int, seed: int) -> tuple[Ints, float]:
@@ -32,7 +32,7 @@ def assign(embeddings: Floats, centres: Floats) -> Ints:
 
 def spreads(embeddings: Floats, seed: int, progress: Callable[[float], None]) -> Floats:
     """The mean squared distance to the centres, for k from 1 up."""
-    most, found = min(MOST_K, len(embeddings)), []
+    most, found = min(MAX_K, len(embeddings)), []
     for k in range(1, most + 1):
         found.append(k_means(embeddings, k, seed)[1])
         progress(k / most)

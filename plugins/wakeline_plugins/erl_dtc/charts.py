@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats
+from wakeline.analysis import SPAN, Floats
 from wakeline.plugin import Chart
-from wakeline.tracks.model import SPAN
 from wakeline_plugins.erl_dtc.cards import COURSE_STEP_DEG, SPEED_STEP_KN, Group
 
 

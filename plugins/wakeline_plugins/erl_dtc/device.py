@@ -54,5 +54,5 @@ def check_memory(error: RuntimeError, can_shrink: bool) -> None:
     if not can_shrink:
         raise WakelineError(
             "The device has too little free memory even for the smallest batch. "
-            "Close other programs, or use --device cpu."
+            "Close other programs, or use `device='cpu'`."
         ) from error

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from wakeline.arrays import Floats, Ints, rows_of
+from wakeline.analysis import Floats, Ints, expand_ranges
 from wakeline_plugins.erl_dtc.device import check_memory, exclusive_use
 from wakeline_plugins.erl_dtc.network import Network
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 from wakeline_plugins.erl_dtc.statistics import Scaler, blocks_of
-from wakeline_plugins.erl_dtc.waters import Waters
 from wakeline_plugins.erl_dtc.windows import windows_of
 
 _CHUNK_WINDOWS = 2048
@@ -21,7 +21,7 @@ _CHUNK_WINDOWS = 2048
 @dataclass(frozen=True, eq=False)
 class Encoder:
     design: Design
-    waters: Waters
+    waters: SpatialAnchors
     scaler: Scaler
     network: Network
     device: str
@@ -59,7 +59,7 @@ class Encoder:
                 continue
             embeddings[chosen] = found.numpy()
             shares = np.repeat(weights.numpy(), rows.shape[1])
-            at = rows_of(series.offsets[chosen], chunk.counts)
+            at = expand_ranges(series.offsets[chosen], chunk.counts)
             attention[at] = np.bincount(rows.ravel(), shares) / np.bincount(rows.ravel())
         return embeddings, attention
 

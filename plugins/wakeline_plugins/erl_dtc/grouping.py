@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Floats
-from wakeline.cluster.scores import elbow_of
+from wakeline.analysis import Floats, elbow_of
 from wakeline.plugin import Chart, Context, Model
 from wakeline_plugins.erl_dtc import saved
-from wakeline_plugins.erl_dtc.centres import MOST_K, assign, spreads
+from wakeline_plugins.erl_dtc.centres import MAX_K, assign, spreads
 from wakeline_plugins.erl_dtc.charts import elbow_chart, loss_chart
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.joint import guide, train_jointly
@@ -56,7 +55,7 @@ def learn(
     k, charts, embeddings = params.k, [], trainer.embeddings()
     if k is None:
         with context.stage("Choosing the number of groups", middle, middle + 0.03):
-            guiding = guide(trainer, embeddings, MOST_K, params)
+            guiding = guide(trainer, embeddings, MAX_K, params)
             spread = spreads(guiding, context.seed, context.progress)
             k = elbow_of(spread)
             charts.append(elbow_chart(spread, k))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 from wakeline_plugins.erl_dtc.series import Series
 
 

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, Tracks
-from wakeline.arrays import Floats
-from wakeline.plugin import Context
-from wakeline.plugin.context import MOST_FIX_VALUES
+from wakeline.analysis import Floats
+from wakeline.plugin import MAX_FIX_VALUES, Context
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.reading import Stretch, read_part
@@ -35,7 +34,7 @@ class Encoded:
 def check_room(fleet: Fleet, design: Design, context: Context) -> None:
     """Before any training: each trip's vector and row are held twice while the parts are joined."""
     trips, fixes = fleet.trips.height, int(fleet.trips["fixes"].sum())
-    needed = trips * (24 * design.width + _TRIP_BYTES) + min(fixes, MOST_FIX_VALUES) * _FIX_BYTES
+    needed = trips * (24 * design.width + _TRIP_BYTES) + min(fixes, MAX_FIX_VALUES) * _FIX_BYTES
     context.require_memory(needed, f"Encoding {trips:,} trips")
 
 
@@ -65,7 +64,7 @@ def encode(
     if abroad := int(encoded.described["abroad"].sum()):
         context.warn(
             f"{abroad:,} of the {spans.noun}s lie far from the waters that the model learnt, and "
-            "may be misjudged. Train on those waters, or turn 'Use position' off (--no-position)."
+            "may be misjudged. Train on those waters, or leave the position out: `position=False`."
         )
     return encoded
 

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 from wakeline_plugins.erl_dtc import losses
 from wakeline_plugins.erl_dtc.centres import assign, centres_of, k_means
 from wakeline_plugins.erl_dtc.neighbours import diffuse, nearest

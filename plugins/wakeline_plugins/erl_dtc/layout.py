@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.manifold import TSNE
 from sklearn.neighbors import KNeighborsRegressor
 
-from wakeline.arrays import Floats
+from wakeline.analysis import Floats
 from wakeline_plugins.erl_dtc.device import keep_to_one_core
 
-_MOST_REFERENCES = 1000
+_MAX_REFERENCES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Layout:
     @staticmethod
     def of(embeddings: Floats, seed: int, pulse: Callable[[], None]) -> "Layout":
         rng = np.random.default_rng(seed)
-        references = rng.permutation(embeddings)[:_MOST_REFERENCES]
+        references = rng.permutation(embeddings)[:_MAX_REFERENCES]
         tsne = TSNE(
             perplexity=min(30, len(references) / 3),
             max_iter=400,

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, diags_array
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 
 _SHARE, _FEWEST = 0.03, 5
 _DIFFUSION = 256  # steps times k: more groups are finer, and must be blurred less

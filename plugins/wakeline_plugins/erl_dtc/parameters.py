@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from wakeline.errors import WakelineError
+from wakeline import WakelineError
 from wakeline.plugin import ColumnName, Parameters, SavedModel, parameter
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, Tracks
-from wakeline.arrays import Floats, Ints, owners_of, runs_of
+from wakeline.analysis import Floats, Ints, group_ids, runs_of
 from wakeline.plugin import Context
 from wakeline_plugins.erl_dtc.parameters import Design
-from wakeline_plugins.erl_dtc.series import MOST_FIXES, Series, series_of
+from wakeline_plugins.erl_dtc.series import MAX_FIXES, Series, series_of
 from wakeline_plugins.erl_dtc.spans import Spans
 
-_MOST_SPANS, _MOST_TRAINING_FIXES = 3000, 1_500_000
+_MAX_SPANS, _MAX_TRAINING_FIXES = 3000, 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +36,14 @@ def read_part(tracks: Tracks, legs: pl.DataFrame, design: Design) -> Stretch | N
         fixes = tracks.fixes
     runs = runs_of(legs["span"].to_numpy())
     series, source = series_of(fixes, offsets[runs], design)
-    return Stretch(series, fixes, source, owners_of(runs))
+    return Stretch(series, fixes, source, group_ids(runs))
 
 
 def draw(spans: Spans, candidates: Ints, seed: int) -> Ints:
     """A sample of the candidates that is small enough to train on, in order."""
-    drawn = np.random.default_rng(seed).permutation(candidates)[:_MOST_SPANS]
-    fixes = np.minimum(spans.table["fixes"].to_numpy()[drawn], MOST_FIXES)
-    return np.sort(drawn[np.cumsum(fixes) <= _MOST_TRAINING_FIXES])
+    drawn = np.random.default_rng(seed).permutation(candidates)[:_MAX_SPANS]
+    fixes = np.minimum(spans.table["fixes"].to_numpy()[drawn], MAX_FIXES)
+    return np.sort(drawn[np.cumsum(fixes) <= _MAX_TRAINING_FIXES])
 
 
 def load(fleet: Fleet, spans: Spans, chosen: Ints, design: Design, context: Context) -> Series:

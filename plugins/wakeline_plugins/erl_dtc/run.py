@@ -8,11 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import davies_bouldin_score
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Floats, Ints
-from wakeline.cluster.scores import agreement, silhouette
+from wakeline.analysis import SPAN, Floats, Ints, agreement, counted, silhouette
 from wakeline.plugin import Chart, Context, Result, Table, VectorLayer
-from wakeline.tracks.model import SPAN
-from wakeline.wording import counted
 from wakeline_plugins.erl_dtc.cards import TYPICAL, Group, cards, groups_of, profile
 from wakeline_plugins.erl_dtc.centres import assign
 from wakeline_plugins.erl_dtc.charts import course_chart, embedding_chart, speed_chart
@@ -22,7 +19,7 @@ from wakeline_plugins.erl_dtc.inference import check_room, encode
 from wakeline_plugins.erl_dtc.parameters import ClusterParameters
 from wakeline_plugins.erl_dtc.spans import Spans, find_spans, vessel_table
 
-_MOST_SCORED, _MOST_PLOTTED = 2000, 20_000
+_MAX_SCORED, _MAX_PLOTTED = 2000, 20_000
 _CARD_NOTE = (
     "Speeds are those under way. Turning and range, the farthest from the start, are those of the "
     "median {0}. Declared types are shares of the {0}s, and had no part in the grouping."
@@ -75,7 +72,7 @@ def _run(fleet: Fleet, params: ClusterParameters, context: Context) -> Result:
         )
         legend = cards(groups, fleet.trips, trips["cluster"].to_numpy(), spans.of_trip)
         shuffled = np.random.default_rng(context.seed).permutation(np.flatnonzero(spans.judged))
-        scored, plotted = shuffled[:_MOST_SCORED], np.sort(shuffled[:_MOST_PLOTTED])
+        scored, plotted = shuffled[:_MAX_SCORED], np.sort(shuffled[:_MAX_PLOTTED])
         counts = {"trips": trips.height, "groups": len(groups), "too_short": spans.short_trips}
         metrics = {**counts, **_compactness(embeddings[scored], nearest[scored])}
         if "label" in fleet.trips.columns:

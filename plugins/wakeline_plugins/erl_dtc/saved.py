@@ -11,14 +11,13 @@ import torch
 from numpy.typing import NDArray
 
 from wakeline import WakelineError
-from wakeline.errors import too_new
-from wakeline.plugin import Model
+from wakeline.plugin import Model, too_new
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.network import Network
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 from wakeline_plugins.erl_dtc.statistics import Scaler
-from wakeline_plugins.erl_dtc.waters import Waters
 
 VERSION = 1
 """Raise it when a feature or a constant changes what a saved model's tensors mean."""
@@ -80,5 +79,5 @@ def _encoder_of(model: Model) -> Encoder:
         if name.startswith(_NETWORK)
     }
     network.load_state_dict(weights, assign=True)
-    waters = Waters(tensors["landmarks"], tensors["districts"])
+    waters = SpatialAnchors(tensors["landmarks"], tensors["districts"])
     return Encoder(design, waters, Scaler(tensors["mean"], tensors["scale"]), network, "cpu")

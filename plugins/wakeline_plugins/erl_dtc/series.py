@@ -7,12 +7,20 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of
-from wakeline.geo.geodesy import bearing_deg, distance_m, to_space, wrap_deg
-from wakeline.tracks.model import seconds_of
+from wakeline.analysis import (
+    Flags,
+    Floats,
+    Ints,
+    expand_ranges,
+    group_ids,
+    index_in_group,
+    offsets_of,
+    seconds_of,
+)
+from wakeline.geo import bearing_deg, distance_m, to_ecef, wrap_deg
 from wakeline_plugins.erl_dtc.parameters import Design
 
-MOST_FIXES = 4096
+MAX_FIXES = 4096
 """A longer series is thinned evenly, which bounds the memory that one can take."""
 _COLUMNS = ("points", "seconds", "elapsed_s", "order", "speed_kn", "course_deg")
 _MOVED_M = 20.0  # less is the receiver's noise, and has no direction
@@ -45,7 +53,7 @@ class Series:
 
     def take(self, chosen: Ints) -> "Series":
         counts = self.counts[chosen]
-        return self.rows(rows_of(self.offsets[chosen], counts), offsets_of(counts))
+        return self.rows(expand_ranges(self.offsets[chosen], counts), offsets_of(counts))
 
     @cached_property
     def counts(self) -> Ints:
@@ -53,7 +61,7 @@ class Series:
 
     @cached_property
     def owner(self) -> Ints:
-        return owners_of(self.offsets)
+        return group_ids(self.offsets)
 
     def before(self, values: Floats) -> Floats:
         """The value at the fix before. A first fix keeps its own."""
@@ -98,14 +106,14 @@ def series_of(fixes: pl.DataFrame, offsets: Ints, design: Design) -> tuple[Serie
     seconds = seconds_of(fixes)
     source, kept = _resample(seconds, offsets, design)
     rows = np.arange(len(seconds))
-    points = to_space(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
+    points = to_ecef(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
     *axes, seconds, speed_kn = (
         np.interp(source, rows, values)
         for values in (*points.T, seconds, np.nan_to_num(fixes["sog"].to_numpy()))
     )
     course_deg = np.nan_to_num(fixes["cog"].to_numpy())[np.rint(source).astype(np.int64)]
-    elapsed_s = seconds - seconds[kept[:-1]][owners_of(kept)]
-    columns = np.column_stack(axes), seconds, elapsed_s, places_of(kept), speed_kn, course_deg
+    elapsed_s = seconds - seconds[kept[:-1]][group_ids(kept)]
+    columns = np.column_stack(axes), seconds, elapsed_s, index_in_group(kept), speed_kn, course_deg
     return Series(*columns, kept), source
 
 
@@ -123,7 +131,9 @@ def _resample(seconds: Floats, offsets: Ints, design: Design) -> tuple[Floats, I
         steps[offsets[:-1]] = 1
     ticks = np.cumsum(steps)
     first, length = ticks[offsets[:-1]], ticks[offsets[1:] - 1] - ticks[offsets[:-1]]
-    counts = np.minimum(length + 1, MOST_FIXES).astype(np.int64)
+    counts = np.minimum(length + 1, MAX_FIXES).astype(np.int64)
     kept = offsets_of(counts)
-    owner, spacing = owners_of(kept), length / np.maximum(counts - 1, 1)
-    return np.interp(first[owner] + np.rint(places_of(kept) * spacing[owner]), ticks, rows), kept
+    owner, spacing = group_ids(kept), length / np.maximum(counts - 1, 1)
+    return np.interp(
+        first[owner] + np.rint(index_in_group(kept) * spacing[owner]), ticks, rows
+    ), kept

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Flags, Ints
-from wakeline.tracks.model import SPAN
+from wakeline.analysis import SPAN, Flags, Ints
 from wakeline_plugins.erl_dtc.parameters import Design
 
 _SHORT_STOP_MIN = 15
@@ -57,7 +56,7 @@ def find_spans(fleet: Fleet, design: Design) -> Spans:
     if not spans.judged.any():
         raise WakelineError(
             f"No {spans.noun} has the {design.least_fixes} fixes that it takes to judge behaviour. "
-            "Add longer tracks, or lower --least-fixes."
+            "Add longer tracks, or lower `least_fixes`."
         )
     return spans
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints
-from wakeline.geo.geodesy import distance_m, to_degrees, wrap_deg
+from wakeline.analysis import Floats, Ints
+from wakeline.geo import distance_m, to_degrees, wrap_deg
 from wakeline_plugins.erl_dtc.histograms import histogram, soft_bins
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
-from wakeline_plugins.erl_dtc.waters import Waters
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 
 _SPEED_BINS, _FINE_SPEED_BINS, _CHANGE_BINS = 11, 18, 6
 _TOP_LOG_KN, _TOP_LOG_CHANGE_KN = 3.9, 2.2  # 48 kn, and 8 kn from one fix to the next
 _SMALL_M = 100.0
-_MOST_DEVIATIONS = 8.0
+_MAX_DEVIATIONS = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +42,10 @@ class Scaler:
 
     def __call__(self, blocks: list[Block]) -> Floats:
         scaled = (np.hstack([block.values for block in blocks]) - self.mean) * self.scale
-        return np.clip(scaled, -_MOST_DEVIATIONS, _MOST_DEVIATIONS).astype(np.float32)
+        return np.clip(scaled, -_MAX_DEVIATIONS, _MAX_DEVIATIONS).astype(np.float32)
 
 
-def blocks_of(series: Series, waters: Waters, design: Design) -> list[Block]:
+def blocks_of(series: Series, waters: SpatialAnchors, design: Design) -> list[Block]:
     rich = design.features == "rich"
     blocks = []
     if design.motion:
@@ -98,7 +98,7 @@ def motion_blocks(series: Series) -> list[Block]:
     ]
 
 
-def _place_blocks(series: Series, waters: Waters) -> list[Block]:
+def _place_blocks(series: Series, waters: SpatialAnchors) -> list[Block]:
     """Where it sails, from coarse to fine, and where it lingers."""
     everywhere, slow = waters.visits(series)
     shares = [*(everywhere @ districts for districts in waters.shares), slow @ waters.shares[-1]]

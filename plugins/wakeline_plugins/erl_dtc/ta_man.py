@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from wakeline.arrays import Ints, offsets_of, rows_of
+from wakeline.analysis import Ints, expand_ranges, offsets_of
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.time_encoding import TimeEncoding
 from wakeline_plugins.erl_dtc.windows import CHANNELS, Windows
@@ -60,7 +60,7 @@ class TaMan(nn.Module):
 
 def slots_of(counts: Ints, room: Ints, device: torch.device) -> Tensor:
     """Where each element goes when its sequence is given so much room."""
-    return torch.from_numpy(rows_of(offsets_of(room)[:-1], counts)).to(device)
+    return torch.from_numpy(expand_ranges(offsets_of(room)[:-1], counts)).to(device)
 
 
 def padded(features: Tensor, slots: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 from wakeline.plugin import Context
 from wakeline_plugins.erl_dtc import losses
 from wakeline_plugins.erl_dtc.augmentation import augment, crop
@@ -19,10 +19,10 @@ from wakeline_plugins.erl_dtc.neighbours import alike
 from wakeline_plugins.erl_dtc.network import Network
 from wakeline_plugins.erl_dtc.parameters import Design, Training
 from wakeline_plugins.erl_dtc.reading import draw, load
-from wakeline_plugins.erl_dtc.series import MOST_FIXES, Series
+from wakeline_plugins.erl_dtc.series import MAX_FIXES, Series
 from wakeline_plugins.erl_dtc.spans import Spans
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 from wakeline_plugins.erl_dtc.statistics import Scaler, blocks_of
-from wakeline_plugins.erl_dtc.waters import Waters
 
 Objective = Callable[[Tensor, Tensor, Ints], Tensor]
 """The loss, from the contrastive loss, a batch's embeddings, and its series' numbers."""
@@ -44,7 +44,7 @@ class Trainer:
         self._epochs_left = epochs
 
         design = Design(**params.model_dump(include=set(Design.model_fields)))
-        waters = Waters.of(series, self.rng)
+        waters = SpatialAnchors.of(series, self.rng)
         self.pulse()
         blocks = blocks_of(series, waters, design)
         scaler = Scaler.of(blocks)
@@ -136,7 +136,7 @@ class Trainer:
         return Series.concat([anchors, positives]), np.vstack((self.statistics[chosen], theirs))
 
     def _crop(self, chosen: Ints) -> Series:
-        return crop(self.series, chosen, self.params.crop_fixes or MOST_FIXES, self.rng)
+        return crop(self.series, chosen, self.params.crop_fixes or MAX_FIXES, self.rng)
 
     def _time_left(self, done: float) -> str:
         pace = (time.perf_counter() - self._began) / (len(self.history) + done)

@@ -6,15 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wakeline.arrays import Floats, Ints, offsets_of, owners_of, places_of
-from wakeline.geo.geodesy import wrap_deg
+from wakeline.analysis import Floats, Ints, group_ids, index_in_group, offsets_of
+from wakeline.geo import wrap_deg
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
-from wakeline_plugins.erl_dtc.waters import Waters
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 
 CHANNELS = 3
 _DAY_S = 86_400
-_MOST_DAYS = 10  # keeps the linear time encoding within what training has seen
+_MAX_DAYS = 10  # keeps the linear time encoding within what training has seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +31,15 @@ class Windows:
     """Each window's rows in the series."""
 
 
-def windows_of(series: Series, waters: Waters, design: Design, device: str) -> Windows:
+def windows_of(series: Series, waters: SpatialAnchors, design: Design, device: str) -> Windows:
     """The last window ends at the last fix. A series shorter than one repeats its last fix."""
     spare = np.maximum(series.counts - design.window, 0)
     counts = -(-spare // design.stride) + 1
     offsets = offsets_of(counts)
-    owner = owners_of(offsets)
-    first = series.offsets[owner] + np.minimum(places_of(offsets) * design.stride, spare[owner])
+    owner = group_ids(offsets)
+    first = series.offsets[owner] + np.minimum(
+        index_in_group(offsets) * design.stride, spare[owner]
+    )
     rows = np.minimum(
         first[:, None] + np.arange(design.window), series.offsets[owner + 1, None] - 1
     )
@@ -50,7 +52,7 @@ def windows_of(series: Series, waters: Waters, design: Design, device: str) -> W
     return Windows(
         [tensor(branch[rows]) for branch in branches],
         tensor(series.order[first] / design.stride),
-        tensor(np.minimum(series.elapsed_s[first] / _DAY_S, _MOST_DAYS)),
+        tensor(np.minimum(series.elapsed_s[first] / _DAY_S, _MAX_DAYS)),
         counts,
         rows,
     )

@@ -3,17 +3,20 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.places import points_of, with_places
-from wakeline.analysis.rarity import (
+from wakeline.analysis import (
+    TRIP_COLUMNS,
+    WHO,
     alike_around,
     alike_of_vessel,
     gravest_around,
-    rarity,
+    points_of,
+    rarity_of,
     size_weight,
+    time_text,
+    timed,
+    with_places,
 )
-from wakeline.geo.cells import look_up
-from wakeline.tracks.model import TRIP_COLUMNS, timed
-from wakeline.wording import WHO, clock
+from wakeline.geo import look_up
 from wakeline_plugins.gbwtc.signs import CUT_ACROSS, OFF_LANE, WEAVING, WRONG_WAY
 from wakeline_plugins.gbwtc.traffic import PLACE_M
 from wakeline_plugins.gbwtc.update import Clustering
@@ -63,7 +66,7 @@ def scored(
         alike = alike_around(known.get(key, customs.clear()), points, weight, PLACE_M) - own
         habit = own * alike_of_vessel(rows["track"].to_numpy(), weight)
         peers = look_up(presence, points, PLACE_M, kind=rows["kind"])["vessels"].to_numpy()
-        rare = rarity(alike + habit, np.clip(peers - own, 0, _MAX_PEERS))
+        rare = rarity_of(alike + habit, np.clip(peers - own, 0, _MAX_PEERS))
         doublings = pl.col("weight") + pl.col("size") + rare - _THRESHOLD
         tables.append(rows.with_columns(doublings=doublings))
     return pl.concat(tables)
@@ -110,7 +113,7 @@ def judge(
     unlike = pl.col("distance").rank() / pl.len()
     usual_score = 39 * (2 ** (doublings / 2)).fill_null(0) + 10 * unlike
     thin = pl.col("unjudged_pct").fill_null(100) > 50
-    told = pl.format("{} {}, from {}.", WHO, "reason", clock("departure_start"))
+    told = pl.format("{} {}, from {}.", WHO, "reason", time_text("departure_start"))
     trips = trips.with_columns(pl.col("departure_start", "departure_end").clip("start", "end"))
     return trips.with_columns(
         pl.when(unusual).then(pl.col("departure", "departure_start", "departure_end")),

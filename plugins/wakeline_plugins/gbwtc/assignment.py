@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline import Fleet, Tracks
-from wakeline.arrays import Flags, Floats, Ints
+from wakeline.analysis import Flags, Floats, Ints
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.discovery import nearest_in_metres

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from wakeline import Tracks
-from wakeline.arrays import Ints, runs_of
-from wakeline.tracks.paths import Paths
+from wakeline.analysis import Ints, Paths, runs_of
 
 _PLACES = 100_000
 

@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wakeline.arrays import Flags, Floats, Ints
-from wakeline.tracks.paths import runs_backwards
+from wakeline.analysis import Flags, Floats, Ints, runs_backwards
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.grid import OUTLINE
 from wakeline_plugins.gbwtc.update import Clustering

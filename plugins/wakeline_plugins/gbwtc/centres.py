@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, owners_of
-from wakeline.cluster.medoids import faster_pam
+from wakeline.analysis import Floats, Ints, faster_pam, group_ids
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.grid import GridTrips
 from wakeline_plugins.gbwtc.parameters import RouteParameters
@@ -19,7 +18,7 @@ _LONELY = 8  # times the usual distance from a trip to its second neighbour
 
 def densities(grid: GridTrips, count_fixes: bool) -> Floats:
     """Equation 5: the mean load of each trip's cells, in fixes or else in visits."""
-    trip = owners_of(grid.offsets)
+    trip = group_ids(grid.offsets)
     visits = pl.DataFrame(
         {"region": grid.region[trip], "x": grid.visits[:, 0], "y": grid.visits[:, 1]}
     )

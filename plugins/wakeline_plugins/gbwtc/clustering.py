@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.cluster.scores import silhouette
+from wakeline.analysis import silhouette
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.borders import settle
 from wakeline_plugins.gbwtc.centres import Seeding

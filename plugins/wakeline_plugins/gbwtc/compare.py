@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from wakeline.arrays import Flags, Floats, Ints
+from wakeline.analysis import Flags, Floats, Ints
 from wakeline.plugin import Context
+from wakeline_plugins.gbwtc.candidates import Sketches
 from wakeline_plugins.gbwtc.distance import LANES, edit_distances, paired_edit_distances
 from wakeline_plugins.gbwtc.grid import GridTrips
-from wakeline_plugins.gbwtc.sketches import Sketches
 
 _CHUNK_CELLS = 1e8  # table cells in a piece of work: some tens of milliseconds
 _DENSE_CENTRES = 128  # with more, each trip meets only its likeliest candidates

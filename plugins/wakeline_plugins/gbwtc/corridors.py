@@ -9,12 +9,9 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline import Fleet, Tracks
-from wakeline.arrays import Floats, Ints, offsets_of
-from wakeline.geo.geodesy import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_plane, wrap_deg
+from wakeline.analysis import SPAN, Floats, Ints, Paths, offsets_of, runs_backwards
+from wakeline.geo import DEGREE_M, NAUTICAL_MILE_M, to_degrees, to_local_xy, wkb_of, wrap_deg
 from wakeline.plugin import Context
-from wakeline.tracks.model import SPAN
-from wakeline.tracks.paths import Paths, runs_backwards
-from wakeline.wkb import wkb_of
 
 STATIONS = 25
 SHARE = 0.9
@@ -23,7 +20,7 @@ SHARE = 0.9
 _MARGIN_M = 10.0
 
 
-def survey(
+def measure_corridors(
     fleet: Fleet, members: list[Ints], either_way: bool, context: Context
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The corridors with their centre `line`, and the speeds along the routes.
@@ -88,7 +85,7 @@ def _line(points: Floats) -> shapely.Geometry:
 def _passing(points: Floats) -> tuple[Floats, float]:
     """Where the nearest `SHARE` of the trips pass each station of the first, and the median
     breadth of those places."""
-    paths = to_plane(points, points[0, STATIONS // 2]) @ np.array([1, 1j])
+    paths = to_local_xy(points, points[0, STATIONS // 2]) @ np.array([1, 1j])
     leg = np.diff(paths)[:, None, :]
     offset = paths[0][None, :, None] - paths[:, None, :-1]
     along = np.clip((offset * leg.conj()).real / (np.abs(leg) ** 2 + 1e-9), 0, 1)

@@ -11,22 +11,22 @@ from itertools import compress
 
 import numpy as np
 
-from wakeline.arrays import Flags, Floats, Ints
+from wakeline.analysis import Flags, Floats, Ints
 from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.distance_cache import DistanceCache
 from wakeline_plugins.gbwtc.parameters import RouteParameters
-from wakeline_plugins.gbwtc.squares import Squares
 from wakeline_plugins.gbwtc.update import MEMBERS, Clustering, assign, medoid, without_small
 
 _ROUNDS = 6
 _CLOSEST_AMONG = 36
-_MOST_NEIGHBOURS = 16
+_MAX_NEIGHBOURS = 16
 _SKETCH_REACH = 20  # in tolerances: how far apart the sketches of two close trips can be
 _BERTHS_APART = 5  # tolerances, as a share of the length, within which two ends are one berth
 
 
 def discover(comparer: Comparer, params: RouteParameters) -> Clustering:
     clustering = assign(comparer, _leaders(comparer, params), params)
-    squares = Squares(comparer)
+    squares = DistanceCache(comparer)
     for _ in range(_ROUNDS):
         members, sizes = clustering.members(comparer), clustering.sizes
         kept = (sizes >= params.least_trips) & ~_redundant(comparer, clustering, members, params)
@@ -60,7 +60,7 @@ def nearest_in_metres(comparer: Comparer, clustering: Clustering) -> Clustering:
 def _leaders(comparer: Comparer, params: RouteParameters) -> Ints:
     """From the densest trip down, each that enough unclaimed trips lie near."""
     everyone = np.arange(len(comparer.grid))
-    wanted = min(max(params.least_trips, 2), _MOST_NEIGHBOURS)
+    wanted = min(max(params.least_trips, 2), _MAX_NEIGHBOURS)
     neighbours, distances = comparer.nearest(everyone, everyone, wanted)
     order = np.argsort(distances.mean(axis=1), kind="stable")
     needed = min(params.least_trips, distances.shape[1])

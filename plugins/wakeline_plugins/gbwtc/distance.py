@@ -9,7 +9,7 @@ unsigned indices, and conditional expressions in place of `min`.
 import numpy as np
 from numba import njit
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 
 LANES = 64
 FIELDS = 5

@@ -10,10 +10,19 @@ import polars as pl
 from numba import njit
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, places_of, rows_of, runs_of
-from wakeline.geo.geodesy import NAUTICAL_MILE_M, distance_m, to_plane
+from wakeline.analysis import (
+    Flags,
+    Floats,
+    Ints,
+    Paths,
+    expand_ranges,
+    group_ids,
+    index_in_group,
+    offsets_of,
+    runs_of,
+)
+from wakeline.geo import NAUTICAL_MILE_M, distance_m, to_local_xy
 from wakeline.plugin import Context
-from wakeline.tracks.paths import Paths
 from wakeline_plugins.gbwtc.batches import batches
 from wakeline_plugins.gbwtc.distance import visits_of
 from wakeline_plugins.gbwtc.parameters import RouteParameters
@@ -23,7 +32,7 @@ OUTLINE = 8
 
 _CELLS_A_TRIP = {"spikes": 120, "isolated": 30}
 _FILL_STEPS = 3  # places sampled in each cell between fixes
-_MOST_CELLS_ACROSS = 2**23  # beyond this, float32 cannot count cells
+_MAX_CELLS_ACROSS = 2**23  # beyond this, float32 cannot count cells
 _NEVER_MERGES = 1e6
 
 
@@ -59,7 +68,7 @@ class GridTrips:
 
     def take(self, trips: Ints) -> "GridTrips":
         counts = np.diff(self.offsets)[trips]
-        rows = rows_of(self.offsets[trips], counts)
+        rows = expand_ranges(self.offsets[trips], counts)
         each = self.region[trips], self.length_m[trips], self.outline[trips]
         return GridTrips(
             self.cell_m, self.visits[rows], offsets_of(counts), self.fixes[rows], *each
@@ -86,7 +95,7 @@ def choose_cell_m(trips: pl.DataFrame, params: RouteParameters) -> float:
     if params.cell_m is None:
         return sensible_m
     longest_m = max(typical_m, trips["length_nm"].to_numpy().max() * NAUTICAL_MILE_M)
-    too_small = params.cell_m < max(typical_m / 10_000, longest_m / _MOST_CELLS_ACROSS)
+    too_small = params.cell_m < max(typical_m / 10_000, longest_m / _MAX_CELLS_ACROSS)
     if too_small or params.cell_m > longest_m:
         raise WakelineError(
             f"Cells of {params.cell_m:,.10g} m are far too {'small' if too_small else 'large'} for "
@@ -129,9 +138,9 @@ def _on_grid(
     plane = np.empty((len(places.points), 2))
     for first, stop in pairwise(runs_of(region)):
         rows = slice(places.offsets[first], places.offsets[stop])
-        plane[rows] = to_plane(places.points[rows], centres[region[first]])
+        plane[rows] = to_local_xy(places.points[rows], centres[region[first]])
 
-    trip, cells, total, fixes = to_sequences(owners_of(places.offsets), plane / cell_m, params)
+    trip, cells, total, fixes = to_sequences(group_ids(places.offsets), plane / cell_m, params)
     within = total / fixes[:, None] - cells - 0.5
     weight = fixes if params.merging == "sum" else np.ones_like(fixes)
     if params.merging == "off":
@@ -159,7 +168,7 @@ def to_sequences(trip: Ints, positions: Floats, params: RouteParameters) -> Sequ
 def spikes(paths: Paths, cell_m: float) -> Flags:
     """Fixes that a trip darts out to and back from, at several times its usual speed."""
     spike = np.zeros(len(paths.points), bool)
-    trip = owners_of(paths.offsets)
+    trip = group_ids(paths.offsets)
     leg_m = np.diff(paths.sailed_m)
     shorter_m = np.minimum(leg_m[:-1], leg_m[1:])
     fix = np.flatnonzero((trip[:-2] == trip[2:]) & (shorter_m > 2 * cell_m)) + 1
@@ -226,7 +235,7 @@ def _evenly(offsets: Ints, most: int) -> Ints:
     """The rows that thin each sequence to `most`, keeping its ends."""
     lengths = np.diff(offsets)
     kept = offsets_of(np.minimum(lengths, most))
-    trip = owners_of(kept)
+    trip = group_ids(kept)
     stride = (lengths - 1) / np.maximum(np.diff(kept) - 1, 1)
-    rows: Ints = offsets[trip] + np.rint(places_of(kept) * stride[trip]).astype(int)
+    rows: Ints = offsets[trip] + np.rint(index_in_group(kept) * stride[trip]).astype(int)
     return rows

@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.neighbours import tree_order
-from wakeline.analysis.places import XYZ
-from wakeline.analysis.stations import COURSE
-from wakeline.analysis.vessel_kinds import KINDS, SHIP
-from wakeline.geo.cells import spread_around
-from wakeline.geo.geodesy import DEGREE_M, to_space
+from wakeline.analysis import COURSE, SHIP, VESSEL_KINDS, XYZ, tree_order
+from wakeline.geo import DEGREE_M, spread_around, to_ecef
 from wakeline_plugins.gbwtc.signs import MIN_VESSELS
 from wakeline_plugins.gbwtc.traffic import PLACE_M
 
-_KIND = pl.Enum(KINDS)
+_KIND = pl.Enum(VESSEL_KINDS)
 
 
 def from_version_1(tables: Mapping[str, pl.DataFrame], cell_m: float) -> dict[str, pl.DataFrame]:
@@ -26,7 +22,7 @@ def from_version_1(tables: Mapping[str, pl.DataFrame], cell_m: float) -> dict[st
     row, column = np.divmod(tables["traffic"]["cell"].to_numpy(), 2**32)
     lat = (row + 0.5) * cell_m / DEGREE_M - 90
     columns = np.maximum(np.rint(360 * np.cos(np.radians(lat)) * DEGREE_M / cell_m), 1)
-    points = to_space((column + 0.5) * 360 / columns - 180, lat)
+    points = to_ecef((column + 0.5) * 360 / columns - 180, lat)
     points = points[tree_order(points)].repeat(2, axis=0)
     stations = pl.DataFrame(points, XYZ, orient="row").with_columns(
         **dict.fromkeys((*COURSE, "speed_kn", "step_m", "length_m"), pl.lit(0, pl.Float32)),

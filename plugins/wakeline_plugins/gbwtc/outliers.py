@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints
+from wakeline.analysis import Flags, Floats, Ints
 
 SPREADS = 6.0
 

@@ -6,10 +6,8 @@ from typing import TypeVar
 
 import polars as pl
 
-from wakeline.analysis.fairways.use import shapes_of_fairways
+from wakeline.analysis import SPAN, WHO, counted, rounded, shapes_of_fairways
 from wakeline.plugin import Chart, Table, VectorLayer
-from wakeline.tracks.model import SPAN
-from wakeline.wording import WHO, counted, whole
 from wakeline_plugins.gbwtc.anomalies import ONE_OFF, ROUTE, THIN
 from wakeline_plugins.gbwtc.signs import OFF_LANE
 from wakeline_plugins.gbwtc.traffic import Traffic
@@ -201,7 +199,7 @@ class Findings:
             *("fairway", pl.when("one_way").then(pl.lit(", one-way")).otherwise(pl.lit(""))),
             *("passages_forward", "forward", "passages_back", "back"),
             pl.format(" ({})", "ship_types").fill_null(""),
-            *(pl.col("length_nm").round(1), whole("width_m")),
+            *(pl.col("length_nm").round(1), rounded("width_m")),
             pl.format(", sailed at {} kn", "speed_kn").fill_null(""),
         )
         lines = self.fairways.with_columns(centre_lines, about=about)

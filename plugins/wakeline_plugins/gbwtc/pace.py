@@ -2,14 +2,14 @@
 
 import polars as pl
 
-from wakeline.wording import WHO
+from wakeline.analysis import WHO
 from wakeline_plugins.gbwtc.signs import FAST, SLOW
 
 USUAL = "usual"
 
 _DEVIATIONS = 3.0
 _MAD_TO_DEVIATION = 1.4826
-_LEAST_RATIO = 1.3  # a tide or a head wind changes the speed of any trip by nearly as much
+_MIN_RATIO = 1.3  # a tide or a head wind changes the speed of any trip by nearly as much
 _PRIOR_TRIPS, _PRIOR_DEVIATION = 3, 0.12  # a few trips that agree closely prove little
 _TAIL, _BEYOND_TAIL = 0.05, 1.1
 
@@ -25,7 +25,7 @@ def usual_speeds(trips: pl.DataFrame) -> pl.DataFrame:
     variance = (pl.len() * deviation**2 + _PRIOR_TRIPS * _PRIOR_DEVIATION**2) / (
         pl.len() + _PRIOR_TRIPS
     )
-    ratio = (_DEVIATIONS * variance.sqrt()).exp().clip(_LEAST_RATIO)
+    ratio = (_DEVIATIONS * variance.sqrt()).exp().clip(_MIN_RATIO)
     median = speed.median().exp()
     low, high = (speed.quantile(share, "linear").exp() for share in (_TAIL, 1 - _TAIL))
     return trips.group_by("cluster").agg(

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats
-from wakeline.geo.geodesy import distance_m, to_degrees, to_space
-from wakeline.tracks.model import SPAN
-from wakeline.tracks.trips import midpoints_of
+from wakeline.analysis import SPAN, Flags, Floats, midpoints_of
+from wakeline.geo import distance_m, to_degrees, to_ecef
 
 _RADIUS_M = 500_000.0
 
@@ -28,14 +26,14 @@ def find_regions(trips: pl.DataFrame) -> Regions:
 
     Trips of one route have nearly the same midpoint, so a cut at a gap leaves routes whole.
     """
-    places = to_space(*to_degrees(midpoints_of(trips)))
+    places = to_ecef(*to_degrees(midpoints_of(trips)))
     region = np.zeros(trips.height, np.int64)
     centres: list[Floats] = []
     pending = [np.arange(trips.height)]
     while pending:
         group = pending.pop()
         low, high = places[group].min(axis=0), places[group].max(axis=0)
-        centre = to_space(*to_degrees(low + high))
+        centre = to_ecef(*to_degrees(low + high))
         if distance_m(places[group], centre).max() <= _RADIUS_M:
             region[group] = len(centres)
             centres.append(centre)

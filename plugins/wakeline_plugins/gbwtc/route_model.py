@@ -12,9 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wakeline import WakelineError
-from wakeline.arrays import Floats
-from wakeline.errors import too_new
-from wakeline.plugin import Model
+from wakeline.analysis import Floats
+from wakeline.plugin import Model, too_new
 from wakeline_plugins.gbwtc.assignment import Standard
 from wakeline_plugins.gbwtc.distance import FIELDS
 from wakeline_plugins.gbwtc.grid import GridTrips
@@ -39,7 +38,7 @@ _ROUTE_COLUMNS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Normal(Standard):
+class RouteModel(Standard):
     """It names no vessel. Where no route was found, one centre remains and `routes` is empty."""
 
     days: float
@@ -66,12 +65,12 @@ class Normal(Standard):
         return Model(PLUGIN, VERSION, tensors, config)
 
 
-def learn(standard: Standard, planes: Floats, findings: Findings) -> Normal:
+def learn(standard: Standard, planes: Floats, findings: Findings) -> RouteModel:
     """The standard's parameters must have the cell sizes that the run chose itself."""
     routes = findings.routes.select(_ROUTE_COLUMNS).join(
         usual_speeds(findings.trips), on="cluster", maintain_order="left"
     )
-    return Normal(
+    return RouteModel(
         **vars(standard),
         days=days_of(findings.trips),
         planes=planes,
@@ -84,7 +83,7 @@ def learn(standard: Standard, planes: Floats, findings: Findings) -> Normal:
     )
 
 
-def load(path: Path) -> Normal:
+def load(path: Path) -> RouteModel:
     model = Model.load(path, PLUGIN)
     tensors, config = model.tensors, model.config
     try:
@@ -113,7 +112,7 @@ def load(path: Path) -> Normal:
             .any()
         ):
             raise ValueError("its vessels are misnumbered, and the search checks no bounds")
-        return Normal(
+        return RouteModel(
             params=params, centres=centres, planes=tensors["planes"], reach=tensors["reach"], **rest
         )
     except (IndexError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:

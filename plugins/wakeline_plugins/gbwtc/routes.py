@@ -8,11 +8,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.stops import INSHORE_M
-from wakeline.arrays import Flags, Floats, Ints
-from wakeline.geo.geodesy import bearing_deg, distance_m
-from wakeline.geo.shore import shore_distance_m
-from wakeline.wording import COMPASS
+from wakeline.analysis import COMPASS, INSHORE_M, Flags, Floats, Ints
+from wakeline.geo import bearing_deg, distance_m, shore_distance_m
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.update import Clustering
 

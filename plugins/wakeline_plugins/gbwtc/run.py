@@ -7,21 +7,25 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.analysis.fairways.use import by_direction, describe, renumbered
-from wakeline.arrays import Flags, Ints
-from wakeline.cluster.scores import agreement
-from wakeline.cluster.summary import summarise
-from wakeline.plugin import Context, Result
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.model import SPAN
+from wakeline.analysis import (
+    SPAN,
+    Flags,
+    Ints,
+    agreement,
+    by_direction,
+    describe_fairways,
+    number_fairways,
+    summarise,
+)
+from wakeline.plugin import Context, LegMapper, Result
 from wakeline_plugins.gbwtc.anomalies import customs_of, judge, ranked, scored, weighed
 from wakeline_plugins.gbwtc.apply_model import compare_with
 from wakeline_plugins.gbwtc.assignment import Standard, extended
-from wakeline_plugins.gbwtc.closeness import closeness
 from wakeline_plugins.gbwtc.clustering import comparer_for, find_routes
 from wakeline_plugins.gbwtc.compare import Comparer
-from wakeline_plugins.gbwtc.corridors import survey
+from wakeline_plugins.gbwtc.corridors import measure_corridors
 from wakeline_plugins.gbwtc.grid import choose_cell_m, serialise
+from wakeline_plugins.gbwtc.metrics import closeness
 from wakeline_plugins.gbwtc.outputs import LINKS, TRIP_FINDINGS, Findings
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions, find_regions
@@ -39,7 +43,7 @@ from wakeline_plugins.gbwtc.traffic import (
 from wakeline_plugins.gbwtc.update import Clustering
 from wakeline_plugins.gbwtc.verdicts import hold_against
 
-MOST_FITTED = 100_000
+MAX_FITTED = 100_000
 """The routes are found among this many trips at most. The others are then assigned to them."""
 
 _TRIP_BYTES, _FITTED_BYTES, _CELL_BYTES = 1200, 2000, 60
@@ -119,7 +123,7 @@ def _check(fleet: Fleet, params: RouteParameters) -> None:
 
 
 def _check_memory(trips: int, params: RouteParameters, context: Context) -> None:
-    fitted = 0 if params.model else min(trips, MOST_FITTED)
+    fitted = 0 if params.model else min(trips, MAX_FITTED)
     needed = trips * _TRIP_BYTES + fitted * (_FITTED_BYTES + params.most_cells * _CELL_BYTES)
     needed += _STATION_BYTES * min(trips * _STATIONS_A_TRIP, MAX_STATIONS)
     context.require_memory(needed, f"Finding the routes of {trips:,} trips")
@@ -127,12 +131,12 @@ def _check_memory(trips: int, params: RouteParameters, context: Context) -> None
 
 def _fitted(fleet: Fleet, context: Context) -> Flags:
     count = fleet.trips.height
-    if count > MOST_FITTED:
+    if count > MAX_FITTED:
         context.warn(
-            f"The routes were found among {MOST_FITTED:,} of the {count:,} trips, drawn at random, "
+            f"The routes were found among {MAX_FITTED:,} of the {count:,} trips, drawn at random, "
             "and then every trip was assigned. The rarest routes may pass for one-off trips."
         )
-    return np.random.default_rng(context.seed).permutation(count) < MOST_FITTED
+    return np.random.default_rng(context.seed).permutation(count) < MAX_FITTED
 
 
 def _find(
@@ -190,7 +194,7 @@ def _describe(
     clustering, either_way = network.clustering, network.standard.params.ignore_direction
     with context.stage("Looking for what is unusual", 0.7 * share, 0.95 * share):
         verdicts = hold_against(mapper, traffic, vessels, scale_m, own=True)
-        vertices, passages = renumbered(traffic.vertices, verdicts.passages)
+        vertices, passages = number_fairways(traffic.vertices, verdicts.passages)
         traffic, verdicts = (
             replace(traffic, vertices=vertices),
             verdicts._replace(passages=passages),
@@ -201,8 +205,8 @@ def _describe(
     with context.stage("Describing the routes", 0.95 * share, share):
         figures = summarise(fleet.trips, clustering.cluster)
         routes = network.routes.join(figures, on="cluster").sort("cluster")
-        corridors, speeds = survey(fleet, network.members, either_way, context)
+        corridors, speeds = measure_corridors(fleet, network.members, either_way, context)
         trips = ranked(judge(fleet.trips, clustering, routes, verdicts, signs))
-        fairways = describe(vertices, passages, fleet.tracks)
+        fairways = describe_fairways(vertices, passages, fleet.tracks)
         use = by_direction(fairways, passages, fleet.tracks)
         return Findings(trips, routes, corridors, speeds, traffic, customs, fairways, use)

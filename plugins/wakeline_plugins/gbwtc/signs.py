@@ -6,12 +6,8 @@ the doublings of `wakeline.analysis.rarity`. `anomalies.py` ranks the signs.
 
 import polars as pl
 
-from wakeline.analysis.places import XYZ
-from wakeline.analysis.rarity import doublings
-from wakeline.analysis.stops import HOURS, INSHORE_M
-from wakeline.analysis.vessel_kinds import LARGE_M
-from wakeline.geo.geodesy import NAUTICAL_MILE_M
-from wakeline.wording import lasting, whole
+from wakeline.analysis import HOURS, INSHORE_M, LARGE_M, XYZ, doublings, duration_text, rounded
+from wakeline.geo import NAUTICAL_MILE_M
 
 OFF_LANE, CUT_ACROSS, WRONG_WAY, WEAVING = "off-lane", "cut across", "wrong way", "weaving"
 LARGE_SHIP, FAST, SLOW, STOP = "large ship", "fast", "slow", "stop"
@@ -58,7 +54,7 @@ def of_weaves(weaves: pl.DataFrame) -> pl.DataFrame:
     weight = doublings(pl.col("free"), 2, 0, 2.5) + doublings(pl.col("swing_deg"), 20, -1, 1)
     reason = pl.format(
         "weaved {} times in {}, {}° to either side of its course, at {} kn",
-        *("swings", lasting(60 * HOURS), whole("swing_deg"), whole("speed_kn")),
+        *("swings", duration_text(60 * HOURS), rounded("swing_deg"), rounded("speed_kn")),
     )
     return _signs(weaves, WEAVING, weight + _UNDER_WAY, reason)
 
@@ -68,7 +64,7 @@ def of_stops(stops: pl.DataFrame) -> pl.DataFrame:
     weight = doublings(HOURS, 0.5, -2, 0) + doublings(_across, 12, -2, 1)
     reason = pl.format(
         "stopped for {} in a fairway, where {} other vessels pass",
-        *(lasting(60 * HOURS), whole(_across)),
+        *(duration_text(60 * HOURS), rounded(_across)),
     )
     # The stretch to show is the end of the trip.
     return _signs(stops, STOP, weight, reason).with_columns(pl.col("start") - 3600 * _STOP_H)
@@ -144,7 +140,7 @@ def _cutting_across(stations: pl.DataFrame) -> pl.DataFrame:
     rows = rows.filter(pl.col("odds") >= 2, pl.col("crossed") >= MIN_VESSELS)
     reason = pl.format(
         "cut across the tracks of {} other vessels in a fairway, where {} sailed its own way",
-        *(whole("crossed"), _number(pl.col("in_line"))),
+        *(rounded("crossed"), _number(pl.col("in_line"))),
     )
     far = pl.min_horizontal(_extent(6, 0), doublings(pl.col("length_m"), NAUTICAL_MILE_M, -3, 0))
     weight = doublings(pl.col("odds"), 2, 0, 2) + far + _UNDER_WAY
@@ -164,7 +160,7 @@ def _wrong_way(stations: pl.DataFrame) -> pl.DataFrame:
     rows = _stretches(stations, opposed, _along.median(), _against.median())
     reason = pl.format(
         "sailed against the traffic for {} nm, where {} others went the other way and {} its own",
-        *(_NM, whole(_against), _number(_along)),
+        *(_NM, rounded(_against), _number(_along)),
     )
     weight = doublings(_against / (_along + 1), 2, -1, 2.5) + 1.5 * _extent(8, 0.7) + _UNDER_WAY
     return _signs(rows, WRONG_WAY, weight, reason)
@@ -176,7 +172,7 @@ def _large_ships(stations: pl.DataFrame) -> pl.DataFrame:
     only_small &= small > pl.max_horizontal(_along, _against, _across) * (1 - _FEW)
     large = pl.col("declared") & (pl.col("length_m") >= LARGE_M)
     rows = _stretches(stations, pl.col("judged") & only_small & large, small.median())
-    reason = pl.format("sailed {} nm where only small craft went, {} of them", _NM, whole(small))
+    reason = pl.format("sailed {} nm where only small craft went, {} of them", _NM, rounded(small))
     return _signs(rows, LARGE_SHIP, _extent(8, 1.5) + doublings(small, 6, -1, 1), reason)
 
 
@@ -189,10 +185,10 @@ def _odd_speed(stations: pl.DataFrame, sign: str, extreme: str, ratio: pl.Expr) 
     weight -= doublings(pl.col("shore_m"), 2 * INSHORE_M, 0, 1.5) + (sign == SLOW)
     reason = pl.format(
         f"made {{}} kn for {{}} nm, where the {extreme} of {{}} others of its kind made {{}} kn",
-        *(_speed.cast(pl.Float64).round(1), _NM, whole("peers"), limit.round(1)),
+        *(_speed.cast(pl.Float64).round(1), _NM, rounded("peers"), limit.round(1)),
     )
     return _signs(rows, sign, weight, reason)
 
 
 def _number(count: pl.Expr) -> pl.Expr:
-    return whole(count).cast(pl.String).replace("0", "none")
+    return rounded(count).cast(pl.String).replace("0", "none")

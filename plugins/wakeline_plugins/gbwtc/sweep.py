@@ -8,9 +8,9 @@ import polars as pl
 from wakeline import Fleet
 from wakeline.plugin import Chart, Context, Table
 from wakeline_plugins.gbwtc.centres import Seeding
-from wakeline_plugins.gbwtc.closeness import route_silhouette
 from wakeline_plugins.gbwtc.clustering import PAPER_KS, comparer_for, with_k
 from wakeline_plugins.gbwtc.grid import GridTrips, serialise
+from wakeline_plugins.gbwtc.metrics import route_silhouette
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions
 

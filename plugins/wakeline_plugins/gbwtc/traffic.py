@@ -6,20 +6,28 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.analysis.berths import ANCHORAGE, find_places
-from wakeline.analysis.fairways.areas import open_areas
-from wakeline.analysis.fairways.network import find_fairways
-from wakeline.analysis.neighbours import tree_order
-from wakeline.analysis.places import XYZ, points_of
-from wakeline.analysis.stations import COURSE, MAX_SCALE_M, MIN_SCALE_M, scale_at, stations_of
-from wakeline.analysis.stops import judge_stops, stops_of
-from wakeline.analysis.vessel_kinds import kinds_of
-from wakeline.arrays import Ints
-from wakeline.geo.cells import cells_of, spread_around
-from wakeline.geo.geodesy import NAUTICAL_MILE_M, to_surface
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.legs import Legs
-from wakeline.tracks.trips import midpoints_of
+from wakeline.analysis import (
+    ANCHORAGE,
+    COURSE,
+    MAX_SCALE_M,
+    MIN_SCALE_M,
+    XYZ,
+    Ints,
+    Legs,
+    find_fairways,
+    find_places,
+    judge_stops,
+    kinds_of,
+    midpoints_of,
+    open_areas,
+    points_of,
+    scale_at,
+    stations_of,
+    stops_of,
+    tree_order,
+)
+from wakeline.geo import NAUTICAL_MILE_M, cells_of, spread_around, to_surface
+from wakeline.plugin import LegMapper
 
 PLACE_M = 10_000.0
 """The cells in which a vessel is compared with the others."""

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints
-from wakeline.cluster.sampling import members_of
+from wakeline.analysis import Flags, Floats, Ints, members_of
 from wakeline_plugins.gbwtc import outliers
 from wakeline_plugins.gbwtc.compare import Comparer
+from wakeline_plugins.gbwtc.distance_cache import DistanceCache
 from wakeline_plugins.gbwtc.parameters import RouteParameters
-from wakeline_plugins.gbwtc.squares import Squares
 
 MEMBERS = 128
 """A route's centre, and whether it is really two, are judged from this many of its trips."""
 
-_MOST_ROUNDS = 20
+_MAX_ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +103,8 @@ def medoid(members: Ints, distances: Floats) -> int:
 
 
 def converge(comparer: Comparer, centres: Ints, params: RouteParameters) -> Clustering:
-    squares = Squares(comparer)
-    for _ in range(_MOST_ROUNDS):
+    squares = DistanceCache(comparer)
+    for _ in range(_MAX_ROUNDS):
         clustering = assign(comparer, centres, params)
         members = clustering.members(comparer)
         moved = list(map(medoid, members, squares.of(members)))

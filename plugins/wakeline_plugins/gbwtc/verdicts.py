@@ -4,16 +4,21 @@ from typing import NamedTuple
 
 import polars as pl
 
-from wakeline.analysis.company import Company
-from wakeline.analysis.fairways.use import Pieces, lengths_of, passages_along
-from wakeline.analysis.places import points_of
-from wakeline.analysis.stations import COURSE, scale_at, stations_of
-from wakeline.analysis.stops import INSHORE_M
-from wakeline.geo.cells import look_up
-from wakeline.geo.geodesy import NAUTICAL_MILE_M
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.legs import Legs
-from wakeline.tracks.model import timed
+from wakeline.analysis import (
+    COURSE,
+    INSHORE_M,
+    FairwayPieces,
+    Legs,
+    NearbyTraffic,
+    lengths_of,
+    passages_along,
+    points_of,
+    scale_at,
+    stations_of,
+    timed,
+)
+from wakeline.geo import NAUTICAL_MILE_M, look_up
+from wakeline.plugin import LegMapper
 from wakeline_plugins.gbwtc import signs
 from wakeline_plugins.gbwtc.traffic import PLACE_M, Traffic, Vessels
 from wakeline_plugins.gbwtc.weaving import weaves_of
@@ -32,8 +37,8 @@ class Verdicts(NamedTuple):
 
 
 class _Usual(NamedTuple):
-    company: Company
-    pieces: Pieces
+    company: NearbyTraffic
+    pieces: FairwayPieces
     lengths: pl.DataFrame
     presence: pl.DataFrame
     scale_m: float
@@ -50,8 +55,8 @@ def hold_against(
 ) -> Verdicts:
     """With `own`, the traffic is this very fleet's, and each vessel is left out of it in turn."""
     usual = _Usual(
-        Company.of(traffic.stations),
-        Pieces.of(traffic.vertices),
+        NearbyTraffic.of(traffic.stations),
+        FairwayPieces.of(traffic.vertices),
         lengths_of(traffic.vertices),
         traffic.presence.drop("kind").group_by("cell").sum(),
         scale_m,

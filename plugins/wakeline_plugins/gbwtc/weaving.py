@@ -3,12 +3,8 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.company import Company
-from wakeline.analysis.places import XYZ
-from wakeline.analysis.stations import COURSE, scale_at
-from wakeline.arrays import Floats, offsets_of
-from wakeline.geo.geodesy import KNOT_MS
-from wakeline.tracks.legs import Legs
+from wakeline.analysis import COURSE, XYZ, Floats, Legs, NearbyTraffic, offsets_of, scale_at
+from wakeline.geo import KNOT_MS
 
 _STEP_S, _MAX_STEP_S = 30.0, 400.0
 _MIN_KN = 4.0  # a slower vessel barely steers, and the noise of its fixes shows as turns
@@ -20,7 +16,7 @@ _NARROW_M = 300.0
 
 
 def weaves_of(
-    legs: Legs, kinds: pl.DataFrame, company: Company, max_scale_m: float, own: bool
+    legs: Legs, kinds: pl.DataFrame, company: NearbyTraffic, max_scale_m: float, own: bool
 ) -> pl.DataFrame:
     """Each run of swings: its `track`, `trip`, times and place, `swings`, `swing_deg` and speed."""
     swings = _swings(legs).join(kinds["track", "kind"], on="track", maintain_order="left")

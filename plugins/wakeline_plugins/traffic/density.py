@@ -7,17 +7,14 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Floats, Ints, marked_runs, offsets_of, rows_of, runs_of
-from wakeline.geo.geodesy import DEGREE_M, wrap_deg
-from wakeline.geo.mercator import middle_of
+from wakeline.analysis import Floats, Ints, Legs, expand_ranges, marked_runs, offsets_of, runs_of
+from wakeline.geo import DEGREE_M, middle_of, transits, vessel_hours, wrap_deg
 from wakeline.plugin import Context, RasterLayer, Result
-from wakeline.tracks.density import transits, vessel_hours
-from wakeline.tracks.legs import Legs
 from wakeline_plugins.traffic.parameters import DensityParameters
 from wakeline_plugins.traffic.silences import mapper_for, unjudged
 
 _ROUND_SIZES_M = np.outer(10.0 ** np.arange(1, 6), [1, 2, 5]).ravel()
-_USUAL_CELLS, _MOST_CELLS = 500_000, 25_000_000
+_USUAL_CELLS, _MAX_CELLS = 500_000, 25_000_000
 
 
 @dataclass(frozen=True)
@@ -94,10 +91,10 @@ def _choose_cell_m(extent: Floats, cell_m: float | None) -> float:
         return rows * columns
 
     usual_m = float(next(size for size in _ROUND_SIZES_M if cells(size) <= _USUAL_CELLS))
-    if cell_m and cells(cell_m) > _MOST_CELLS:
+    if cell_m and cells(cell_m) > _MAX_CELLS:
         raise WakelineError(
             f"Cells of {cell_m:g} m would make a grid of {cells(cell_m):,}, and the limit is "
-            f"{_MOST_CELLS:,}. Try {usual_m:,g} m, or keep a smaller area with --area."
+            f"{_MAX_CELLS:,}. Try {usual_m:,g} m, or keep a smaller area with `Filter.area`."
         )
     return cell_m or usual_m
 
@@ -128,7 +125,7 @@ def _traffic(legs: Legs, grid: Grid, by_trips: bool) -> tuple[Ints, Floats]:
     if by_trips:
         first, last = marked_runs((legs.trip >= 0) | legs.bridged)  # a bridge joins two trips
         counts = last - first + 1
-        rows, offsets = rows_of(first, counts), offsets_of(counts)
+        rows, offsets = expand_ranges(first, counts), offsets_of(counts)
         gaps = np.flatnonzero(~np.append(sailed, False)[rows]) + 1
         x, y = (np.insert(axis[rows], gaps, np.nan) for axis in (x, y))
         values = transits(x, y, offsets + np.searchsorted(gaps, offsets, "right"), grid.shape)

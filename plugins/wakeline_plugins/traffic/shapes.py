@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from wakeline import WakelineError
-from wakeline.arrays import Floats
+from wakeline.analysis import Floats
 from wakeline.plugin import Context
 
 Shapes = dict[str, Any]

@@ -5,11 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from wakeline import Fleet
-from wakeline.plugin import Context
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.legs import STAY_S
-from wakeline.tracks.model import TripRules
-from wakeline.wording import counted
+from wakeline.analysis import STAY_S, TripRules, counted
+from wakeline.plugin import Context, LegMapper
 from wakeline_plugins.traffic.parameters import TrafficParameters
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wakeline.arrays import Floats, Ints
-from wakeline.geo.geodesy import KNOT_MS
+from wakeline.analysis import Floats, Ints
+from wakeline.geo import KNOT_MS
 from wakeline_plugins.tug_profile.features import TALLY, pool_features, tally_seconds
 from wakeline_plugins.tug_profile.validation import (
     likeness,

@@ -6,16 +6,14 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, runs_of
+from wakeline.analysis import SPAN, Floats, heading, runs_of
 from wakeline.plugin import Chart, Panels
-from wakeline.tracks.model import SPAN
-from wakeline.wording import heading
 from wakeline_plugins.tug_profile.energy import BOUNDS
 from wakeline_plugins.tug_profile.features import FEATURES
 from wakeline_plugins.tug_profile.filters import acceleration
 from wakeline_plugins.tug_profile.findings import Findings
 
-_MOST_POINTS = 10_000
+_MAX_POINTS = 10_000
 _SPEED, _ACCEL = "Speed (kn)", "Acceleration (m/s²)"
 _NUMBERED = [f"{title} ({n})" for n, title in enumerate(FEATURES.values(), 1)]
 
@@ -50,7 +48,7 @@ def _cells(values: Floats, rows: Sequence[object], columns: Sequence[object]) ->
 def _profile(found: Findings, profile: pl.DataFrame, random: np.random.Generator) -> Panels:
     real, origin = _real_stretch(found, random)
     ours = profile.rename({"condition": "cluster"})
-    step = len(ours) // _MOST_POINTS + 1
+    step = len(ours) // _MAX_POINTS + 1
     sides = [
         (name, title, rows.gather_every(step).with_columns(time_min=pl.col("time_s") / 60))
         for name, title, rows in (("typical", "The profile", ours), ("real", origin, real))
@@ -93,8 +91,8 @@ def _distributions(found: Findings) -> Panels:
     bins = found.target.bins
     speeds, accels = ((edges[1:] + edges[:-1]) / 2 for edges in (bins.speed_kn, bins.accel_ms2))
     histograms, maps = [], []
-    for name, portrait in (("record", found.target), ("profile", found.verdict.portrait)):
-        shares = 100 * portrait.shares()
+    for name, statistics in (("record", found.target), ("profile", found.verdict.statistics)):
+        shares = 100 * statistics.shares()
         rows = pl.DataFrame({"speed_kn": speeds, "time_pct": shares.sum(axis=1)})
         axes = ("speed_kn", "time_pct", _SPEED, "Time (%)")
         histograms.append(Chart(f"{name}_speeds", f"The {name}", "bar", rows, *axes))
@@ -130,19 +128,19 @@ def _scatter(found: Findings, random: np.random.Generator) -> Chart:
     scores, explained = found.components.scores, found.components.explained
     rows = found.source.segments.select("cluster", "vessel", *SPAN).with_row_index("segment", 1)
     rows = rows.with_columns(pc1=scores[:, 0].round(4), pc2=scores[:, 1].round(4))
-    rows = rows[np.sort(random.permutation(len(rows))[:_MOST_POINTS])]
+    rows = rows[np.sort(random.permutation(len(rows))[:_MAX_POINTS])]
     x, y = (f"Component {n + 1} ({explained[n]:.0%} of the variance)" for n in range(2))
     title = "The segments on the first two components"
     return Chart("scatter", title, "scatter", rows, "pc1", "pc2", x, y, series="cluster")
 
 
 def _clustering(found: Findings) -> Panels:
-    referee, partition = found.conditions.referee, found.conditions.partition
+    scorer, partition = found.conditions.scorer, found.conditions.partition
     curve = pl.DataFrame({"sse": partition.convergence}).with_row_index("iteration")
     each = pl.DataFrame(
         {
-            "cluster": partition.labels[referee.sample] + 1,
-            "silhouette": referee.silhouettes(partition.labels).round(4),
+            "cluster": partition.labels[scorer.sample] + 1,
+            "silhouette": scorer.silhouettes(partition.labels).round(4),
         }
     )
     each = each.sort("cluster", -pl.col("silhouette")).with_row_index("rank", 1)

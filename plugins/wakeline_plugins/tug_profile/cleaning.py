@@ -6,13 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of, rows_of, runs_of
-from wakeline.tracks.model import seconds_of
-from wakeline_plugins.tug_profile.craft import Limits
+from wakeline.analysis import (
+    Flags,
+    Floats,
+    Ints,
+    expand_ranges,
+    group_ids,
+    offsets_of,
+    runs_of,
+    seconds_of,
+)
 from wakeline_plugins.tug_profile.filters import MOVING_AVERAGE, smoothed, step_kn
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
+from wakeline_plugins.tug_profile.vessel_selection import Limits
 
-LEAST_MOVING_S = 5
+MIN_MOVING_S = 5
 
 # Readings in hundredths often move by just 0.01, and rounding must not decide whether they did.
 _CHANGED_KN = 0.01 - 1e-6
@@ -57,7 +65,7 @@ def resample(
     place += np.repeat(offsets[:-1], np.diff(spells))
     power = _each_second(good[params.power], place, spells, offsets) if params.power else None
     after = np.floor(place[:-1][filled]).astype(np.int64) + 1
-    silent = rows_of(after, np.ceil(place[1:][filled]).astype(np.int64) - after)
+    silent = expand_ranges(after, np.ceil(place[1:][filled]).astype(np.int64) - after)
     speed = _each_second(good["sog"], place, spells, offsets)
     speed[silent] = 0
     speed = _averaged(speed, offsets, changes)
@@ -100,7 +108,7 @@ def _spells(
 
 def _each_second(values: pl.Series, place: Floats, spells: Ints, offsets: Ints) -> Floats:
     """One clock for all spells, with room between them, lets one call interpolate them all."""
-    clock, grid = place + 2 * owners_of(spells), 2.0 * owners_of(offsets)
+    clock, grid = place + 2 * group_ids(spells), 2.0 * group_ids(offsets)
     grid += np.arange(offsets[-1])
     return np.asarray(np.interp(grid, clock, values.to_numpy()))
 
@@ -149,7 +157,7 @@ def find_stops(record: Record, params: ProfileParameters, changes: Counter[str])
     stopped = np.repeat(slow[runs[:-1]] & (np.diff(runs) > params.stop_s), np.diff(runs))
     changes["stopped"] += int(stopped.sum())
     lengths = np.diff(runs_within(stopped, record.offsets))
-    blips = np.repeat(lengths < LEAST_MOVING_S, lengths) & ~stopped
+    blips = np.repeat(lengths < MIN_MOVING_S, lengths) & ~stopped
     changes["blips"] += int(blips.sum())
     return np.asarray(stopped | blips)
 

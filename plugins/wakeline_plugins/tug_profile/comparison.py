@@ -10,17 +10,17 @@ import polars.selectors as cs
 from scipy.stats import t as student
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Ints
+from wakeline.analysis import Ints
 from wakeline.plugin import Context, Table
 from wakeline_plugins.tug_profile.components import reduce
-from wakeline_plugins.tug_profile.conditions import Referee, distances_of
+from wakeline_plugins.tug_profile.conditions import ClusterScorer, distances_of
 from wakeline_plugins.tug_profile.findings import Findings
 from wakeline_plugins.tug_profile.kmeans import Partition, lloyd, plus_plus
 from wakeline_plugins.tug_profile.parameters import Selection
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 from wakeline_plugins.tug_profile.segments import cut_fleet
-from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.synthesis import synthesise
-from wakeline_plugins.tug_profile.validation import Portrait, judge
+from wakeline_plugins.tug_profile.validation import ProfileStatistics, judge
 from wakeline_plugins.tug_profile.woa import woa_kmeans
 
 _METHODS = ("K-means", "K-means++", "WOA-K-means++")
@@ -34,7 +34,7 @@ _THRESHOLDS = {
     "stop_s": "Stop length (s)",
     "split_s": "Parting stop (s)",
 }
-_MOST_PAIRED = 30
+_MAX_PAIRED = 30
 
 
 def compare(fleet: Fleet, found: Findings, context: Context) -> list[Table]:
@@ -61,13 +61,13 @@ def _clusterings(found: Findings, context: Context) -> Table:
             "time_s": time.perf_counter() - began,
             "iterations": partition.iterations,
             "distance_to_centre": float(distances_of(points, partition).mean()),
-            **found.conditions.referee.scores(partition),
+            **found.conditions.scorer.scores(partition),
         }
 
     rows = []
     for n, method in enumerate(_METHODS):
         runs = context.threads(attempt, [(n, run) for run in range(params.repeats)])
-        pairs = combinations([partition.labels for partition, _ in runs[:_MOST_PAIRED]], 2)
+        pairs = combinations([partition.labels for partition, _ in runs[:_MAX_PAIRED]], 2)
         rows.append(
             pl.DataFrame([figures for _, figures in runs]).select(
                 pl.lit(method).alias("method"),
@@ -105,7 +105,7 @@ def _selections(found: Findings, context: Context) -> Table:
     def scores(repeat: int) -> list[float]:
         random = np.random.default_rng([context.seed, repeat])
         sample = source.take(np.sort(random.integers(len(source), size=len(source))))
-        target = Portrait.of_source(sample, found.limits.limit_ms2)
+        target = ProfileStatistics.of_source(sample, found.limits.limit_ms2)
 
         def working(fraction: float, text: str) -> None:
             context.progress((repeat + fraction) / params.repeats)
@@ -151,15 +151,17 @@ def _thresholds(fleet: Fleet, found: Findings, context: Context) -> Table:
     return Table("thresholds", "Thresholds moved", pl.DataFrame(rows), note)
 
 
-def _figures(source: Source, found: Findings, seed: int) -> dict[str, object]:
+def _figures(source: ReferenceData, found: Findings, seed: int) -> dict[str, object]:
     points = reduce(source, found.params.variance_pct).points
     partition = woa_kmeans(points, found.conditions.k, found.params, np.random.default_rng(seed))
-    target = Portrait.of_source(source, found.limits.limit_ms2)
+    target = ProfileStatistics.of_source(source, found.limits.limit_ms2)
     return {
         "segments": len(source),
         "change_pct": round(100 * (len(source) / len(found.source) - 1), 1),
         "mean_length_s": round(float(source.seconds.mean())),
         "mean_speed_kn": round(float(source.speed_kn.mean()), 2),
-        "silhouette": round(float(Referee(points, seed).silhouettes(partition.labels).mean()), 3),
+        "silhouette": round(
+            float(ClusterScorer(points, seed).silhouettes(partition.labels).mean()), 3
+        ),
         "score": round(judge(found.profile.speed_kn, target).score, 2),
     }

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from wakeline import WakelineError
-from wakeline.arrays import Floats
+from wakeline.analysis import Floats
 from wakeline_plugins.tug_profile.features import features_of
-from wakeline_plugins.tug_profile.source import Source
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 
 _ROUNDING = 1e-5
 
@@ -31,7 +31,7 @@ class Components:
         return self.scores[:, : self.kept]
 
 
-def reduce(source: Source, variance_pct: float) -> Components:
+def reduce(source: ReferenceData, variance_pct: float) -> Components:
     """A feature with no variance stays at zero, and so has no say."""
     features = np.array([features_of(tally[None]) for tally in source.tallies])
     spread = features.std(axis=0, ddof=1)

@@ -8,20 +8,19 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score
 
 from wakeline import WakelineError
-from wakeline.arrays import Floats, Ints
-from wakeline.cluster.scores import elbow_of, silhouettes
+from wakeline.analysis import Floats, Ints, elbow_of, silhouettes
 from wakeline.plugin import Context
 from wakeline_plugins.tug_profile.components import Components
 from wakeline_plugins.tug_profile.kmeans import Partition
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
 from wakeline_plugins.tug_profile.woa import woa_kmeans
 
-_MOST_K = 10
+_MAX_K = 10
 _SILHOUETTE_SEGMENTS = 2000
 _TIE = 0.02  # silhouettes this close differ by chance, and the fewer conditions win
 
 
-class Referee:
+class ClusterScorer:
     """Scores partitions of one set of points. Silhouettes are those of one sample of them."""
 
     def __init__(self, points: Floats, seed: int) -> None:
@@ -45,7 +44,7 @@ class Referee:
 class Conditions:
     partition: Partition
     """Numbered from slow to fast."""
-    referee: Referee
+    scorer: ClusterScorer
     by_k: pl.DataFrame
     elbow: int
 
@@ -55,7 +54,7 @@ class Conditions:
 
     @property
     def distances(self) -> Floats:
-        return distances_of(self.referee.points, self.partition)
+        return distances_of(self.scorer.points, self.partition)
 
 
 def distances_of(points: Floats, partition: Partition) -> Floats:
@@ -67,18 +66,18 @@ def find_conditions(
 ) -> Conditions:
     points = components.points
     distinct = len(np.unique(points.round(3), axis=0))
-    most = min(_MOST_K, len(points) - 1, distinct)
+    most = min(_MAX_K, len(points) - 1, distinct)
     if params.k and params.k > most:
         raise WakelineError(
             f"The segments are of only {distinct} different kinds, too few for {params.k} "
             "conditions. Ask for fewer."
         )
-    referee = Referee(points, context.seed)
+    scorer = ClusterScorer(points, context.seed)
 
     def attempt(k: int, run: int = 0) -> tuple[Partition, dict[str, float]]:
         random = np.random.default_rng([context.seed, k, run])
         partition = woa_kmeans(points, k, params, random)
-        return partition, {"k": k, **referee.scores(partition)}
+        return partition, {"k": k, **scorer.scores(partition)}
 
     ks = range(2, most + 1)
     tried = dict(zip(ks, context.threads(attempt, ks), strict=True))
@@ -93,4 +92,4 @@ def find_conditions(
     speeds = np.bincount(best.labels, components.features[:, 0]) / np.bincount(best.labels)
     order = np.argsort(speeds, kind="stable")
     best = replace(best, centres=best.centres[order], labels=np.argsort(order)[best.labels])
-    return Conditions(best, referee, pl.DataFrame([row for _, row in tried.values()]), elbow)
+    return Conditions(best, scorer, pl.DataFrame([row for _, row in tried.values()]), elbow)

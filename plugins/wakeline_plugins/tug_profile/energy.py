@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.arrays import Flags, Floats, Ints
+from wakeline.analysis import Flags, Floats, Ints
 from wakeline.plugin import Context
-from wakeline_plugins.tug_profile.craft import Limits
 from wakeline_plugins.tug_profile.features import IDLE_KN
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
-from wakeline_plugins.tug_profile.source import batches_of
+from wakeline_plugins.tug_profile.reference_data import batches_of
+from wakeline_plugins.tug_profile.vessel_selection import Limits
 
 BOUNDS = ("low", "high")
 
 _TUG_KW = 5370.0  # the paper's tug, of 7,200 hp
 _SEA_MARGIN = 1.10  # US EPA, for coastal waters
-_LEAST_LOAD = 0.02
+_MIN_LOAD = 0.02
 _FUELS = {"mgo": ("marine gas oil", 3.206), "hfo": ("heavy fuel oil", 3.114), "lng": ("LNG", 2.750)}
 _POWER_UNITS_KW = {"kw": 1.0, "mw": 1000.0, "w": 0.001, "hp": 0.7457, "bhp": 0.7457, "ps": 0.7355}
 _LOAD = r"c?(\d{1,2}) ?[=:] ?(\d{1,3}(?:\.\d+)?) ?%?"
@@ -56,7 +56,7 @@ class Engine:
         berthed = np.repeat(long_stops, seconds)
         working = (speed_kn < p.push_kn) & ~berthed
         part = speed_kn / self.design_kn
-        free = (_SEA_MARGIN * part * part * part).clip(_LEAST_LOAD, 1) * (speed_kn >= IDLE_KN)
+        free = (_SEA_MARGIN * part * part * part).clip(_MIN_LOAD, 1) * (speed_kn >= IDLE_KN)
         loads = [free, np.maximum(free, working * (p.push_load_pct / 100))]
         if power is not None:
             measured = np.abs(power) * self.power_unit_kw / self.rated_kw  # astern may be negative
@@ -139,10 +139,10 @@ def choose_engine(
     if likely and not params.power:
         context.warn(
             f"The column '{likely[0]}' was not used. If it is the main engines' measured power, "
-            "choose it as Measured power (--power)."
+            "choose it as Measured power (`power`)."
         )
     if not (limits.tug_like or params.rated_kw):
-        context.warn("For energy and fuel, give this craft's rated power (--rated-kw).")
+        context.warn("For energy and fuel, give this craft's rated power (`rated_kw`).")
         return None
     words = re.findall(r"[a-z]+|%", (params.power or "").lower())
     rated_kw = params.rated_kw or _TUG_KW

@@ -7,7 +7,7 @@ whoever changes them must touch that file too.
 import numpy as np
 from numba import njit
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 
 FEATURES = {
     "mean_speed_kn": "Mean speed",

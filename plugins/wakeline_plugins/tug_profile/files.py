@@ -7,11 +7,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wakeline.arrays import owners_of
-from wakeline.geo.geodesy import KNOT_MS
+from wakeline.analysis import group_ids
+from wakeline.geo import KNOT_MS
 from wakeline_plugins.tug_profile.filters import DECIMALS
 from wakeline_plugins.tug_profile.findings import Findings
-from wakeline_plugins.tug_profile.source import batches_of
+from wakeline_plugins.tug_profile.reference_data import batches_of
 
 
 def source_parquet(found: Findings) -> bytes:
@@ -21,7 +21,7 @@ def source_parquet(found: Findings) -> bytes:
     schema = pa.schema({"vessel": vessels.type, "segment": pa.int64(), "speed_kn": pa.float64()})
     with pq.ParquetWriter(buffer, schema, use_dictionary=["vessel", "segment"]) as writer:
         for first, rows, offsets in batches_of(source.offsets):
-            segment = first + owners_of(offsets)
+            segment = first + group_ids(offsets)
             columns = [vessels.take(segment), segment + 1, source.speed_kn[rows]]
             writer.write_table(pa.table(columns, schema=schema))
     return buffer.getvalue()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints, owners_of
-from wakeline.geo.geodesy import KNOT_MS
+from wakeline.analysis import Floats, Ints, group_ids
+from wakeline.geo import KNOT_MS
 
 DECIMALS = 6
 MOVING_AVERAGE = np.full(3, 1 / 3)
@@ -26,7 +26,7 @@ def step_kn(limit_ms2: float) -> float:
 
 def limited(speed_kn: Floats, offsets: Ints, limit_ms2: float) -> Floats:
     """Halfway between the tightest curves below and above the speeds that keep to the limit."""
-    ramp = step_kn(limit_ms2) * np.arange(len(speed_kn)) + np.ptp(speed_kn) * owners_of(offsets)
+    ramp = step_kn(limit_ms2) * np.arange(len(speed_kn)) + np.ptp(speed_kn) * group_ids(offsets)
 
     def below(values: Floats) -> Floats:
         forwards = np.minimum.accumulate(values - ramp) + ramp

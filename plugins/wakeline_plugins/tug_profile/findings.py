@@ -6,21 +6,19 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints, offsets_of
-from wakeline.tracks.report import ImportReport
-from wakeline.wording import counted
+from wakeline.analysis import Floats, ImportReport, Ints, counted, offsets_of
 from wakeline_plugins.tug_profile.components import Components
 from wakeline_plugins.tug_profile.conditions import Conditions
-from wakeline_plugins.tug_profile.craft import Limits
 from wakeline_plugins.tug_profile.energy import BOUNDS, Engine
 from wakeline_plugins.tug_profile.features import FEATURES
 from wakeline_plugins.tug_profile.held_out import HeldOut
 from wakeline_plugins.tug_profile.markov import Chain
 from wakeline_plugins.tug_profile.parameters import TUG_TOP_KN, ProfileParameters
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 from wakeline_plugins.tug_profile.segments import Cut
-from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.synthesis import Profile
-from wakeline_plugins.tug_profile.validation import Portrait, Verdict
+from wakeline_plugins.tug_profile.validation import ProfileStatistics, Verdict
+from wakeline_plugins.tug_profile.vessel_selection import Limits
 
 # The upper ends of the paper's speed bands (table 2), on a tug's scale.
 _PACES = {2: "Dead slow", 4: "Slow", 8: "Half speed", 10: "Brisk", 13: "Fast", np.inf: "Full speed"}
@@ -40,13 +38,13 @@ class Findings:
     components: Components
     conditions: Conditions
     chain: Chain
-    target: Portrait
+    target: ProfileStatistics
     profile: Profile
     verdict: Verdict
     held_out: HeldOut | None
 
     @property
-    def source(self) -> Source:
+    def source(self) -> ReferenceData:
         return self.cut.source
 
     @cached_property
@@ -150,7 +148,7 @@ class Findings:
     def warnings(self) -> list[str]:
         notes = [
             f"{source.path.name} names no unit for its speeds, which were taken as knots. If they "
-            "are not, say so in the import settings (--speed-unit)."
+            "are not, say so in the import settings (`speed_unit`)."
             for source in self.report.sources
             if not source.speed_unit_known and "lon" not in source.columns
         ][:1]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.progress import Progress
-from wakeline.wording import counted
+from wakeline.analysis import counted
+from wakeline.plugin import Progress
 from wakeline_plugins.tug_profile.markov import Chain, learn_chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
-from wakeline_plugins.tug_profile.source import Source
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 from wakeline_plugins.tug_profile.synthesis import synthesise
-from wakeline_plugins.tug_profile.validation import Portrait, Verdict, judge
+from wakeline_plugins.tug_profile.validation import ProfileStatistics, Verdict, judge
 
 _SHARE = 1 / 3
 
@@ -24,8 +24,8 @@ class HeldOut:
 
 
 def hold_out(
-    source: Source,
-    target: Portrait,
+    source: ReferenceData,
+    target: ProfileStatistics,
     chain: Chain,
     params: ProfileParameters,
     random: np.random.Generator,
@@ -39,9 +39,11 @@ def hold_out(
     if later_s[0] - later_s[first] < params.duration_s:
         return None
 
-    other = Portrait.of_source(source.take(np.flatnonzero(unit >= first)), target.bins.limit_ms2)
+    other = ProfileStatistics.of_source(
+        source.take(np.flatnonzero(unit >= first)), target.bins.limit_ms2
+    )
     seen = source.take(np.flatnonzero(unit < first))
-    own = Portrait.of_source(seen, target.bins.limit_ms2)
+    own = ProfileStatistics.of_source(seen, target.bins.limit_ms2)
     own_chain = learn_chain(seen, len(chain.initial))
     profile = synthesise(seen, own, own_chain, params.selection, params, random, progress)
     what = counted(len(names) - first, "vessel") if len(names) > 1 else "the record's last third"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 
-_MOST_ROUNDS = 500
+_MAX_ROUNDS = 500
 _BLOCK = 1024
 
 
@@ -41,7 +41,7 @@ def lloyd(points: Floats, centres: Floats) -> Partition:
     columns, pod = columns_of(points), centres[None].copy()
     labels: Ints = np.full(len(points), -1)
     rounds = 0
-    while rounds < _MOST_ROUNDS:
+    while rounds < _MAX_ROUNDS:
         before, labels = labels, assign_and_update(columns, pod)[1]
         rounds += 1
         empty = np.flatnonzero(np.bincount(labels, minlength=len(centres)) == 0)

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from wakeline.analysis import SPAN
+from wakeline.geo import as_points
 from wakeline.plugin import VectorLayer
-from wakeline.tracks.model import SPAN
-from wakeline.wkb import as_points
 from wakeline_plugins.tug_profile.findings import Findings
 
 _SPOT_NM = 0.25  # as a line, a shorter segment would hardly show

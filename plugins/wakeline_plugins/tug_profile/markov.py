@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
-from wakeline.arrays import Floats, Ints, runs_of
-from wakeline_plugins.tug_profile.source import Source
+from wakeline.analysis import Floats, Ints, runs_of
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 
 _ITERATIONS = 100
 _TOLERANCE = 1e-4
@@ -34,7 +34,7 @@ class Chain:
         return int(random.choice(len(weights), p=weights / weights.sum()))
 
 
-def learn_chain(source: Source, k: int) -> Chain:
+def learn_chain(source: ReferenceData, k: int) -> Chain:
     """Baum-Welch, with each state emitting its own number. A sequence is a spell of data."""
     conditions = source.conditions
     spells = runs_of(source.spells)

@@ -10,16 +10,16 @@ from wakeline.plugin import Context, Result
 from wakeline_plugins.tug_profile import charts, comparison, files, layers, tables
 from wakeline_plugins.tug_profile.components import reduce
 from wakeline_plugins.tug_profile.conditions import find_conditions
-from wakeline_plugins.tug_profile.craft import choose_limits, choose_tracks, likely_fixes
 from wakeline_plugins.tug_profile.energy import choose_engine
 from wakeline_plugins.tug_profile.findings import Findings
 from wakeline_plugins.tug_profile.held_out import HeldOut, hold_out
 from wakeline_plugins.tug_profile.markov import Chain, learn_chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 from wakeline_plugins.tug_profile.segments import cut_fleet
-from wakeline_plugins.tug_profile.source import Source
 from wakeline_plugins.tug_profile.synthesis import Profile, synthesise
-from wakeline_plugins.tug_profile.validation import Portrait, judge
+from wakeline_plugins.tug_profile.validation import ProfileStatistics, judge
+from wakeline_plugins.tug_profile.vessel_selection import choose_limits, choose_tracks, likely_fixes
 
 
 def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
@@ -46,7 +46,7 @@ def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
         cut = replace(cut, source=source)
         chain = learn_chain(source, conditions.k)
     with context.stage("Building the profile", 0.45 * main, 0.95 * main):
-        target = Portrait.of_source(source, limits.limit_ms2)
+        target = ProfileStatistics.of_source(source, limits.limit_ms2)
         profile, held_out = _build(source, target, chain, params, context)
     with context.stage("Describing the result", 0.95 * main, main):
         found = Findings(
@@ -73,7 +73,11 @@ def run(fleet: Fleet, params: ProfileParameters, context: Context) -> Result:
 
 
 def _build(
-    source: Source, target: Portrait, chain: Chain, params: ProfileParameters, context: Context
+    source: ReferenceData,
+    target: ProfileStatistics,
+    chain: Chain,
+    params: ProfileParameters,
+    context: Context,
 ) -> tuple[Profile, HeldOut | None]:
     """The profile, and beside it a second one that some of the vessels have no part in."""
 

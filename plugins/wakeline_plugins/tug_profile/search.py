@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wakeline.arrays import Ints, offsets_of, places_of
-from wakeline.geo.geodesy import KNOT_MS
-from wakeline.progress import Progress
+from wakeline.analysis import Ints, index_in_group, offsets_of
+from wakeline.geo import KNOT_MS
+from wakeline.plugin import Progress
 from wakeline_plugins.tug_profile.annealing import (
     LEVELS,
     Draft,
@@ -18,8 +18,8 @@ from wakeline_plugins.tug_profile.annealing import (
 )
 from wakeline_plugins.tug_profile.features import FEATURES, TALLY
 from wakeline_plugins.tug_profile.filters import acceleration
-from wakeline_plugins.tug_profile.source import Source
-from wakeline_plugins.tug_profile.validation import Portrait
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
+from wakeline_plugins.tug_profile.validation import ProfileStatistics
 
 _HOT, _COLD = 0.15, 0.002  # in points of the score
 _NEAR_PERFECT = 0.8  # points lost, below which more search would gain nothing of use
@@ -28,9 +28,9 @@ _HALVINGS = (1, 4, 12)  # the rounds after which half of the orders drop out
 
 
 def search(
-    source: Source,
+    source: ReferenceData,
     pool: Pool,
-    target: Portrait,
+    target: ProfileStatistics,
     orders: Sequence[tuple[Ints, Ints]],
     moves: int,
     random: np.random.Generator,
@@ -58,9 +58,9 @@ def search(
 
 
 def _draft(
-    source: Source,
+    source: ReferenceData,
     pool: Pool,
-    target: Portrait,
+    target: ProfileStatistics,
     conditions: Ints,
     lengths: Ints,
     random: np.random.Generator,
@@ -89,13 +89,13 @@ def _draft(
     return draft
 
 
-def unseen_step_kn(target: Portrait) -> float:
+def unseen_step_kn(target: ProfileStatistics) -> float:
     """A step in speed that passes for the record's own change from one second to the next."""
     usual_ms2 = target.features[list(FEATURES).index("mean_accel_ms2")]
     return float(np.clip(2 * usual_ms2 / KNOT_MS, 0.002, target.bins.top_kn / LEVELS))
 
 
-def pool_of(source: Source, target: Portrait) -> Pool:
+def pool_of(source: ReferenceData, target: ProfileStatistics) -> Pool:
     """The source's seconds, indexed for drawing."""
     speed, level_kn = source.speed_kn, target.bins.top_kn / (LEVELS - 1)
     accel = acceleration(speed, source.offsets)
@@ -106,7 +106,9 @@ def pool_of(source: Source, target: Portrait) -> Pool:
         speed,
         accel,
         target.bins.cells(speed, accel).astype(np.uint16),
-        (np.repeat(source.seconds, source.seconds) - places_of(source.offsets)).astype(np.int32),
+        (np.repeat(source.seconds, source.seconds) - index_in_group(source.offsets)).astype(
+            np.int32
+        ),
         np.argsort(level.astype(np.uint16), kind="stable").astype(np.int32),
         offsets_of(np.bincount(level, minlength=(source.conditions.max() + 1) * LEVELS)),
         level_kn,

@@ -7,15 +7,14 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, Tracks, WakelineError
-from wakeline.arrays import Flags, Floats, Ints, offsets_of
+from wakeline.analysis import TIME, Flags, Floats, Ints, offsets_of
 from wakeline.plugin import Context
-from wakeline.tracks.model import TIME
 from wakeline_plugins.tug_profile import cleaning, filters
-from wakeline_plugins.tug_profile.craft import Limits, readings_of
 from wakeline_plugins.tug_profile.energy import Engine
 from wakeline_plugins.tug_profile.features import IDLE_KN, PHASES, phases_of, tallies_of
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
-from wakeline_plugins.tug_profile.source import Source, batches_of
+from wakeline_plugins.tug_profile.reference_data import ReferenceData, batches_of
+from wakeline_plugins.tug_profile.vessel_selection import Limits, readings_of
 
 _MARGIN_S = 60
 
@@ -24,7 +23,7 @@ _MARGIN_S = 60
 class Cut:
     """What cleaning and cutting made of some vessels."""
 
-    source: Source
+    source: ReferenceData
     left_out: pl.DataFrame
     """The time between the segments: `track`, `seconds`, and the energy used."""
     fix_values: pl.DataFrame | None
@@ -45,14 +44,14 @@ def cut_fleet(
     cuts = [cut for cut in parts if cut]
     _check([cut.source for cut in cuts if len(cut.source)], params)
     return Cut(
-        Source.concat([cut.source for cut in cuts]),
+        ReferenceData.concat([cut.source for cut in cuts]),
         pl.concat(cut.left_out for cut in cuts),
         pl.concat(c.fix_values for c in cuts if c.fix_values is not None) if per_fix else None,
         sum((cut.changes for cut in cuts), Counter()),
     )
 
 
-def _check(sources: list[Source], params: ProfileParameters) -> None:
+def _check(sources: list[ReferenceData], params: ProfileParameters) -> None:
     lowest_kn = min((source.speed_kn.min() for source in sources), default=0)
     if lowest_kn >= max(params.idle_kn, IDLE_KN):
         raise WakelineError(
@@ -94,12 +93,12 @@ def _cut_part(
     edges = _edges(stopped, record.offsets, params.split_s)
     first, seconds = edges[:-1], np.diff(edges)
     moving_s = np.add.reduceat((whole >= params.idle_kn) & ~stopped, first, dtype=np.int64)
-    used = moving_s >= cleaning.LEAST_MOVING_S
+    used = moving_s >= cleaning.MIN_MOVING_S
     if not params.open_segments:
         used &= np.maximum(whole[first], whole[edges[1:] - 1]) < params.idle_kn
     changes["moving in segments"] += int(moving_s[used].sum())
-    changes["berthed"] += int(seconds[moving_s < cleaning.LEAST_MOVING_S].sum())
-    changes["open"] += int(seconds[~used & (moving_s >= cleaning.LEAST_MOVING_S)].sum())
+    changes["berthed"] += int(seconds[moving_s < cleaning.MIN_MOVING_S].sum())
+    changes["open"] += int(seconds[~used & (moving_s >= cleaning.MIN_MOVING_S)].sum())
 
     inside, offsets = np.repeat(used, seconds), offsets_of(seconds[used])
     speed = whole[inside]
@@ -113,7 +112,7 @@ def _cut_part(
     del whole
     accel = filters.acceleration(speed, offsets) if len(speed) else speed
     power = None if record.power is None else record.power[inside]
-    source = Source(speed, power, spans.filter(used), tallies_of(speed, accel, offsets))
+    source = ReferenceData(speed, power, spans.filter(used), tallies_of(speed, accel, offsets))
     values = _fix_values(readings, record, inside, speed, accel) if per_fix else None
     return Cut(source, spans.filter(~used), values, changes)
 

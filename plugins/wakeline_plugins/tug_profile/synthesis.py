@@ -6,19 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from wakeline.arrays import Floats, Ints, offsets_of, rows_of
-from wakeline.progress import Progress, silent, within
+from wakeline.analysis import Floats, Ints, expand_ranges, offsets_of
+from wakeline.plugin import Progress, silent, within
 from wakeline_plugins.tug_profile import filters
 from wakeline_plugins.tug_profile.features import SUMS
 from wakeline_plugins.tug_profile.markov import Chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters, Selection
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
 from wakeline_plugins.tug_profile.search import pool_of, search, unseen_step_kn
-from wakeline_plugins.tug_profile.source import Source
-from wakeline_plugins.tug_profile.validation import Portrait, judge
+from wakeline_plugins.tug_profile.validation import ProfileStatistics, judge
 
-_LEAST_PIECES = 20
-_LEAST_PIECE_S = 2
-_MOST_BLEND_S = 45
+_MIN_PIECES = 20
+_MIN_PIECE_S = 2
+_MAX_BLEND_S = 45
 _ORDERS = 8
 _GOOD_SCORE = 98.5  # a search that falls short of it is begun anew
 _SEARCHES = (0, 0.6, 0.85, 1)  # three at most, with their shares of the progress
@@ -35,14 +35,14 @@ class Profile:
     smoothed_s: int
     """The seconds that differ from the record, at the joins."""
 
-    def rows(self, source: Source) -> Ints:
+    def rows(self, source: ReferenceData) -> Ints:
         """Each second's place in the source."""
-        return rows_of(source.offsets[self.segment] + self.into_s, self.seconds)
+        return expand_ranges(source.offsets[self.segment] + self.into_s, self.seconds)
 
 
 def synthesise(
-    source: Source,
-    target: Portrait,
+    source: ReferenceData,
+    target: ProfileStatistics,
     chain: Chain,
     selection: Selection,
     params: ProfileParameters,
@@ -58,8 +58,8 @@ def synthesise(
 
 
 def _searched(
-    source: Source,
-    target: Portrait,
+    source: ReferenceData,
+    target: ProfileStatistics,
     chain: Chain,
     budget_s: Ints,
     params: ProfileParameters,
@@ -86,15 +86,19 @@ def _searched(
 
 
 def _spliced(
-    source: Source, target: Portrait, segment: Ints, into_s: Ints, seconds: Ints
+    source: ReferenceData, target: ProfileStatistics, segment: Ints, into_s: Ints, seconds: Ints
 ) -> Profile:
-    recorded = source.speed_kn[rows_of(source.offsets[segment] + into_s, seconds)]
+    recorded = source.speed_kn[expand_ranges(source.offsets[segment] + into_s, seconds)]
     speed = _joined(recorded, offsets_of(seconds), target)
     return Profile(speed, segment, into_s, seconds, int((speed != recorded).sum()))
 
 
 def _whole_segments(
-    source: Source, chain: Chain, budget_s: Ints, selection: Selection, random: np.random.Generator
+    source: ReferenceData,
+    chain: Chain,
+    budget_s: Ints,
+    selection: Selection,
+    random: np.random.Generator,
 ) -> tuple[Ints, Ints]:
     """The paper's selection, or its random splicing, which uses neither centres nor the chain."""
     nearest = selection == "nearest"
@@ -117,22 +121,22 @@ def _whole_segments(
 
 
 def _slots(
-    source: Source,
+    source: ReferenceData,
     chain: Chain,
     budget_s: Ints,
     params: ProfileParameters,
     random: np.random.Generator,
 ) -> tuple[Ints, Ints]:
     """Each piece's condition and first length. A visit to a condition lasts as its segments do."""
-    scraps = budget_s * (budget_s < 2 * _LEAST_PIECE_S)
+    scraps = budget_s * (budget_s < 2 * _MIN_PIECE_S)
     budget_s = budget_s - scraps
     budget_s[budget_s.argmax()] += scraps.sum()
-    piece_s = min(params.piece_s, params.duration_s / _LEAST_PIECES)
+    piece_s = min(params.piece_s, params.duration_s / _MIN_PIECES)
     visits: list[list[Ints]] = [[] for _ in budget_s]
     for condition in np.flatnonzero(budget_s):
         seconds = budget_s[condition]
         usual_s = source.seconds[source.conditions == condition].mean()
-        pieces = math.ceil(seconds / max(min(piece_s, 0.6 * usual_s), 2 * _LEAST_PIECE_S))
+        pieces = math.ceil(seconds / max(min(piece_s, 0.6 * usual_s), 2 * _MIN_PIECE_S))
         lengths = np.diff(np.linspace(0, seconds, pieces + 1).astype(np.int64))
         visits[condition] = np.array_split(lengths, np.clip(round(seconds / usual_s), 1, pieces))
 
@@ -146,7 +150,7 @@ def _slots(
     return np.repeat(order, [len(pieces) for pieces in taken]), np.concatenate(taken)
 
 
-def _pooled(source: Source, budget_s: Ints, random: np.random.Generator) -> Ints:
+def _pooled(source: ReferenceData, budget_s: Ints, random: np.random.Generator) -> Ints:
     """Enough segments of each condition to draw from, so that a long record costs no more."""
     wanted_s = np.maximum(budget_s / budget_s.sum(), 0.05) * max(_POOL_S, 10 * budget_s.sum())
     chosen = [source.tallies[:, SUMS:].argmax(axis=0)]  # those that hold the three maxima
@@ -156,18 +160,18 @@ def _pooled(source: Source, budget_s: Ints, random: np.random.Generator) -> Ints
     return np.unique(np.concatenate(chosen))
 
 
-def _joined(recorded: Floats, offsets: Ints, target: Portrait) -> Floats:
+def _joined(recorded: Floats, offsets: Ints, target: ProfileStatistics) -> Floats:
     """Spread each join's step over the seconds around it, and bring both ends to rest."""
     speed, limit_ms2 = recorded.copy(), target.bins.limit_ms2
     gentle_kn = 2 * unseen_step_kn(target)
     for join in offsets[1:-1]:
         step = recorded[join] - recorded[join - 1]
-        half = min(round(abs(step) / gentle_kn / 2), _MOST_BLEND_S, join, len(speed) - join)
+        half = min(round(abs(step) / gentle_kn / 2), _MAX_BLEND_S, join, len(speed) - join)
         rising = step * np.arange(1, half + 1) / (2 * half + 1)
         speed[join - half : join] += rising
         speed[join : join + half] -= rising[::-1]
     for end in (speed, speed[::-1]):
-        seconds = min(math.ceil(abs(end[0]) / gentle_kn), 2 * _MOST_BLEND_S)
+        seconds = min(math.ceil(abs(end[0]) / gentle_kn), 2 * _MAX_BLEND_S)
         end[:seconds] -= np.linspace(end[0], 0, seconds, endpoint=False)
     speed = filters.limited(speed.clip(0, target.bins.top_kn), offsets[[0, -1]], limit_ms2)
     from_rest = filters.step_kn(limit_ms2) * np.arange(len(speed))

@@ -4,11 +4,8 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from wakeline.arrays import offsets_of
+from wakeline.analysis import FILTERED, SPAN, heading, offsets_of
 from wakeline.plugin import Table
-from wakeline.tracks.model import SPAN
-from wakeline.tracks.report import FILTERED
-from wakeline.wording import heading
 from wakeline_plugins.tug_profile.energy import Engine
 from wakeline_plugins.tug_profile.features import FEATURES
 from wakeline_plugins.tug_profile.filters import acceleration
@@ -36,9 +33,9 @@ def all_tables(found: Findings) -> list[Table]:
 
 
 def _conditions(found: Findings) -> Table:
-    source, k, referee = found.source, found.conditions.k, found.conditions.referee
+    source, k, scorer = found.source, found.conditions.k, found.conditions.scorer
     silhouettes = np.full(len(source), np.nan)
-    silhouettes[referee.sample] = referee.silhouettes(source.conditions)
+    silhouettes[scorer.sample] = scorer.silhouettes(source.conditions)
     rows = (
         source.segments.select("cluster", "seconds", "vessel", silhouette=silhouettes)
         .hstack(pl.DataFrame(found.components.features, list(FEATURES), orient="row"))
@@ -120,7 +117,7 @@ def _validation(found: Findings) -> Table:
 
 
 def _features(found: Findings) -> Table:
-    ours, theirs = found.verdict.portrait.features, found.target.features
+    ours, theirs = found.verdict.statistics.features, found.target.features
     errors = np.array(list(map(relative_error, ours, theirs)))
     rows = pl.DataFrame(
         {

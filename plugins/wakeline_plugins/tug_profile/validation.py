@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 from wakeline_plugins.tug_profile.features import features_of, tallies_of
 from wakeline_plugins.tug_profile.filters import acceleration
-from wakeline_plugins.tug_profile.source import Source, batches_of
+from wakeline_plugins.tug_profile.reference_data import ReferenceData, batches_of
 
 SPEED_BINS = 50
 ACCEL_BINS = 31
@@ -38,7 +38,7 @@ class Bins:
 
 
 @dataclass(frozen=True, eq=False)
-class Portrait:
+class ProfileStatistics:
     """All that the score asks of a set of speed series."""
 
     bins: Bins
@@ -47,18 +47,18 @@ class Portrait:
     """The seconds in each cell of speed and acceleration, a row of accelerations after another."""
 
     @staticmethod
-    def of(speed_kn: Floats, offsets: Ints, bins: Bins) -> "Portrait":
+    def of(speed_kn: Floats, offsets: Ints, bins: Bins) -> "ProfileStatistics":
         counts, tallies = np.zeros(SPEED_BINS * ACCEL_BINS), []
         for _, rows, own in batches_of(offsets):
             speed, accel = speed_kn[rows], acceleration(speed_kn[rows], own)
             counts += np.bincount(bins.cells(speed, accel), minlength=len(counts))
             tallies.append(tallies_of(speed, accel, own[[0, -1]]))
-        return Portrait(bins, features_of(np.vstack(tallies)), counts)
+        return ProfileStatistics(bins, features_of(np.vstack(tallies)), counts)
 
     @staticmethod
-    def of_source(source: Source, limit_ms2: float) -> "Portrait":
+    def of_source(source: ReferenceData, limit_ms2: float) -> "ProfileStatistics":
         bins = Bins(float(source.speed_kn.max()), limit_ms2)
-        return Portrait.of(source.speed_kn, source.offsets, bins)
+        return ProfileStatistics.of(source.speed_kn, source.offsets, bins)
 
     def shares(self) -> Floats:
         return np.asarray(self.counts / self.counts.sum()).reshape(SPEED_BINS, ACCEL_BINS)
@@ -70,13 +70,13 @@ class Verdict:
     error: float
     kl: float
     rho: float
-    portrait: Portrait
+    statistics: ProfileStatistics
 
 
-def judge(speed_kn: Floats, source: Portrait, offsets: Ints | None = None) -> Verdict:
+def judge(speed_kn: Floats, source: ProfileStatistics, offsets: Ints | None = None) -> Verdict:
     """Score a profile or, given their offsets, a set of segments."""
     offsets = np.array([0, len(speed_kn)]) if offsets is None else offsets
-    own = Portrait.of(speed_kn, offsets, source.bins)
+    own = ProfileStatistics.of(speed_kn, offsets, source.bins)
     error = mean_error(own.features, source.features)
     kl, rho = likeness(own.counts, source.counts)
     return Verdict(score_of(error, kl, rho), error, kl, rho, own)

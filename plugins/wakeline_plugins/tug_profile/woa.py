@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from wakeline.arrays import Floats
+from wakeline.analysis import Floats
 from wakeline_plugins.tug_profile.kmeans import (
     Partition,
     assign_and_update,
@@ -14,7 +14,7 @@ from wakeline_plugins.tug_profile.kmeans import (
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
 
 _SPIRAL = 1.0
-_MOST_HUNTED = 10_000
+_MAX_HUNTED = 10_000
 _SEEDING = 1500
 _NUDGES = (0.02, 0.5)  # of a point's usual distance from its centre
 _HEATS = (6, 8, 12, 20)
@@ -25,7 +25,7 @@ def woa_kmeans(
 ) -> Partition:
     """Each whale is a set of centres (equation 34), and its fitness is their SSE (35)."""
     whales, iterations = params.whales, params.iterations
-    hunted = points[random.permutation(len(points))[:_MOST_HUNTED]]
+    hunted = points[random.permutation(len(points))[:_MAX_HUNTED]]
     columns = columns_of(hunted)
     low, high = hunted.min(axis=0), hunted.max(axis=0)
     pod = plus_plus(_without_outliers(hunted[:_SEEDING], k), k, whales, random)

@@ -13,7 +13,7 @@ import shapely
 import wakeline
 from tests.simulated import along, passages, place, track
 from wakeline import WakelineError
-from wakeline.read.shapes import as_wkt
+from wakeline.geo.shapes import as_wkt
 from wakeline_app.desktop.command_line import mapping_text, windows_word
 
 LINE = shapely.LineString(zip(*place([(2000, -900), (2000, 900)]), strict=True))

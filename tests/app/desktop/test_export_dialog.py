@@ -8,10 +8,10 @@ from PySide6.QtCore import QPoint
 import wakeline
 from tests import kitchen_sink
 from tests.user import LEFT
-from wakeline.chart.scene import compose
 from wakeline.export.subject import Subject
 from wakeline.plugin.registry import discover
 from wakeline.progress import silent
+from wakeline.render.map.scene import compose
 from wakeline_app.desktop.export_dialog import ExportDialog
 
 EXAMPLE = Path(__file__).parents[3] / "plugins" / "example"

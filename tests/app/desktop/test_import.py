@@ -6,7 +6,7 @@ from PySide6.QtCore import QCoreApplication, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLabel
 
-from tests.core.read.writers import voyage
+from tests.core.io.writers import voyage
 from wakeline_app.desktop.importing.dialog import ImportDialog
 from wakeline_app.desktop.importing.report_dialog import ReportDialog
 
@@ -15,7 +15,7 @@ FLEET = pl.concat(voyage(257000001 + n, (5, 60 + n), ship_type=70 + 10 * (n % 2)
 
 
 def read(user, *files, **options):
-    user.desk.projects.open(files, options)
+    user.application.projects.open(files, options)
     return asked(user)
 
 
@@ -48,7 +48,7 @@ def test_an_answer_is_remembered_for_that_header_alone(start, save):
     other = save("Date time,lat,lon\n2024-06-01 09:00,50,1\n", name="other.csv")
     assert read(user, save(DOUBTFUL.replace("/04", "/05")), other) is None
     assert [f"{time:%d %b %H}" for time in user.fleet.report.period] == ["05 Mar 08", "01 Jun 09"]
-    assert "Europe/Oslo" in user.desk.status.currentMessage()
+    assert "Europe/Oslo" in user.application.status.currentMessage()
     assert read(user, save(DOUBTFUL), date_order="dmy") is None
     assert user.fleet.report.period[0].month == 4
     assert "does not fit" in read(user, save(DOUBTFUL.replace("03/", "13/"))).notice.text()
@@ -59,7 +59,7 @@ def test_an_answer_can_be_forgotten(start, save):
     dialog = read(user, path := save(DOUBTFUL))
     pick(dialog.file_page.spelling["date_order"], "Day first")
     click(user, dialog.open_button)
-    user.commands.import_settings.trigger()
+    user.actions.import_settings.trigger()
     asked(user).remember.setChecked(False)
     assert click(user, asked(user).open_button) is None
     assert read(start(), path) is not None
@@ -95,7 +95,7 @@ def test_a_file_with_no_header_in_another_encoding(start, save):
 def test_filter_trip_rules_and_fleet_list(qtbot, start, save):
     user = start()
     assert read(user, save(FLEET)) is None
-    user.commands.import_settings.trigger()
+    user.actions.import_settings.trigger()
     page = (dialog := asked(user)).scope_page
     dialog.pages.setCurrentWidget(page)
     click(user, page.view_button)
@@ -116,7 +116,7 @@ def test_the_report_saves_the_dropped_rows(start, save, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "lost"), ""))
     user = start()
     read(user, save(FLEET, FLEET[0], name="fleet.csv"))
-    user.commands.report.trigger()
+    user.actions.report.trigger()
     report = user.dialog(ReportDialog)
     (line,) = (label for label in report.findChildren(QLabel) if label.text() == "1: duplicate")
     assert line.textFormat() == Qt.TextFormat.PlainText

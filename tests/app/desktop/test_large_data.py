@@ -6,7 +6,7 @@ from wakeline_app.desktop.preferences import Preferences
 
 def test_the_settings_send_reading_and_runs_to_the_workers(start, harbour_file, tmp_path, routes):
     user = start()
-    user.desk.show_preferences()
+    user.application.show_preferences()
     dialog = user.dialog(Preferences)
     dialog.scheduler.setText("0")
     assert not dialog.ok.isEnabled()
@@ -22,4 +22,4 @@ def test_the_settings_send_reading_and_runs_to_the_workers(start, harbour_file, 
     assert user.selected_row()["trip"] == 1001
     user.save(tmp_path / "a.wakeline")
     assert wakeline.read(tmp_path / "a.wakeline").load().fixes.equals(routes.fleet.load().fixes)
-    assert start().desk.workflow.scale["scheduler"] == "local"
+    assert start().application.workflow.scale["scheduler"] == "local"

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 
 from tests.simulated import KNOT, passages
-from wakeline.chart import palette
+from wakeline.render import palette
 from wakeline.simulation import simulate_tugs
 from wakeline_app.desktop.map.vessels import markers_at
 from wakeline_app.desktop.model.selection import Selection
@@ -77,7 +77,7 @@ def test_rows_select_one_trip_or_several(user):
 
 @pytest.mark.parametrize("tool", ["box", "lasso"])
 def test_a_box_or_a_lasso_selects_the_trips_through_it(user, tool):
-    user.tool(user.commands.tools[tool])
+    user.tool(user.actions.tools[tool])
     corners = [(-1500, 5000), (1500, 5000), (1500, 4000)] + [(-1500, 4000)] * (tool == "lasso")
     user.drag(user.map.viewport(), [user.at(*corner) for corner in corners])
     north = set(user.fleet.trips.filter(label="north")["trip"])
@@ -104,7 +104,7 @@ def test_a_search_shows_a_vessel_with_its_trips_and_results(user):
     assert page[:3] == ["v3", "Id", "v3"]
     assert f"Route 2 N {own.filter(cluster=2).height}" in " ".join(page)
     user.type(user.space.search, "nobody")
-    assert "nobody" in user.desk.status.currentMessage()
+    assert "nobody" in user.application.status.currentMessage()
 
 
 def test_the_series_reads_off_values_and_moves_a_marker(qtbot, user):
@@ -117,7 +117,7 @@ def test_the_series_reads_off_values_and_moves_a_marker(qtbot, user):
     qtbot.mouseMove(*in_plot(plot, seconds[7], 5))
     qtbot.waitUntil(lambda: user.state.cursor.value is not None)
     spans = user.state.selection.value.spans
-    ((lon, _),) = markers_at(user.state.document, spans, user.state.cursor.value)
+    ((lon, _),) = markers_at(user.state.run_view, spans, user.state.cursor.value)
     assert lon == pytest.approx(fixes["lon"][7], abs=3e-4)
     assert plot.reading.toPlainText() == f"Speed\n{fixes['sog'][7]:.3g} kn"
 
@@ -154,7 +154,7 @@ def test_a_box_in_a_scatter_selects_its_trips(sink):
     charts = sink.space.centre.charts
     sink.space.centre.setCurrentWidget(charts)
     charts.chooser.setCurrentIndex(1)
-    sink.tool(sink.commands.tools["box"])
+    sink.tool(sink.actions.tools["box"])
     charts.plots[0].setRange(xRange=(0, 8), yRange=(0, 15))
     sink.settle()
     (viewport, first), (_, last) = (in_plot(charts.plots[0], *at) for at in ((3, 2), (3.9, 12)))

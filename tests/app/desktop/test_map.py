@@ -11,12 +11,12 @@ from PySide6.QtCore import QPointF, Qt
 
 from tests.simulated import GEOD, START, along, place, track
 from tests.tiles import write_mbtiles
-from wakeline.chart import palette
-from wakeline.chart.moment import moment_of
 from wakeline.progress import silent
 from wakeline.project import Project
-from wakeline_app.desktop.map.sketching import range_and_bearing
-from wakeline_app.desktop.model.document import Document
+from wakeline.render import palette
+from wakeline.render.map.playback import moment_of
+from wakeline_app.desktop.map.draw_tool import range_and_bearing
+from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
 
 ROUTE_2 = (-350, 2100)
@@ -99,13 +99,13 @@ def test_density_counts_hours_or_transits_and_not_fixes(two_ships):
 
 
 def test_night_is_dark_and_is_remembered(start, user):
-    user.tool(user.commands.night)
+    user.tool(user.actions.night)
     assert user.shows(palette.NIGHT.water, *OPEN_WATER, within=1)
     assert user.window.palette().window().color().lightness() < 60
     user.leave()
     again = start()
     assert again.state.scheme.value.night
-    again.tool(again.commands.night)
+    again.tool(again.actions.night)
 
 
 def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
@@ -117,13 +117,13 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
     }
     (tmp_path / "zone.geojson").write_text(json.dumps(zone))
     user.will_choose(tmp_path / "zone.geojson")
-    user.commands.overlay.trigger()
+    user.actions.overlay.trigger()
     user.settle()
     assert user.shows(palette.LIMIT, 4000, 4000, within=90)
     user.will_choose(
         write_mbtiles(tmp_path / "chart.mbtiles", [(8, 106, 92), (8, 106, 91)], name="Chart")
     )
-    user.commands.chart.trigger()
+    user.actions.chart.trigger()
     user.settle()
     assert user.shows("#086a5c", 2500, 4000, within=1)
     layers = user.space.layers
@@ -140,7 +140,7 @@ def test_overlays_and_charts_are_layers_with_order_and_opacity(user, tmp_path):
 
 def test_online_tiles_come_only_while_switched_on(qtbot, start, user, service, tmp_path):
     service.gate.clear()
-    user.desk.charts.add_service("Test", service.url, "© Test")
+    user.application.charts.add_service("Test", service.url, "© Test")
     with qtbot.waitSignal(user.map.drawn):  # a slow server does not hold up the tracks
         user.map.zoom_by(1.2)
     service.gate.set()
@@ -157,7 +157,7 @@ def test_online_tiles_come_only_while_switched_on(qtbot, start, user, service, t
 
 
 def test_range_and_bearing(user):
-    user.tool(user.commands.tools["measure"])
+    user.tool(user.actions.tools["measure"])
     user.draw((0, 0), (4000, 4000), (4000, 0))
     lon, y = np.array(user.map.tools.points).T
     lat = np.degrees(np.arctan(np.sinh(np.radians(y))))
@@ -167,7 +167,7 @@ def test_range_and_bearing(user):
         f"In all {GEOD.line_length(lon, lat) / 1852:.2f} nm",
     ]
     user.space.selection_menu.escape()
-    assert (user.map.tools.points, user.commands.tools["pan"].isChecked()) == ([], True)
+    assert (user.map.tools.points, user.actions.tools["pan"].isChecked()) == ([], True)
 
 
 def test_each_limit_of_the_filter_narrows_the_map_and_the_table(two_ships):
@@ -206,11 +206,11 @@ def test_the_timelines_window_is_drawn_dragged_and_cleared(two_ships):
     edges, vessels = user.timeline.bars.getData()
     assert np.sum(vessels * np.diff(edges)) == pytest.approx(75 * 60, abs=4 * (edges[1] - edges[0]))
     user.drag(viewport, [on_timeline(user, minutes) for minutes in (10, 20, 30)])
-    assert user.state.sight.kept.sum() == pytest.approx(20, abs=1)
+    assert user.state.filtered.kept.sum() == pytest.approx(20, abs=1)
     user.drag(viewport, [on_timeline(user, minutes) for minutes in (20, 60, 134)])
     keep = user.state.keep.value
     assert (keep.end - keep.start).total_seconds() == pytest.approx(20 * 60, abs=60)
-    assert user.state.sight.trips["vessel"].to_list() == ["tanker"]
+    assert user.state.filtered.trips["vessel"].to_list() == ["tanker"]
     user.timeline.box.clicked.emit(None)
     assert not user.state.keep.value
 
@@ -218,8 +218,8 @@ def test_the_timelines_window_is_drawn_dragged_and_cleared(two_ships):
 def test_playback_moves_a_symbol_along_the_track(qtbot, two_ships):
     user = two_ships
     user.click(user.timeline.plot.viewport(), on_timeline(user, 30))
-    assert user.shows(palette.SHIP_TYPES["tug"], 4630, 0)
-    assert not user.shows(palette.SHIP_TYPES["tug"], 8000, 0)
+    assert user.shows(palette.TYPE_COLOURS["tug"], 4630, 0)
+    assert not user.shows(palette.TYPE_COLOURS["tug"], 8000, 0)
     user.click(user.map.viewport(), user.at(4650, 0))
     assert user.state.selected_vessels() == ["tug"]
     before = user.state.moment.value
@@ -234,8 +234,8 @@ def test_a_vessel_is_placed_between_its_fixes_and_not_across_a_gap(read):
     rows = track(along([(0, 0), (0, 3000)], 11), steps).with_columns(trip=pl.lit(1))
 
     def at(seconds, rows=rows, **options):
-        document = Document.of(Project(read(rows, **options)), None, None, silent)
-        return moment_of(document.tracks, document.gaps, START.timestamp() + seconds, 600)
+        run_view = RunView.of(Project(read(rows, **options)), None, None, silent)
+        return moment_of(run_view.tracks, run_view.gaps, START.timestamp() + seconds, 600)
 
     assert at(90).trails.lat == pytest.approx(place([(0, 0), (0, 300), (0, 450)])[1], abs=1e-7)
     assert [len(at(seconds).crafts) for seconds in (-1, 400, 3600)] == [0, 1, 0]

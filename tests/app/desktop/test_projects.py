@@ -36,7 +36,7 @@ def save_once_copied():
         file._pack_fleet = hang
         desk.projects.save()
 
-desk.state.document_changed.connect(lambda: rename(desk.state, 2, "Ferry"))
+desk.state.run_view_changed.connect(lambda: rename(desk.state, 2, "Ferry"))
 desk.keeping.copying.changed.connect(save_once_copied)
 desk.projects.open([project], {})
 app.exec()
@@ -59,7 +59,7 @@ def test_a_project_comes_back_with_its_runs_names_and_view(start, user, tmp_path
     again.click(again.window.welcome.recent_buttons[0])
     assert again.result.trips.equals(user.result.trips)
     assert "Ferry" in again.result.clusters["name"]
-    assert again.state.sight.trips.equals(user.state.sight.trips)
+    assert again.state.filtered.trips.equals(user.state.filtered.trips)
     assert [(x.name, x.visible) for x in again.state.layers()] == [
         (x.name, x.visible) for x in user.state.layers()
     ]
@@ -94,17 +94,17 @@ def test_a_process_killed_during_a_save_loses_nothing(start, user, tmp_path):
     offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=offscreen) as process:
         assert process.stdout.readline().strip() == b"saving"
-        assert user.desk.keeping.abandoned() is None  # it is still that window's
+        assert user.application.controller.abandoned() is None  # it is still that window's
         process.kill()
     assert path.read_bytes() == before
     again = start()
-    again.desk.projects.offer_recovery()
+    again.application.projects.offer_recovery()
     again.answer("Recover it")
     assert again.window.isWindowModified()
-    assert again.desk.keeping.path.value == path
+    assert again.application.controller.path.value == path
     again.save(path)
     assert open_project(path).runs[0].names == {"2": "Ferry"}
-    assert again.desk.keeping.abandoned() is None
+    assert again.application.controller.abandoned() is None
 
 
 def test_recovered_work_does_not_replace_a_project_saved_since(harbour, tmp_path):
@@ -128,7 +128,7 @@ def test_docks_come_back_to_their_places(start, user, harbour_file):
 def test_the_view_of_every_format_comes_back(start, request):
     for path in (request.config.rootpath / "tests/core/project/saved").iterdir():
         user = start(path)
-        assert user.state.sight.trips["vessel"].unique().to_list() == ["v1"]
+        assert user.state.filtered.trips["vessel"].unique().to_list() == ["v1"]
         assert user.map.picture.scene.key[0].title == "Speed (kn)"
         assert [layer.name for layer in user.state.layers() if not layer.visible][:1] == ["lanes"]
         assert (user.map.view().left + user.map.view().right) / 2 == pytest.approx(-29.95)
@@ -138,20 +138,20 @@ def test_a_second_window_asks_before_it_replaces_the_first_ones_work(start, user
     user.save(path := tmp_path / "shared.wakeline")
     other = start(path)
     user.run("density")
-    user.tool(user.commands.save)
-    user.tool(user.commands.save)
+    user.tool(user.actions.save)
+    user.tool(user.actions.save)
     assert user.message() is None
     rename(other.state, 2, "Ferry")
 
-    other.tool(other.commands.save)
+    other.tool(other.actions.save)
     assert "saved by another window" in other.message().text()
     other.answer("Cancel")
     assert (len(open_project(path).runs), other.window.isWindowModified()) == (2, True)
 
-    other.tool(other.commands.save)
+    other.tool(other.actions.save)
     other.answer("Replace their work")
     assert [run.names for run in open_project(path).runs] == [{"2": "Ferry"}]
-    user.tool(user.commands.save)
+    user.tool(user.actions.save)
     user.will_choose(mine := tmp_path / "mine.wakeline")
     user.answer("Save mine under another name")
     assert [len(open_project(file).runs) for file in (path, mine)] == [1, 2]

@@ -142,11 +142,11 @@ def test_runs_queue_in_the_background_and_each_can_be_cancelled(qtbot, sink, mon
         sink.set(act=act, limit_kn=limit)
         sink.click(sink.space.analysis.run_button, settle=False)
     charts, runs = sink.space.centre.charts, sink.space.runs
-    qtbot.waitUntil(lambda: sink.desk.status.bar.value() == 500 and bool(charts.plots))
+    qtbot.waitUntil(lambda: sink.application.status.bar.value() == 500 and bool(charts.plots))
     sink.state.keep.set(Filter(vessels=["v1"]))  # too late for those in the queue
     runs.queue.setCurrentRow(1)
     sink.click(runs.cancel_button, settle=False)
-    sink.click(sink.desk.status.cancel_button)
+    sink.click(sink.application.status.cancel_button)
     assert [run.settings for run in sink.state.project.value.runs] == [{"limit_kn": 7}]
     assert (threads, sink.result.trips.height) == ([False, False], 58)
 
@@ -155,7 +155,7 @@ def test_a_result_that_comes_after_cancel_never_lands(sink, monkeypatch):
     release, original = threading.Event(), kitchen_sink.run
     monkeypatch.setattr(kitchen_sink, "run", lambda *a: (original(*a), release.wait())[0])
     sink.click(sink.space.analysis.run_button, settle=False)
-    sink.click(sink.desk.status.cancel_button, settle=False)
+    sink.click(sink.application.status.cancel_button, settle=False)
     release.set()
     sink.settle()
     assert sink.result is None
@@ -166,17 +166,17 @@ def test_closing_during_a_run_stops_it(qtbot, sink):
     sink.click(sink.space.analysis.run_button, settle=False)
     sink.window.close()
     qtbot.waitUntil(lambda: not sink.window.isVisible())
-    assert not sink.desk.busy
+    assert not sink.application.busy
 
 
 @pytest.mark.parametrize("act", ["raise", "exit", "nonsense"])
 def test_a_failing_plugin_leaves_the_data(sink, act):
-    document = sink.state.document
+    run_view = sink.state.run_view
     sink.run(act=act)
     assert "'sink' failed" in sink.message().text()
     sink.answer("Copy the details")
     assert "Traceback" in QGuiApplication.clipboard().text()
-    assert sink.state.document is document
+    assert sink.state.run_view is run_view
 
 
 def test_a_plugin_loaded_in_the_manager_can_be_run_at_once(start, harbour_file, request):
@@ -185,7 +185,7 @@ def test_a_plugin_loaded_in_the_manager_can_be_run_at_once(start, harbour_file, 
 
     user = start(harbour_file, discover())
     before = user.space.analysis.chooser.count()
-    user.commands.plugins.trigger()
+    user.actions.plugins.trigger()
     dialog = user.dialog(PluginDialog)
     dialog.offer_to_load(request.config.rootpath / "plugins" / "example")
     user.answer("Load")

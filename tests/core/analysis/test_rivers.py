@@ -6,10 +6,10 @@ import shapely
 
 import wakeline
 from tests.traffic_scenes import degrees, passing, silent
-from wakeline.chart import palette
-from wakeline.chart.picture import paint
-from wakeline.chart.scene import compose
 from wakeline.geo.mercator import View, to_y
+from wakeline.render import palette
+from wakeline.render.map.renderer import paint
+from wakeline.render.map.scene import compose
 
 INLAND = (-100.0, 40.0)
 

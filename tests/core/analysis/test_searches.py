@@ -8,20 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.simulated import place
-from wakeline.analysis.company import Company
-from wakeline.analysis.fairways.use import Pieces
+from wakeline.analysis.fairways.use import FairwayPieces
+from wakeline.analysis.nearby_traffic import NearbyTraffic
 from wakeline.analysis.neighbours import candidates, tree_of, tree_order
 from wakeline.analysis.places import XYZ
 from wakeline.analysis.rarity import count_alike
 from wakeline.analysis.stations import COURSE
-from wakeline.analysis.vessel_kinds import KINDS, SHIP
-from wakeline.geo.geodesy import to_space
+from wakeline.analysis.vessel_kinds import SHIP, VESSEL_KINDS
+from wakeline.geo.geodesy import to_ecef
 
 seeds = st.integers(0, 10**6)
 
 
 def in_space(xy):
-    return to_space(*place(xy))
+    return to_ecef(*place(xy))
 
 
 def stations(rng, count, vessels):
@@ -33,7 +33,7 @@ def stations(rng, count, vessels):
     rows = rows.with_columns(
         track=rng.integers(vessels, size=count),
         speed_kn=rng.uniform(5, 20, count),
-        kind=pl.lit(SHIP, pl.Enum(KINDS)),
+        kind=pl.lit(SHIP, pl.Enum(VESSEL_KINDS)),
         step_m=300.0,
         scale_m=300.0,
         length_m=100.0,
@@ -56,7 +56,7 @@ def test_a_search_misses_no_point_within_reach(seed, count):
 @given(seeds)
 def test_the_company_is_the_other_vessels_whose_tracks_pass_near(seed):
     xy, way, rows = stations(np.random.default_rng(seed), 80, 9)
-    found = Company.of(rows).around(rows, np.full(80, 500.0), 30, own=True)
+    found = NearbyTraffic.of(rows).around(rows, np.full(80, 500.0), 30, own=True)
     pieces, track = (
         shapely.linestrings(np.stack((xy - 150 * way, xy + 150 * way), 1)),
         rows["track"],
@@ -77,7 +77,7 @@ def test_a_station_is_on_a_fairway_if_it_lies_within_its_width_on_its_course(see
     xy, way, rows = stations(np.random.default_rng(seed), 100, 1)
     line = np.column_stack((np.linspace(-3000, 3000, 13), np.zeros(13)))
     vertices = pl.DataFrame(in_space(line), XYZ).with_columns(fairway=7, width_m=1000.0)
-    found = Pieces.of(vertices).match(rows)
+    found = FairwayPieces.of(vertices).match(rows)
     clear = np.abs(np.abs(xy[:, 1]) - 500) > 2
     on = (np.abs(xy[:, 1]) < 500) & (np.abs(way[:, 0]) > np.cos(np.radians(35)))
     assert found["fairway"].is_not_null().filter(clear).to_list() == on[clear].tolist()

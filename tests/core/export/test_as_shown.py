@@ -11,13 +11,13 @@ from PIL import Image
 
 from tests.simulated import track
 from tests.tiles import write_mbtiles
-from wakeline.chart.colouring import coloured
-from wakeline.chart.scene import compose
-from wakeline.chart.tiles import MbTiles
-from wakeline.chart.traffic import density_of
 from wakeline.export import webmap_data
 from wakeline.export.folder import export_formats
 from wakeline.export.subject import Subject
+from wakeline.render.map.colouring import coloured
+from wakeline.render.map.density import density_of
+from wakeline.render.map.scene import compose
+from wakeline.render.tiles import MbTiles
 
 
 def words_of(svg):
@@ -61,7 +61,7 @@ def test_the_windows_density_keeps_its_key_and_every_cell(harbour, tmp_path, mon
     cells = density_of(scene.drawings[:1], harbour.load(), scene.view, 800, "transits")
     scene = replace(scene, drawings=[cells])
     key = cells.key
-    monkeypatch.setattr(webmap_data, "_MOST_FEATURES", 100)
+    monkeypatch.setattr(webmap_data, "_MAX_FEATURES", 100)
     subject = Subject(harbour, scene=scene, thinned=["One fix in nine."])
     page, svg = export_formats(subject, tmp_path, ["map", "svg"])
     assert "its cells are drawn as a picture" in page.read_text("utf-8")

@@ -129,7 +129,7 @@ def test_the_map_works_in_a_browser(hostile, tmp_path):
 
 
 def test_a_thinned_map_says_so(routes, tmp_path, monkeypatch):
-    monkeypatch.setattr(webmap_data, "_MOST_FEATURES", 10)
+    monkeypatch.setattr(webmap_data, "_MAX_FEATURES", 10)
     export(routes, tmp_path, formats=["map"])
     assert re.search("1[0-3] of 56 are shown", (tmp_path / "map.html").read_text("utf-8"))
 

@@ -11,13 +11,14 @@ from tests.browser import needs_chromium, seen_in_browser
 from tests.large_fleet import by_label, repeated
 from tests.simulated import along, passages, track
 from wakeline import Cancelled, Fleet, Result
-from wakeline.chart.scene import compose
-from wakeline.export import features, sampling, webmap
+from wakeline.export import features, webmap
 from wakeline.export.folder import export, export_formats
 from wakeline.export.subject import Subject
 from wakeline.geo.mercator import to_y
 from wakeline.plugin import RasterLayer, VectorLayer
 from wakeline.progress import silent
+from wakeline.render.map import thinning as sampling
+from wakeline.render.map.scene import compose
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def ways(read):
 @pytest.fixture
 def tight(monkeypatch):
     """As if 3,000 fixes were all that memory holds."""
-    monkeypatch.setattr(sampling, "MOST_FIXES", 3000)
+    monkeypatch.setattr(sampling, "MAX_FIXES", 3000)
     monkeypatch.setattr(features, "_SORTED_FIXES", 1000)
     return lambda: monkeypatch.setattr(Fleet, "load", lambda _: pytest.fail("loaded whole"))
 
@@ -105,7 +106,7 @@ def test_a_page_is_thinned_until_it_fits(ways, tmp_path, monkeypatch):
     chequered = 1 + 99.0 * (np.indices((150, 150)).sum(axis=0) % 2)  # like neighbours would merge
     grid = RasterLayer("grid", "Grid", chequered, (-30, 45, -29.9, 45.1))
     result = Result(trips=result.trips, layers=[*result.layers, grid], fleet=result.fleet)
-    monkeypatch.setattr(webmap, "_MOST_BYTES", 150_000)
+    monkeypatch.setattr(webmap, "_MAX_BYTES", 150_000)
     (page,) = export_formats(Subject(result.fleet, result), tmp_path, ["map"])
     text = page.read_text("utf-8")
     assert len(re.search('id="data">(.*?)</script>', text)[1]) < 150_100

@@ -7,12 +7,12 @@ from pyproj import Transformer
 
 import wakeline
 from wakeline import WakelineError
-from wakeline.arrays import owners_of
-from wakeline.chart.coastline import land
+from wakeline.arrays import group_ids
 from wakeline.geo import land as source
-from wakeline.geo.geodesy import to_space
+from wakeline.geo.geodesy import to_ecef
 from wakeline.geo.mercator import View, to_lat, to_y
 from wakeline.geo.shore import on_land, shore_distance_m
+from wakeline.render.map.coastline import land
 
 PLACES = {
     "Central Park": (-73.965, 40.782, True),
@@ -37,10 +37,10 @@ def test_known_places(name):
 def test_the_shore_distance_agrees_with_shapely_on_the_shore_that_is_drawn(lon, lat):
     y = float(to_y(lat))
     xy, offsets = land(View(lon - 0.5, y - 0.5, lon + 0.5, y + 0.5), 1e-9)
-    rings = shapely.linestrings(xy, indices=owners_of(offsets))
+    rings = shapely.linestrings(xy, indices=group_ids(offsets))
     rings = rings[shapely.get_num_coordinates(rings) > 3]
     spots = np.random.default_rng(0).uniform(-0.3, 0.3, (300, 2)) + np.array([lon, y])
-    found = shore_distance_m(to_space(spots[:, 0], to_lat(spots[:, 1])), 5000)
+    found = shore_distance_m(to_ecef(spots[:, 0], to_lat(spots[:, 1])), 5000)
 
     inside = np.zeros(len(spots), bool)
     for ring in rings:

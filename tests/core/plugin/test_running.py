@@ -10,9 +10,9 @@ import wakeline
 from tests import kitchen_sink
 from wakeline import Cancelled, Result, WakelineError
 from wakeline.plugin import Context, Model, contract, stored
-from wakeline.plugin.conformance import check_result
-from wakeline.plugin.outputs import charts_of
 from wakeline.plugin.parameters import validated
+from wakeline.plugin.validation import check_result
+from wakeline.results.outputs import charts_of
 
 SAVED = Path(__file__).parent / "saved"
 GUIDE = Path(__file__).parents[3] / "docs" / "plugins.md"

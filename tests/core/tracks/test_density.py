@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wakeline.arrays import offsets_of
-from wakeline.tracks.density import transits, vessel_hours
+from wakeline.geo.grid import transits, vessel_hours
 
 SHAPE = (5, 7)
 

@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import wakeline
-from tests.core.read.writers import WRITERS, voyage
+from tests.core.io.writers import WRITERS, voyage
 from tests.simulated import START, along, track
 from wakeline import Filter, WakelineError
-from wakeline.read import blocks
+from wakeline.io import blocks
 
 CARGO = voyage(mmsi=2570001)
 TUG = voyage(mmsi=257000002, origin=(179.98, 60), start=START + timedelta(1), ship_type=52)

@@ -12,10 +12,10 @@ import wakeline
 from tests.simulated import START, along, passages, place, track
 from wakeline import Filter, Fleet, WakelineError
 from wakeline.arrays import offsets_of
-from wakeline.tracks.filter_text import parse_clusters, parse_speeds
-from wakeline.tracks.filters import spell_clusters
+from wakeline.tracks.filtering import stretches_of
+from wakeline.tracks.filters import parse_clusters, parse_speeds, spell_clusters
+from wakeline.tracks.fleet import filter_fleet
 from wakeline.tracks.model import reported
-from wakeline.tracks.narrowing import narrow, stretches_of
 
 THERE_AND_BACK = along([(0, 0), (6000, 0), (0, 200)], 41)
 
@@ -53,7 +53,7 @@ def test_the_fixes_left_are_those_that_pass(harbour, begin, minutes, least_kn, e
         and area.intersects(shapely.Point(row["lon"], row["lat"]))
     ]
     try:
-        fleet = narrow(Fleet.of(harbour.load(), harbour.report, part_fixes=300), keep)
+        fleet = filter_fleet(Fleet.of(harbour.load(), harbour.report, part_fixes=300), keep)
     except WakelineError:
         assert not expected
         return
@@ -71,7 +71,7 @@ def test_the_fixes_left_are_those_that_pass(harbour, begin, minutes, least_kn, e
 def test_a_trip_that_leaves_and_returns_is_two_trips(read, origin, trip, later):
     fleet = read(track(THERE_AND_BACK, origin=origin, trip=trip, label="ferry"))
     corners = outline([(-100, -500), (2000, -500), (2000, 500), (-100, 500)], origin)
-    left = narrow(fleet, Filter(outline=corners))
+    left = filter_fleet(fleet, Filter(outline=corners))
     assert left.trips.select("trip", "fixes", "label").rows() == [
         (trip, 8, "ferry"),
         (later, 8, "ferry"),
@@ -85,7 +85,7 @@ def test_vessels_and_types_keep_whole_trips(read):
     )
     fleet = read(rows)
     for keep in (Filter(vessels=["v1"]), Filter(ship_types=["tug"])):
-        assert narrow(fleet, keep).trips.equals(fleet.trips.filter(vessel="v1"))
+        assert filter_fleet(fleet, keep).trips.equals(fleet.trips.filter(vessel="v1"))
 
 
 def test_a_run_records_its_filter(harbour_file):

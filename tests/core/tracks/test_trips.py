@@ -151,7 +151,7 @@ def test_a_fix_in_no_trip_is_not_drawn_into_one(read):
 def test_tracks_surveyed_in_batches_give_the_same_fixes_and_trips(read, monkeypatch, given):
     rows = passages() if given else passages().drop("trip")
     whole = read(rows)
-    monkeypatch.setattr("wakeline.tracks.survey._BATCH_FIXES", 100)
+    monkeypatch.setattr("wakeline.clean.build_tracks._BATCH_FIXES", 100)
     batched = read(rows)
     assert batched.trips.equals(whole.trips)
     assert batched.load().fixes.equals(whole.load().fixes)

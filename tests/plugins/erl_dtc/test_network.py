@@ -8,20 +8,20 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeline.arrays import offsets_of, places_of
+from wakeline.arrays import index_in_group, offsets_of
 from wakeline_plugins.erl_dtc import losses
 from wakeline_plugins.erl_dtc.device import torch_session
 from wakeline_plugins.erl_dtc.dual_sfe import DualAttention
 from wakeline_plugins.erl_dtc.network import Network
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.series import Series
+from wakeline_plugins.erl_dtc.spatial_anchors import SpatialAnchors
 from wakeline_plugins.erl_dtc.ta_man import TaMan
 from wakeline_plugins.erl_dtc.time_encoding import absolute
-from wakeline_plugins.erl_dtc.waters import Waters
 from wakeline_plugins.erl_dtc.windows import windows_of
 
 SMALL = {"width": 8, "heads": 2, "lstm_width": 3, "stride": 5}
-WATERS = Waters(np.eye(3), np.ones((3, 1)))
+WATERS = SpatialAnchors(np.eye(3), np.ones((3, 1)))
 ABLATIONS = [{}, {"aggregation": False}, {"motion": False}, {"position": False}]
 
 
@@ -33,7 +33,7 @@ def seeded_without_gradients():
 
 def noise(counts):
     rng, offsets = np.random.default_rng(0), offsets_of(np.array(counts))
-    order = places_of(offsets)
+    order = index_in_group(offsets)
     speed, course = rng.uniform(0, [20, 360], (len(order), 2)).T
     points = rng.normal(size=(len(order), 3))
     return Series(points, order * 60.0, order * 60.0, order, speed, course, offsets)

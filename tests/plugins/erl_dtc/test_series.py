@@ -18,7 +18,7 @@ from wakeline_plugins.erl_dtc.augmentation import crop, distort, down_sample
 from wakeline_plugins.erl_dtc.histograms import circular_bins, histogram, soft_bins
 from wakeline_plugins.erl_dtc.parameters import Design
 from wakeline_plugins.erl_dtc.reading import draw, load
-from wakeline_plugins.erl_dtc.series import MOST_FIXES
+from wakeline_plugins.erl_dtc.series import MAX_FIXES
 from wakeline_plugins.erl_dtc.spans import find_spans
 from wakeline_plugins.erl_dtc.statistics import blocks_of, motion_blocks
 
@@ -76,7 +76,7 @@ def test_a_fast_reporter_shows_the_same_turns_as_a_slow_one(read):
 
 def test_a_huge_trip_is_thinned_from_end_to_end(read):
     series = series_in(read(craft({"liner": (10, 1)}, each=1, fixes=10_000)))
-    assert (series.counts[0], series.elapsed_s[-1]) == (MOST_FIXES, pytest.approx(9_999 * 60))
+    assert (series.counts[0], series.elapsed_s[-1]) == (MAX_FIXES, pytest.approx(9_999 * 60))
 
 
 def test_motion_statistics_ignore_place_and_heading(read):
@@ -121,7 +121,7 @@ def test_the_series_do_not_depend_on_the_parts(mixed):
 
 def test_the_training_sample_is_bounded_in_spans_and_in_fixes(mixed):
     spans = find_spans(mixed, Design())
-    for fixes, drawn in ((20, 3000), (1000, 1500), (10**6, 1_500_000 // MOST_FIXES)):
+    for fixes, drawn in ((20, 3000), (1000, 1500), (10**6, 1_500_000 // MAX_FIXES)):
         many = replace(spans, table=pl.DataFrame({"fixes": [fixes] * 10_000}))
         assert len(draw(many, np.arange(10_000), 0)) == drawn
 

@@ -261,7 +261,7 @@ def test_routes_found_in_a_sample_take_every_trip(read, monkeypatch, settings):
     whole = read(
         passages(each=[90, 60, 30]), far.with_columns(pl.col("trip") + 999, vessel=pl.lit("w"))
     )
-    monkeypatch.setattr("wakeline_plugins.gbwtc.run.MOST_FITTED", 70)
+    monkeypatch.setattr("wakeline_plugins.gbwtc.run.MAX_FITTED", 70)
     result = wakeline.run("gbwtc", Fleet.of(whole.load(), whole.report, 500), **settings)
     routed = result.trips.filter(status="route")
     assert (routed.height, adjusted_rand_score(routed["label"], routed["cluster"])) == (180, 1)

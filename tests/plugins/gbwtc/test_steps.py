@@ -12,11 +12,11 @@ from tests.simulated import along, passages, random_ways, track
 from wakeline.plugin import Context
 from wakeline_plugins.gbwtc.centres import densities, roulette
 from wakeline_plugins.gbwtc.clustering import comparer_for
+from wakeline_plugins.gbwtc.distance_cache import DistanceCache
 from wakeline_plugins.gbwtc.grid import serialise, to_sequences
 from wakeline_plugins.gbwtc.outliers import by_influence
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import find_regions
-from wakeline_plugins.gbwtc.squares import Squares
 
 PAPER, DEFAULT = RouteParameters(preset="paper"), RouteParameters()
 
@@ -138,7 +138,7 @@ def test_half_a_square_gives_the_whole(read, either_way):
 def test_a_routes_kept_distances_are_those_worked_out_anew(read):
     grid = grid_of(read(passages(random_ways(10, 5000), each=5)), 250)
     comparer = comparer_for(grid, DEFAULT, Context())
-    squares, rng = Squares(comparer), np.random.default_rng(0)
+    squares, rng = DistanceCache(comparer), np.random.default_rng(0)
     for _ in range(4):
         members = np.split(rng.permutation(50)[:40], [5, 25])
         for trips, square in zip(members, squares.of(members), strict=True):

@@ -25,7 +25,7 @@ from tests.traffic_scenes import (
     voyage,
 )
 from wakeline import Fleet
-from wakeline_plugins.traffic.events import contacts
+from wakeline_plugins.traffic.events import encounters as contacts
 
 
 def events(fleet, **values):

@@ -13,7 +13,7 @@ import wakeline
 from tests.simulated import START, along, place, track
 from wakeline import Filter
 from wakeline.project import Project, open_project, save_project
-from wakeline.tracks.narrowing import narrow
+from wakeline.tracks.fleet import filter_fleet
 
 
 def test_a_stretch_left_out_makes_no_crossing_and_no_gap(read):
@@ -23,7 +23,7 @@ def test_a_stretch_left_out_makes_no_crossing_and_no_gap(read):
         legs = [along([(0, 0), (6000, 0)], 13), along([(6000, 0), (7000, 0)], minutes + 1)[1:]]
         xy = [*legs[0], *legs[1], *along([(7000, 0), (13_000, 0)], 13)[1:]]
         whole = read(track(xy, trip=1))
-        fast = narrow(whole, Filter(speed_kn=(8, 40)))
+        fast = filter_fleet(whole, Filter(speed_kn=(8, 40)))
         runs = (wakeline.run("passage-lines", fleet, lines=[line]) for fleet in (whole, fast))
         assert [result.table("crossings").height for result in runs] == [1, 0]
         assert wakeline.run("events", fast, routine=True).table("events").is_empty()
@@ -63,11 +63,15 @@ def test_a_count_inside_is_the_same_on_file_project_and_whole(
     expected = crossings(whole).filter(pl.col("time") >= keep.start)
     assert expected["estimated"].any()
     save_project(Project(filtered), saved := tmp_path_factory.mktemp("saved") / "a.wakeline")
-    for fleet in (filtered, narrow(whole, keep), narrow(open_project(saved).fleet, keep)):
+    for fleet in (
+        filtered,
+        filter_fleet(whole, keep),
+        filter_fleet(open_project(saved).fleet, keep),
+    ):
         found = crossings(fleet)
         assert found.drop("time").equals(expected.drop("time"))
         assert (found["time"] - expected["time"]).abs().max() < timedelta(seconds=1)
-    assert filtered.report.rows_kept == narrow(whole, keep).report.rows_kept
+    assert filtered.report.rows_kept == filter_fleet(whole, keep).report.rows_kept
 
 
 def test_convert_writes_only_reported_fixes(mixed_feed, command, tmp_path):

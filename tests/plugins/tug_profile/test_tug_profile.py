@@ -190,8 +190,8 @@ def test_the_search_can_be_cancelled(tugs):
 
 def test_a_long_record_is_portrayed_in_batches_and_keeps_no_fix_values(tugs, monkeypatch):
     plain = wakeline.run("tug-profile", tugs, k=3, selection="nearest")
-    monkeypatch.setattr("wakeline_plugins.tug_profile.source._BATCH_S", 9000)
-    monkeypatch.setattr("wakeline.plugin.context.MOST_FIX_VALUES", 1000)
+    monkeypatch.setattr("wakeline_plugins.tug_profile.reference_data._BATCH_S", 9000)
+    monkeypatch.setattr("wakeline.plugin.context.MAX_FIX_VALUES", 1000)
     long = wakeline.run("tug-profile", tugs, k=3, selection="nearest")
     assert long.metrics == pytest.approx(plain.metrics)
     assert_frame_equal(*(pl.read_parquet(r.files["source.parquet"]) for r in (long, plain)))

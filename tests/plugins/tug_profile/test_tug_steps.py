@@ -13,17 +13,17 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_samples
 
 from tests import tug_oracle
+from wakeline.analysis.clustering import elbow_of
 from wakeline.arrays import offsets_of
-from wakeline.cluster.scores import elbow_of
 from wakeline_plugins.tug_profile import filters, kmeans, woa
 from wakeline_plugins.tug_profile.comparison import jaccard
 from wakeline_plugins.tug_profile.components import reduce
-from wakeline_plugins.tug_profile.conditions import Referee
+from wakeline_plugins.tug_profile.conditions import ClusterScorer
 from wakeline_plugins.tug_profile.features import features_of, tallies_of
 from wakeline_plugins.tug_profile.markov import learn_chain
 from wakeline_plugins.tug_profile.parameters import ProfileParameters
-from wakeline_plugins.tug_profile.source import Source
-from wakeline_plugins.tug_profile.validation import Portrait, judge
+from wakeline_plugins.tug_profile.reference_data import ReferenceData
+from wakeline_plugins.tug_profile.validation import ProfileStatistics, judge
 
 SPEEDS = st.lists(st.floats(0, 15).map(lambda v: round(v, 2)), min_size=2, max_size=40)
 SERIES = st.lists(SPEEDS.map(np.array), min_size=1, max_size=4)
@@ -37,7 +37,7 @@ def joined(series):
 def as_source(series):
     speed, offsets = joined(series)
     tallies = tallies_of(speed, filters.acceleration(speed, offsets), offsets)
-    return Source(speed, None, pl.DataFrame({"seconds": np.diff(offsets)}), tallies)
+    return ReferenceData(speed, None, pl.DataFrame({"seconds": np.diff(offsets)}), tallies)
 
 
 def wander(random, seconds):
@@ -79,12 +79,12 @@ def test_pooled_features_are_those_of_all_the_seconds(series):
 def test_the_score_is_the_plain_one(seed):
     random = np.random.default_rng(seed)
     source, profile = [wander(random, 900) for _ in range(6)], wander(random, 1500)
-    ours = judge(profile, Portrait.of_source(as_source(source), 0.3)).score
+    ours = judge(profile, ProfileStatistics.of_source(as_source(source), 0.3)).score
     assert ours == pytest.approx(tug_oracle.score(profile, source), abs=1e-6)
 
 
 def test_a_feature_that_the_source_lacks_gives_no_nan():
-    steady = Portrait.of_source(as_source([np.full(500, 4.0)]), 0.3)
+    steady = ProfileStatistics.of_source(as_source([np.full(500, 4.0)]), 0.3)
     assert judge(np.full(100, 4.0), steady).score == pytest.approx(100)
     assert 0 < judge(np.linspace(0, 4, 100), steady).error < 1
 
@@ -120,9 +120,9 @@ def test_lloyd_leaves_no_cluster_empty():
 
 def test_silhouettes_are_scikit_learns():
     points, labels = make_blobs(200, centers=4, cluster_std=3, random_state=1)
-    referee = Referee(points, 0)
-    expected = silhouette_samples(points, labels)[referee.sample]
-    assert referee.silhouettes(labels) == pytest.approx(expected, abs=1e-5)
+    scorer = ClusterScorer(points, 0)
+    expected = silhouette_samples(points, labels)[scorer.sample]
+    assert scorer.silhouettes(labels) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_elbow_is_where_the_curve_bends():
@@ -154,7 +154,7 @@ def test_components_keep_85_percent_and_pass_over_a_feature_with_no_variance():
 def test_baum_welch_gives_the_counts_of_equation_46(sequences):
     rows = [(n // 2, n % 2, c + 1) for n, sequence in enumerate(sequences) for c in sequence]
     segments = pl.DataFrame(rows, ["track", "spell", "cluster"], orient="row")
-    chain = learn_chain(Source(np.empty(0), None, segments, np.empty(0)), 3)
+    chain = learn_chain(ReferenceData(np.empty(0), None, segments, np.empty(0)), 3)
     counts = np.zeros((3, 3))
     for sequence in sequences:
         for before, after in pairwise(sequence):

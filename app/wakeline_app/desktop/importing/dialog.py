@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
 
 from wakeline import Filter, WakelineError
 from wakeline.errors import AmbiguityError
-from wakeline.read.columns import is_numbered, missing_field
-from wakeline.read.options import checked
-from wakeline.read.preview import Preview
+from wakeline.io.columns import is_numbered, missing_field
+from wakeline.io.options import checked
+from wakeline.io.preview import Preview
 from wakeline.tracks.filters import Area
 from wakeline_app.desktop.importing.file_page import TITLES, FilePage
 from wakeline_app.desktop.importing.scope_page import ScopePage

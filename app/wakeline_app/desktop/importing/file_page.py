@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wakeline.read.columns import is_numbered
-from wakeline.read.preview import Preview
+from wakeline.io.columns import is_numbered
+from wakeline.io.preview import Preview
 from wakeline_app.desktop.widgets import make_searchable, narrow_choice
 
 TITLES = {

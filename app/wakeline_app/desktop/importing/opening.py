@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 from wakeline import WakelineError
 from wakeline.geo.geodesy import wrap_deg
 from wakeline.geo.mercator import to_lat
+from wakeline.io.preview import Preview
 from wakeline.project import is_project
-from wakeline.read.preview import Preview
 from wakeline.tracks.filters import Area
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.projects import Projects
+from wakeline_app.desktop.project_dialogs import Projects
 from wakeline_app.desktop.work.workflow import Request, Workflow
 
 
@@ -42,12 +42,12 @@ class Opening(QObject):
     def show_report(self) -> None:
         from wakeline_app.desktop.importing.report_dialog import ReportDialog
 
-        if document := self._state.document:
-            dialog = ReportDialog(self._window, document.fleet.report, self._workflow)
+        if run_view := self._state.run_view:
+            dialog = ReportDialog(self._window, run_view.fleet.report, self._workflow)
             dialog.settings_button.clicked.connect(self.reconfigure)
             dialog.open()
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+    def eventFilter(self, observable: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent):  # which dragging in and over are too
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
@@ -70,8 +70,8 @@ class Opening(QObject):
         dialog.open()
 
     def _view(self) -> Area | None:
-        view, document = self._state.view, self._state.document
-        if not view or not document or "lon" not in document.fleet.columns:
+        view, run_view = self._state.view, self._state.run_view
+        if not view or not run_view or "lon" not in run_view.fleet.columns:
             return None
         west, east = (
             wrap_deg(np.array([view.left, view.right])) if view.width < 360 else (-180, 180)

@@ -17,10 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline import Filter
-from wakeline.read.options import ReadOptions
-from wakeline.tracks.filter_text import parse_area, parse_list
-from wakeline.tracks.filters import Area
-from wakeline.tracks.ship_types import KINDS
+from wakeline.io.options import ReadOptions
+from wakeline.tracks.filters import Area, parse_area, parse_list
+from wakeline.tracks.ship_types import SHIP_TYPES
 from wakeline_app.desktop.widgets import LONGEST_TEXT, beside
 
 
@@ -38,7 +37,7 @@ class ScopePage(QWidget):
         self.view_button.setEnabled(view is not None)
         self.view_button.clicked.connect(self._take_view)
         self.vessels = _line(", ".join(map(str, keep.vessels)), "MMSIs or ids, with commas between")
-        self.ship_types = {kind: QCheckBox(kind.capitalize()) for kind in KINDS}
+        self.ship_types = {kind: QCheckBox(kind.capitalize()) for kind in SHIP_TYPES}
         kinds = QGridLayout()
         for n, (kind, box) in enumerate(self.ship_types.items()):
             box.setChecked(kind in keep.ship_types)

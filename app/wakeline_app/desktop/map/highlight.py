@@ -6,16 +6,16 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints
-from wakeline.chart import palette
-from wakeline.chart.features import Pieces, span_pieces
-from wakeline.chart.palette import Scheme
+from wakeline.formatting import cell, heading
 from wakeline.plugin import Table
-from wakeline.wording import cell, heading
-from wakeline_app.desktop.model.document import Document
+from wakeline.render import palette
+from wakeline.render.map.geometries import Geometries, span_geometries
+from wakeline.render.palette import Scheme
+from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.model.selection import Selection
 
-_MOST_DOTS = 3000
-_MOST_HALOS = 60
+_MAX_DOTS = 3000
+_MAX_HALOS = 60
 _PAPER = "paper"
 
 
@@ -46,41 +46,41 @@ class Highlight:
     note: str
 
     @staticmethod
-    def of(document: Document, selection: Selection, similar: Table | None) -> "Highlight":
+    def of(run_view: RunView, selection: Selection, similar: Table | None) -> "Highlight":
         def lines(spans: pl.DataFrame) -> tuple[Floats, Ints]:
-            pieces = span_pieces(spans, document.tracks)
-            return document.scene.project(pieces), pieces.offsets
+            pieces = span_geometries(spans, run_view.tracks)
+            return run_view.scene.project(pieces), pieces.offsets
 
         path, offsets = lines(selection.spans)
         strokes = [Stroke(*lines(similar.rows), palette.INK, 1.5)] if similar else []
         if selection.link:
-            return _of_link(document, selection, Stroke(path, offsets, palette.INK, 1, 0.35))
-        if selection.spans.height > _MOST_HALOS:
+            return _of_link(run_view, selection, Stroke(path, offsets, palette.INK, 1, 0.35))
+        if selection.spans.height > _MAX_HALOS:
             return Highlight(selection, path, [Stroke(path, offsets, palette.INK, 1, 0.5)], "")
         strokes += [
             Stroke(path, offsets, palette.HIGHLIGHT, 5 if selection.several else 8),
             Stroke(path, offsets, palette.INK, 1.2 if selection.several else 2),
         ]
-        for drawing in document.scene.drawings if selection.trip is not None else ():
+        for drawing in run_view.scene.drawings if selection.trip is not None else ():
             of_trips = {"vessel", "trip"} <= set(drawing.rows.columns)
             if drawing.role == "main" and drawing.kind == "lines" and of_trips:
                 own = drawing.rows["trip"].eq_missing(selection.trip).to_numpy()
                 strokes.append(Stroke(*drawing.paths(own), palette.ALERT, 4))
-        dots, note = _along(document, selection)
+        dots, note = _along(run_view, selection)
         strokes += dots
         starts = path[offsets[:-1]]
         strokes += [_dots(starts, palette.INK, 11), _dots(starts, _PAPER, 7)]
         if selection.place:
-            place = _points(document, *np.array([selection.place]).T)
+            place = _points(run_view, *np.array([selection.place]).T)
             strokes += [_dots(place, palette.ALERT, 26, 0.3), _dots(place, palette.ALERT, 7)]
             path = np.vstack((path, place))
         return Highlight(selection, path, strokes, note)
 
 
-def _of_link(document: Document, selection: Selection, trips: Stroke) -> Highlight:
+def _of_link(run_view: RunView, selection: Selection, trips: Stroke) -> Highlight:
     """The chosen feature, such as a fairway, over its trips, with what its layer says of it."""
     path, strokes, note = trips.xy, [trips], ""
-    for drawing in document.scene.drawings:
+    for drawing in run_view.scene.drawings:
         if drawing.kind == "lines" and (row := selection.row_in(drawing.rows)) is not None:
             path, offsets = drawing.paths(np.arange(drawing.rows.height) == row)
             strokes += [
@@ -95,22 +95,22 @@ def _dots(xy: Floats, colour: str, width: float | Floats, opacity: float = 1.0) 
     return Stroke(xy, np.arange(len(xy) + 1), colour, width, opacity)
 
 
-def _points(document: Document, lon: Floats, lat: Floats) -> Floats:
+def _points(run_view: RunView, lon: Floats, lat: Floats) -> Floats:
     each = np.arange(len(lon) + 1)
-    return document.scene.project(Pieces("points", lon, lat, each, each[:-1]))
+    return run_view.scene.project(Geometries("points", lon, lat, each, each[:-1]))
 
 
-def _along(document: Document, selection: Selection) -> tuple[list[Stroke], str]:
+def _along(run_view: RunView, selection: Selection) -> tuple[list[Stroke], str]:
     """A dot at each fix of the selection, whose size shows the result's value there."""
-    if selection.span is None or not document.result or not (name := document.result.along):
+    if selection.span is None or not run_view.result or not (name := run_view.result.along):
         return [], ""
-    fixes = document.tracks.gather(selection.span)[0]
-    values = document.values_at(fixes).get_column(name, default=None)
+    fixes = run_view.tracks.gather(selection.span)[0]
+    values = run_view.values_at(fixes).get_column(name, default=None)
     dots = fixes.select("lon", "lat", value=values).drop_nulls().cast(pl.Float64)
     dots = dots.filter(pl.col("value").is_finite()).with_row_index()
     if dots.is_empty():
         return [], ""
-    _, lon, lat, value = dots.top_k(_MOST_DOTS, by="value").sort("index").to_numpy().T
-    xy, sizes = _points(document, lon, lat), 4 + 10 * (value - value.min()) / (np.ptp(value) or 1)
+    _, lon, lat, value = dots.top_k(_MAX_DOTS, by="value").sort("index").to_numpy().T
+    xy, sizes = _points(run_view, lon, lat), 4 + 10 * (value - value.min()) / (np.ptp(value) or 1)
     note = f"{heading(name)}: {cell(value.min(), 3)} (small dots) to {cell(value.max(), 3)} (large)"
     return [_dots(xy, _PAPER, sizes + 1.5), _dots(xy, palette.ALERT, sizes, 0.75)], note

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
-from wakeline.chart.drawing import Key
-from wakeline.chart.marks import Mark
+from wakeline.render.map.labels import Mark
+from wakeline.render.map.layers import LegendEntry
 from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.theme import tint
 
@@ -71,7 +71,7 @@ def draw_margin(screen: Screen, credits: str) -> None:
     painter.drawText(box, corner, credits)
 
 
-def draw_keys(screen: Screen, keys: Sequence[Key]) -> None:
+def draw_keys(screen: Screen, keys: Sequence[LegendEntry]) -> None:
     """Side by side in the lower right corner."""
     painter, right = screen.painter, screen.rect.right() - 6
     row = painter.fontMetrics().height()

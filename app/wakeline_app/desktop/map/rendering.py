@@ -8,20 +8,20 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from wakeline.arrays import Ints
-from wakeline.chart.drawing import NO_CLUSTER, TRAFFIC, TRIPS, Drawing
-from wakeline.chart.marks import Mark, arrows, marks
-from wakeline.chart.palette import Scheme
-from wakeline.chart.scene import Scene
-from wakeline.chart.tiles import mosaic
 from wakeline.geo.mercator import View
+from wakeline.render.map.labels import Mark, arrows, marks
+from wakeline.render.map.layers import NO_CLUSTER, TRAFFIC, TRIPS, RenderedLayer
+from wakeline.render.map.scene import Scene
+from wakeline.render.palette import Scheme
+from wakeline.render.tiles import mosaic
 from wakeline_app.desktop.map.highlight import Highlight
-from wakeline_app.desktop.model.document import Sight
-from wakeline_app.desktop.model.look import Layer, Look
+from wakeline_app.desktop.model.run_view import FilteredView
 from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.model.styles import Layer, LayerStyles
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
 if TYPE_CHECKING:
-    from wakeline.chart.raster import Canvas
+    from wakeline.render.map.raster import Canvas
 
 _TILES_WAIT_MS = 300
 
@@ -34,12 +34,12 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Order:
+class RenderRequest:
     """All that the picture beneath the selection depends on."""
 
-    sight: Sight
+    filtered: FilteredView
     layers: tuple[Layer, ...]
-    look: Look
+    look: LayerStyles
     frame: Frame
     scheme: Scheme
     focus: int | None
@@ -49,8 +49,8 @@ class Order:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
-    order: Order
+class RenderedMap:
+    order: RenderRequest
     beneath: "Canvas"
     scene: Scene
     """As it was drawn, for an export."""
@@ -66,7 +66,7 @@ class Rendering(QObject):
     def __init__(self, state: WindowState, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs, self.fetching = JobQueue(self), JobQueue(self)
-        self.picture: Picture | None = None
+        self.picture: RenderedMap | None = None
         self._state = state
         self._frame: Frame | None = None
         self._asked: object = None
@@ -112,7 +112,7 @@ class Rendering(QObject):
 
     def _draw(self) -> None:
         state, frame, mosaics = self._state, self._frame, self._mosaics
-        if state.sight is None or frame is None:
+        if state.filtered is None or frame is None:
             return
         selection, similar = state.selection.value, state.similar.value
         focus = selection.cluster if selection.whole_cluster else None
@@ -125,17 +125,19 @@ class Rendering(QObject):
             if layer.visible or (selection.whole_cluster and _role(layer) == "area")
         )
         look, scheme = state.look.value, state.scheme.value
-        order = Order(state.sight, layers, look, frame, scheme, focus, playing, self._arrivals)
+        order = RenderRequest(
+            state.filtered, layers, look, frame, scheme, focus, playing, self._arrivals
+        )
 
-        def work(job: Job) -> Picture:
+        def work(job: Job) -> RenderedMap:
             picture = self.picture
             if picture is None or picture.order != order:
                 picture = _beneath(order, mosaics)
-            return _finished(picture, Highlight.of(order.sight.document, selection, similar))
+            return _finished(picture, Highlight.of(order.filtered.run_view, selection, similar))
 
         self.jobs.submit_latest(Job(work, self._show, self.failed.emit))
 
-    def _show(self, picture: Picture) -> None:
+    def _show(self, picture: RenderedMap) -> None:
         self.picture = picture
         self.drawn.emit()
 
@@ -144,15 +146,15 @@ def _role(layer: Layer) -> str:
     return layer.drawing.role if layer.drawing else ""
 
 
-def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
+def _beneath(order: RenderRequest, mosaics: dict[tuple[str, Frame], Ints]) -> RenderedMap:
     # These import numba.
-    from wakeline.chart.picking import warm_up
-    from wakeline.chart.picture import Tiles, paint
-    from wakeline.chart.traffic import density_of
+    from wakeline.render.map.density import density_of
+    from wakeline.render.map.picking import warm_up
+    from wakeline.render.map.renderer import Tiles, paint
 
-    sight, frame = order.sight, order.frame
+    filtered, frame = order.filtered, order.frame
     view, width = frame.view, round(frame.size[0] / frame.scale)
-    layers: list[Drawing | Tiles] = []
+    layers: list[RenderedLayer | Tiles] = []
     for layer in order.layers:
         if layer.drawing:
             layers.append(layer.drawing.shown_at(layer.opacity))
@@ -160,25 +162,25 @@ def _beneath(order: Order, mosaics: dict[tuple[str, Frame], Ints]) -> Picture:
             image = mosaics.get((layer.name, frame))
             layers += [] if image is None else [Tiles(image, layer.opacity)]
         elif made := density_of(
-            sight.scene.tracks_drawn, sight.document.tracks, view, width, order.look.measure
+            filtered.scene.tracks_drawn, filtered.run_view.tracks, view, width, order.look.measure
         ):
             layers.append(made.shown_at(layer.opacity))
     canvas = paint(
-        layers, view, frame.size, frame.scale, order.focus, order.scheme, sight.scene.rivers
+        layers, view, frame.size, frame.scale, order.focus, order.scheme, filtered.scene.rivers
     )
-    drawings = [layer for layer in layers if isinstance(layer, Drawing)]
-    scene = replace(sight.scene, drawings=drawings)
+    drawings = [layer for layer in layers if isinstance(layer, RenderedLayer)]
+    scene = replace(filtered.scene, drawings=drawings)
     others = [c for c in scene.legend["cluster"] if order.focus not in (None, c)]
     placed = marks(scene, view, width, others)
     if not placed and order.focus is None and all(d.role != TRAFFIC for d in drawings):
         for drawing in [d for d in drawings if d.role == TRIPS and d.kind == "lines"][-1:]:
             placed = arrows(drawing, view, width)
     warm_up()
-    return Picture(order, canvas, scene, [m for m in placed if m.number or order.look.arrows])
+    return RenderedMap(order, canvas, scene, [m for m in placed if m.number or order.look.arrows])
 
 
-def _finished(picture: Picture, highlight: Highlight) -> Picture:
-    from wakeline.chart.picture import lines
+def _finished(picture: RenderedMap, highlight: Highlight) -> RenderedMap:
+    from wakeline.render.map.renderer import lines
 
     canvas, order = picture.beneath.copy(), picture.order
     for stroke in highlight.strokes:

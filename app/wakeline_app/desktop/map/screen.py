@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from wakeline.arrays import Floats
-from wakeline.chart.palette import Scheme
 from wakeline.geo.mercator import View
+from wakeline.render.palette import Scheme
 from wakeline_app.desktop.theme import tint
 
 _PADDING_PX = 5

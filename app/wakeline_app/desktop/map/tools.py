@@ -7,20 +7,20 @@ from PySide6.QtCore import QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QGraphicsView
 
 from wakeline.arrays import Floats
-from wakeline.chart.drawing import STOPS
-from wakeline.chart.moment import moment_of
-from wakeline_app.desktop.map import sketching
-from wakeline_app.desktop.map.pointing import details_of, selection_within
+from wakeline.render.map.layers import STOPS
+from wakeline.render.map.playback import moment_of
+from wakeline_app.desktop.map import draw_tool as sketching
+from wakeline_app.desktop.map.hover import details_of, selection_within
 from wakeline_app.desktop.map.rendering import Rendering
 from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.map.vessels import symbols_of
 from wakeline_app.desktop.model.selection import Selection
-from wakeline_app.desktop.model.state import LEAST_POINTS, WindowState
+from wakeline_app.desktop.model.state import MIN_POINTS, WindowState
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
 if TYPE_CHECKING:
-    from wakeline.chart.picking import Hit
+    from wakeline.render.map.picking import Hit
 
 _REACH_PX = 6
 
@@ -92,25 +92,27 @@ class Tools(QObject):
     def _under(self, x: float, y: float) -> "Hit | None":
         if (picture := self._rendering.picture) is None:
             return None
-        from wakeline.chart.picking import pick  # the picture's thread has imported it
+        from wakeline.render.map.picking import pick  # the picture's thread has imported it
 
-        reach, sight = _REACH_PX * self._box.viewPixelSize()[0], picture.order.sight
+        reach, filtered = _REACH_PX * self._box.viewPixelSize()[0], picture.order.filtered
         if (seconds := self._state.moment.value) is not None:
-            moment = moment_of(sight.document.tracks, sight.document.gaps, seconds, 0, sight.kept)
-            return pick([symbols_of(sight.document, moment)], x, y, 2 * reach)
+            moment = moment_of(
+                filtered.run_view.tracks, filtered.run_view.gaps, seconds, 0, filtered.kept
+            )
+            return pick([symbols_of(filtered.run_view, moment)], x, y, 2 * reach)
         return pick(picture.scene.drawings, x, y, reach)
 
     def _hover(self) -> None:
         hit, picture = self._under(*self.pointer) if self.pointer else None, self._rendering.picture
-        document = picture.order.sight.document if picture else None
+        run_view = picture.order.filtered.run_view if picture else None
         self.details[:] = (
-            details_of(document, hit, self._state.zone.value) if hit and document else []
+            details_of(run_view, hit, self._state.zone.value) if hit and run_view else []
         )
         self._widget.viewport().update()
 
     def _clicked(self, event: Any) -> None:
         place, left = self._place(event.scenePos()), event.button() == Qt.MouseButton.LeftButton
-        if self._state.tool.value in LEAST_POINTS:
+        if self._state.tool.value in MIN_POINTS:
             if self._finished and left and not event.double():
                 self.points, self._finished = [], False
             if left and not event.double():
@@ -136,7 +138,7 @@ class Tools(QObject):
 
     def _finish(self) -> None:
         kind, points = self._state.tool.value, self.points
-        if len(points) < LEAST_POINTS.get(kind, np.inf):
+        if len(points) < MIN_POINTS.get(kind, np.inf):
             return
         self._finished = True
         if kind != "measure":

@@ -8,42 +8,42 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from wakeline.arrays import Floats, Ints, owners_of
-from wakeline.chart import palette
-from wakeline.chart.drawing import STOPS, Drawing
-from wakeline.chart.features import span_pieces
-from wakeline.chart.moment import Moment
+from wakeline.arrays import Floats, Ints, group_ids
+from wakeline.formatting import WHO
+from wakeline.render import palette
+from wakeline.render.map.geometries import span_geometries
+from wakeline.render.map.layers import STOPS, RenderedLayer
+from wakeline.render.map.playback import Moment
 from wakeline.tracks.model import TIME
-from wakeline.wording import WHO
 from wakeline_app.desktop.map.screen import Screen
-from wakeline_app.desktop.model.document import Document
+from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.theme import tint
 
 # As a chart plotter has them: a pointed hull under way, and a diamond at rest.
 _HULL = np.array([9, -6 + 4.5j, -3.5, -6 - 4.5j, 9])
 _DIAMOND = np.array([3.5, 3.5j, -3.5, -3.5j, 3.5])
 _UNDER_WAY_KN = 0.5
-_MOST_SMOOTH = 400
-_MOST_NAMED = 25
+_MAX_SMOOTH = 400
+_MAX_NAMED = 25
 
 
-def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
+def draw_playback(screen: Screen, run_view: RunView, moment: Moment) -> None:
     painter, offsets = screen.painter, moment.trails.offsets
-    trails = screen.pixels(document.scene.project(moment.trails))
+    trails = screen.pixels(run_view.scene.project(moment.trails))
     at = trails[offsets[1:] - 1]
     seen = ((at > -50) & (at < (screen.rect.width() + 50, screen.rect.height() + 50))).all(axis=1)
-    fixes, crafts = document.tracks.fixes, document.tracks.tracks[moment.crafts]
+    fixes, crafts = run_view.tracks.fixes, run_view.tracks.tracks[moment.crafts]
     speed, course = (fixes[name].gather(moment.fix).to_numpy() for name in ("sog", "cog"))
     moving = (speed >= _UNDER_WAY_KN) & ~np.isnan(course)
     turn = np.exp(1j * np.radians(np.nan_to_num(course) - 90))[:, None]
     symbols = (at @ [1, 1j])[:, None] + np.where(moving[:, None], _HULL * turn, _DIAMOND)
-    owners, kinds = owners_of(offsets), crafts["ship_type"].to_numpy()
+    owners, kinds = group_ids(offsets), crafts["ship_type"].to_numpy()
     painter.save()
     painter.setRenderHint(
-        QPainter.RenderHint.Antialiasing, is_sparse := bool(seen.sum() <= _MOST_SMOOTH)
+        QPainter.RenderHint.Antialiasing, is_sparse := bool(seen.sum() <= _MAX_SMOOTH)
     )
     for kind in np.unique(kinds[seen]):
-        colour = screen.scheme.line(palette.SHIP_TYPES.get(kind, palette.MUTED))
+        colour = screen.scheme.line(palette.TYPE_COLOURS.get(kind, palette.MUTED))
         own = seen & (kinds == kind)
         trailing = (own & moving)[owners]
         painter.strokePath(_path(trails[trailing], owners[trailing]), QPen(tint(colour, 200), 1))
@@ -54,7 +54,7 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
         if is_sparse:
             painter.strokePath(hulls, QPen(QColor(screen.scheme.paper), 0.8))
     painter.restore()
-    if (named := seen & moving).sum() <= _MOST_NAMED:
+    if (named := seen & moving).sum() <= _MAX_NAMED:
         painter.setPen(QColor(screen.scheme.ink))
         names = crafts.filter(named).select(WHO).to_series()
         taken: list[QRectF] = []
@@ -67,16 +67,16 @@ def draw_playback(screen: Screen, document: Document, moment: Moment) -> None:
                 painter.drawText(box, Qt.TextFlag.TextSingleLine, name)
 
 
-def symbols_of(document: Document, moment: Moment) -> Drawing:
+def symbols_of(run_view: RunView, moment: Moment) -> RenderedLayer:
     """The vessels as points, for the pointer to find."""
-    crafts = document.tracks.tracks[moment.crafts]
+    crafts = run_view.tracks.tracks[moment.crafts]
     rows = crafts.with_columns(about=WHO, cluster=-1)
-    xy, each = document.scene.project(moment.trails), np.arange(rows.height + 1)
+    xy, each = run_view.scene.project(moment.trails), np.arange(rows.height + 1)
     at = xy[moment.trails.offsets[1:] - 1]
-    return Drawing(STOPS, "", STOPS, "points", rows, at, each, each[:-1], 1, fix=moment.fix)
+    return RenderedLayer(STOPS, "", STOPS, "points", rows, at, each, each[:-1], 1, fix=moment.fix)
 
 
-def markers_at(document: Document, spans: pl.DataFrame, seconds: Sequence[float]) -> Floats:
+def markers_at(run_view: RunView, spans: pl.DataFrame, seconds: Sequence[float]) -> Floats:
     """Where the vessels of these spans are: at one time for all, or at one for each."""
     times = pl.Series(np.rint(np.multiply(seconds, 1e6)).astype(np.int64)).cast(TIME)
     now = pl.col("now")
@@ -86,8 +86,8 @@ def markers_at(document: Document, spans: pl.DataFrame, seconds: Sequence[float]
         else spans.with_columns(now=times[0])
     )
     running = timed.filter(now.is_between("start", "end"))
-    pieces = span_pieces(running.with_columns(start=now, end=now), document.tracks)
-    return document.scene.project(pieces)[pieces.offsets[:-1]]
+    pieces = span_geometries(running.with_columns(start=now, end=now), run_view.tracks)
+    return run_view.scene.project(pieces)[pieces.offsets[:-1]]
 
 
 def draw_markers(screen: Screen, xy: Floats) -> None:

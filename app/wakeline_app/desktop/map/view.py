@@ -9,13 +9,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from wakeline.arrays import Floats
-from wakeline.chart.colouring import type_key
-from wakeline.chart.moment import moment_of
-from wakeline.chart.scene import view_of
 from wakeline.geo import land
 from wakeline.geo.mercator import View, position_text, to_lat
-from wakeline_app.desktop.map import overlay, sketching, vessels
-from wakeline_app.desktop.map.rendering import Frame, Picture, Rendering
+from wakeline.render.map.colouring import type_key
+from wakeline.render.map.playback import moment_of
+from wakeline.render.map.scene import view_of
+from wakeline_app.desktop.map import draw_tool as sketching
+from wakeline_app.desktop.map import overlay, vessels
+from wakeline_app.desktop.map.rendering import Frame, RenderedMap, Rendering
 from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.map.tools import Tools
 from wakeline_app.desktop.model.state import WindowState
@@ -54,17 +55,17 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         self.box.sigResized.connect(self._resized)
         self.box.sigRangeChangedManually.connect(self._leave_home)
         self.rendering.drawn.connect(self._show_picture)
-        state.document_changed.connect(self._show_document)
-        state.sight_changed.connect(self._changed)
+        state.run_view_changed.connect(self._show_run_view)
+        state.filtered_changed.connect(self._changed)
         state.wanted_view.changed.connect(self._go)
         state.moment.changed.connect(self._show_moment)
-        for watched in (state.selection, state.similar, state.look, state.charts, state.scheme):
-            watched.changed.connect(self._changed)
+        for observable in (state.selection, state.similar, state.look, state.charts, state.scheme):
+            observable.changed.connect(self._changed)
         for other in (state.cursor, state.sketches, state.keep, state.tool):
             other.changed.connect(self.viewport().update)
 
     @property
-    def picture(self) -> Picture | None:
+    def picture(self) -> RenderedMap | None:
         return self.rendering.picture
 
     @property
@@ -80,8 +81,8 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         self.box.setRange(QRectF(view.left, view.bottom, view.width, view.height), padding=0)
 
     def zoom_to_all(self) -> None:
-        if sight := self._state.sight:
-            self.zoom_to(view_of(sight.scene.drawings or sight.document.scene.drawings))
+        if filtered := self._state.filtered:
+            self.zoom_to(view_of(filtered.scene.drawings or filtered.run_view.scene.drawings))
 
     def zoom_by(self, factor: float) -> None:
         view = self.view()
@@ -120,14 +121,14 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
             self._changed()
         self.viewport().update()
 
-    def _show_document(self) -> None:
-        if document := self._state.document:
-            if self.picture and self.picture.order.sight.document.fleet is not document.fleet:
+    def _show_run_view(self) -> None:
+        if run_view := self._state.run_view:
+            if self.picture and self.picture.order.filtered.run_view.fleet is not run_view.fleet:
                 self.rendering.picture = None
-            if document.fleet is not self._fleet or (self._home and self._home is self._first):
-                self.zoom_to(first := document.scene.busy_view)
+            if run_view.fleet is not self._fleet or (self._home and self._home is self._first):
+                self.zoom_to(first := run_view.scene.busy_view)
                 self._first = first
-            self._fleet = document.fleet
+            self._fleet = run_view.fleet
 
     def _redraw(self) -> None:
         if self.isVisible():
@@ -166,27 +167,29 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self._paint_over(screen, self.picture)
 
-    def _paint_over(self, screen: Screen, picture: Picture) -> None:
-        state, sight, keys = self._state, picture.order.sight, list(picture.scene.key)
-        document, notes = sight.document, [sketching.HINTS.get(self._state.tool.value, "")]
+    def _paint_over(self, screen: Screen, picture: RenderedMap) -> None:
+        state, filtered, keys = self._state, picture.order.filtered, list(picture.scene.key)
+        run_view, notes = filtered.run_view, [sketching.HINTS.get(self._state.tool.value, "")]
         if state.look.value.graticule:
             overlay.draw_graticule(screen)
         overlay.draw_marks(screen, picture.marks)
-        sketching.draw_limits(screen, state.keep.value, state.sketches.value, sight.scene.middle)
+        sketching.draw_limits(screen, state.keep.value, state.sketches.value, filtered.scene.middle)
         if (seconds := state.moment.value) is not None:
-            moment = moment_of(document.tracks, document.gaps, seconds, state.trail_s, sight.kept)
-            vessels.draw_playback(screen, document, moment)
-            keys = list({k.title: k for k in (type_key(document.tracks.tracks), *keys)}.values())
+            moment = moment_of(
+                run_view.tracks, run_view.gaps, seconds, state.trail_s, filtered.kept
+            )
+            vessels.draw_playback(screen, run_view, moment)
+            keys = list({k.title: k for k in (type_key(run_view.tracks.tracks), *keys)}.values())
         if times := state.cursor.value:
             spans = state.selection.value.spans
-            vessels.draw_markers(screen, vessels.markers_at(document, spans, times))
+            vessels.draw_markers(screen, vessels.markers_at(run_view, spans, times))
         charts = [layer.chart for layer in picture.order.layers if layer.chart]
         credits = [chart.credit for chart in charts if chart.credit]
         overlay.draw_margin(screen, " · ".join([*credits, land.CREDIT]))
         overlay.draw_keys(screen, keys)
         notes += wrap(picture.highlight.note, _NOTE_LETTERS) if picture.highlight else []
         notes += [getattr(chart, "trouble", "") for chart in charts]
-        if not picture.scene.drawings and sight.keep:
+        if not picture.scene.drawings and filtered.keep:
             notes.append("Nothing passes the filter.")
         if any(notes):
             screen.card([note for note in notes if note], QPointF(8, 18))

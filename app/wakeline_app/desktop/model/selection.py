@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from wakeline.chart.drawing import lists_clusters
-from wakeline.plugin.outputs import has_other_track, has_spans
+from wakeline.render.map.layers import lists_clusters
+from wakeline.results.outputs import has_other_track, has_spans
 from wakeline.tracks.model import SPAN, TIME
 
 _SPANS = pl.Schema({"track": pl.Int64(), "start": TIME, "end": TIME})

@@ -9,24 +9,24 @@ import polars as pl
 from PySide6.QtCore import QObject, Signal
 
 from wakeline import Filter
-from wakeline.chart.drawing import lists_clusters
-from wakeline.chart.palette import DAY, Scheme
 from wakeline.geo.mercator import View
 from wakeline.plugin import Table
 from wakeline.project import Project, Run
-from wakeline_app.desktop.model.document import Document, Sight
-from wakeline_app.desktop.model.look import DENSITY, Layer, Look
+from wakeline.render.map.layers import lists_clusters
+from wakeline.render.palette import DAY, Scheme
+from wakeline_app.desktop.model.run_view import FilteredView, RunView
 from wakeline_app.desktop.model.selection import Selection
+from wakeline_app.desktop.model.styles import DENSITY, Layer, LayerStyles
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
 T = TypeVar("T")
 
 Tool = Literal["pan", "box", "lasso", "measure", "lines", "polygons"]
-LEAST_POINTS = {"measure": 2, "lines": 2, "polygons": 3}
+MIN_POINTS = {"measure": 2, "lines": 2, "polygons": 3}
 """The tools that take clicked points."""
 
 
-class Watched(QObject, Generic[T]):
+class Observable(QObject, Generic[T]):
     changed = Signal()
 
     def __init__(self, parent: QObject, value: T) -> None:
@@ -40,10 +40,10 @@ class Watched(QObject, Generic[T]):
 
 
 class WindowState(QObject):
-    document_changed = Signal()
+    run_view_changed = Signal()
     """Other data, or another run, is shown."""
-    sight_changed = Signal()
-    """It follows `document_changed`, and also a change of filter, colours, names or notes."""
+    filtered_changed = Signal()
+    """It follows `run_view_changed`, and also a change of filter, colours, names or notes."""
     edited = Signal()
     """The project has gained something that only saving keeps."""
     drawn = Signal(object, object)
@@ -52,51 +52,51 @@ class WindowState(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.project = Watched[Project | None](self, None)
-        self.run = Watched[int | None](self, None)
-        self.keep = Watched(self, Filter())
-        self.look = Watched(self, Look())
-        self.sight: Sight | None = None
+        self.project = Observable[Project | None](self, None)
+        self.run = Observable[int | None](self, None)
+        self.keep = Observable(self, Filter())
+        self.look = Observable(self, LayerStyles())
+        self.filtered: FilteredView | None = None
         """It is derived from the four above, in the background."""
         self.deriving = JobQueue(self)
-        self.selection = Watched(self, Selection())
-        self.similar = Watched[Table | None](self, None)
+        self.selection = Observable(self, Selection())
+        self.similar = Observable[Table | None](self, None)
         """The trips most like one that the user asked about."""
-        self.charts = Watched[tuple[Layer, ...]](self, ())
-        self.scheme = Watched[Scheme](self, DAY)
-        self.zone = Watched[tzinfo](self, UTC)
+        self.charts = Observable[tuple[Layer, ...]](self, ())
+        self.scheme = Observable[Scheme](self, DAY)
+        self.zone = Observable[tzinfo](self, UTC)
         self.view: View | None = None
         """What the map shows."""
-        self.wanted_view = Watched[View | None](self, None)
-        self.cursor = Watched[tuple[float, ...] | None](self, None)
+        self.wanted_view = Observable[View | None](self, None)
+        self.cursor = Observable[tuple[float, ...] | None](self, None)
         """The time under the pointer in the time series, in seconds, for each of its curves."""
-        self.moment = Watched[float | None](self, None)
+        self.moment = Observable[float | None](self, None)
         """The time of playback."""
         self.trail_s = 0.0
-        self.tool = Watched[Tool](self, "pan")
+        self.tool = Observable[Tool](self, "pan")
         self.drawing_for: object = None
-        self.sketches = Watched[Mapping[str, str]](self, {})
+        self.sketches = Observable[Mapping[str, str]](self, {})
         """The shapes in the form, by name, as WKT."""
         self._asked: tuple[object, ...] = ()
-        for watched in (self.project, self.run, self.keep, self.look):
-            watched.changed.connect(self._derive)
+        for observable in (self.project, self.run, self.keep, self.look):
+            observable.changed.connect(self._derive)
 
     @property
-    def document(self) -> Document | None:
-        return self.sight.document if self.sight else None
+    def run_view(self) -> RunView | None:
+        return self.filtered.run_view if self.filtered else None
 
     def open(
-        self, project: Project, document: Document, keep: Filter | None, look: Look | None
+        self, project: Project, run_view: RunView, keep: Filter | None, look: LayerStyles | None
     ) -> None:
         """Show other data, whose first document is ready."""
         self.deriving.cancel()
         self.project.value = None  # nothing is derived until all is set
-        self.run.set(document.run.number if document.run else None)
+        self.run.set(run_view.run.number if run_view.run else None)
         self.keep.set(keep or Filter())
-        self.look.set(look or Look())
+        self.look.set(look or LayerStyles())
         self.moment.set(None)
         self.project.value = project
-        self._derive(document)
+        self._derive(run_view)
         self.project.changed.emit()
 
     def edit(self, project: Project) -> None:
@@ -136,18 +136,18 @@ class WindowState(QObject):
 
     def layers(self) -> list[Layer]:
         """From the bottom up."""
-        if self.sight is None:
+        if self.filtered is None:
             return []
         overlays, drawings = (
             [Layer(d.name, d.title, d.visible, d.opacity, d) for d in group]
-            for group in (self.sight.overlays, self.sight.scene.drawings)
+            for group in (self.filtered.overlays, self.filtered.scene.drawings)
         )
         density = Layer(DENSITY, "Traffic density", False, 0.9)
         return self.look.value.arranged([*self.charts.value, *drawings, density, *overlays])
 
     def select(self, selection: Selection, adding: bool = False) -> None:
-        if self.sight and (result := self.sight.document.result):
-            selection = selection.linked(result.links, self.sight.trips)
+        if self.filtered and (result := self.filtered.run_view.result):
+            selection = selection.linked(result.links, self.filtered.trips)
         if adding:
             selection = self.selection.value.plus(selection)
         if selection.spans.is_empty():
@@ -157,16 +157,16 @@ class WindowState(QObject):
     def select_cluster(self, cluster: int, origin: object) -> None:
         """Select a cluster, with its representative if any layer names one."""
         row: Mapping[str, Any] = {"cluster": cluster}
-        for drawing in self.document.scene.drawings if self.document else ():
+        for drawing in self.run_view.scene.drawings if self.run_view else ():
             if drawing.role == "main" and lists_clusters(drawing.rows):
                 row = next(drawing.rows.filter(cluster=cluster).iter_rows(named=True), row)
         self.select(Selection.of(row, True, origin))
 
     def select_vessel(self, vessel: str, origin: object) -> None:
         """Select its trips or, if it has none, all of its time."""
-        if self.sight:
-            tracks = self.sight.document.tracks
-            spans = self.sight.trips.filter(vessel=vessel)
+        if self.filtered:
+            tracks = self.filtered.run_view.tracks
+            spans = self.filtered.trips.filter(vessel=vessel)
             if spans.is_empty():
                 own = tracks.tracks.filter(vessel=vessel)["track"]
                 spans = tracks.between(own[0], own[-1]).whole_spans()
@@ -175,8 +175,8 @@ class WindowState(QObject):
     def selected_vessels(self) -> list[str]:
         spans = self.selection.value.spans
         crafts = (
-            spans.join(self.document.fleet.tracks, "track", maintain_order="left")
-            if self.document
+            spans.join(self.run_view.fleet.tracks, "track", maintain_order="left")
+            if self.run_view
             else None
         )
         return [] if crafts is None else crafts["vessel"].unique(maintain_order=True).to_list()
@@ -184,18 +184,18 @@ class WindowState(QObject):
     def selected_trip(self) -> int | str | None:
         """Where the selection is a longer span, such as a vessel's day, its longest trip."""
         selection = self.selection.value
-        if selection.trip is not None or selection.span is None or not self.document:
+        if selection.trip is not None or selection.span is None or not self.run_view:
             return selection.trip
         track, start, end = selection.span.row(0)
-        within = self.document.trips.filter(pl.col("start").is_between(start, end), track=track)
+        within = self.run_view.trips.filter(pl.col("start").is_between(start, end), track=track)
         return next(iter(within.top_k(1, by="length_nm")["trip"]), None)
 
     def find_similar(self) -> None:
         """List the trips most like the selected one, until the selection is cleared."""
-        if self.document and self.document.result and (trip := self.selected_trip()) is not None:
-            self.similar.set(self.document.result.similar_table(trip))
+        if self.run_view and self.run_view.result and (trip := self.selected_trip()) is not None:
+            self.similar.set(self.run_view.result.similar_table(trip))
 
-    def _derive(self, ready: Document | None = None) -> None:
+    def _derive(self, ready: RunView | None = None) -> None:
         project, number = self.project.value, self.run.value
         keep, by = self.keep.value, self.look.value.colour_by
         if project is None or self._asked == (project, number, keep, by):
@@ -203,24 +203,24 @@ class WindowState(QObject):
         self._asked = (project, number, keep, by)
         run = project.run(number) if number else None
 
-        def work(job: Job) -> Sight:
-            document = ready or self.document
-            tracks = document.tracks if document and document.fleet is project.fleet else None
-            if not document or not tracks or document.run is not run:
-                document = Document.of(project, number, tracks, job.progress)
-            return Sight.of(project, document, keep, by)
+        def work(job: Job) -> FilteredView:
+            run_view = ready or self.run_view
+            tracks = run_view.tracks if run_view and run_view.fleet is project.fleet else None
+            if not run_view or not tracks or run_view.run is not run:
+                run_view = RunView.of(project, number, tracks, job.progress)
+            return FilteredView.of(project, run_view, keep, by)
 
         self.deriving.submit_latest(Job(work, self._show, self.failed.emit))
 
-    def _show(self, sight: Sight) -> None:
-        before, self.sight = self.document, sight
-        is_new = before is None or _subject(before) != _subject(sight.document)
+    def _show(self, filtered: FilteredView) -> None:
+        before, self.filtered = self.run_view, filtered
+        is_new = before is None or _subject(before) != _subject(filtered.run_view)
         if is_new:
             self.similar.set(None)
             self.selection.set(Selection())
-            self.document_changed.emit()
-        self.sight_changed.emit()
+            self.run_view_changed.emit()
+        self.filtered_changed.emit()
 
 
-def _subject(document: Document) -> tuple[object, ...]:
-    return document.fleet, document.run.finished if document.run else None
+def _subject(run_view: RunView) -> tuple[object, ...]:
+    return run_view.fleet, run_view.run.finished if run_view.run else None

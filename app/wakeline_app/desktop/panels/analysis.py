@@ -13,10 +13,10 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline import Result, WakelineError
+from wakeline.formatting import cell, counted, heading
 from wakeline.plugin.parameters import describe
 from wakeline.plugin.registry import Registry
 from wakeline.project import Run
-from wakeline.wording import cell, counted, heading
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.form import ParameterForm
 from wakeline_app.desktop.theme import plain_label
@@ -59,8 +59,8 @@ class AnalysisPanel(QScrollArea):
         self.chooser.currentIndexChanged.connect(self._build_form)
         self.run_button.clicked.connect(self._run)
         workflow.jobs.changed.connect(self._enable)
-        state.document_changed.connect(self._show_document)
-        state.sight_changed.connect(self._enable)
+        state.run_view_changed.connect(self._show_run_view)
+        state.filtered_changed.connect(self._enable)
         self.list_algorithms()
 
     def list_algorithms(self) -> None:
@@ -71,7 +71,7 @@ class AnalysisPanel(QScrollArea):
                 self.chooser.addItem(algorithm.title, algorithm.id)
             self.chooser.setCurrentIndex(max(self.chooser.findData(chosen), 0))
         broken = [plugin.name for plugin in self._registry.plugins if plugin.error]
-        self._broken.setText(f"Broken: {', '.join(broken)}. See Tools > Plugins." * bool(broken))
+        self._broken.setText(f"Broken: {', '.join(broken)}. See Tools > Plugins." if broken else "")
         self._build_form()
 
     def take_settings(self, run: Run) -> None:
@@ -110,17 +110,17 @@ class AnalysisPanel(QScrollArea):
         self.run_button.setEnabled(self.form is not None)
         verb = "Add to the queue" if self._workflow.jobs.busy else "Run"
         self.run_button.setText(
-            verb + " on what is shown" * (verb == "Run" and bool(self._state.keep.value))
+            verb + (" on what is shown" if verb == "Run" and bool(self._state.keep.value) else "")
         )
 
     def _run(self) -> None:
         if self.form:
             self._workflow.run(self._form_for, self.form.values())
 
-    def _show_document(self) -> None:
-        if (document := self._state.document) is None:
+    def _show_run_view(self) -> None:
+        if (run_view := self._state.run_view) is None:
             return
-        fleet = document.fleet
+        fleet = run_view.fleet
         columns = {"column": fleet.trips.columns, "measurement": fleet.measurements}
         if self._columns != columns:
             self._columns = columns
@@ -129,7 +129,7 @@ class AnalysisPanel(QScrollArea):
         suitable = [a.id for a in algorithms.values() if set(a.needs) <= fleet.columns]
         if suitable and self._form_for not in suitable:
             self.chooser.setCurrentIndex(self.chooser.findData(suitable[0]))
-        if (result := document.result) and (run := document.run):
+        if (result := run_view.result) and (run := run_view.run):
             if result.record.algorithm in algorithms and not self._workflow.jobs.busy:
                 self.chooser.setCurrentIndex(self.chooser.findData(result.record.algorithm))
             scope = [f"Filter: {run.keep}."] if run.keep else []

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline import Filter, WakelineError
-from wakeline.tracks.filter_text import parse_list, parse_speeds
-from wakeline.tracks.ship_types import KINDS
+from wakeline.tracks.filters import parse_list, parse_speeds
+from wakeline.tracks.ship_types import SHIP_TYPES
 from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
@@ -65,22 +65,22 @@ class FilterPanel(QWidget):
         state.drawn.connect(self._drawn)
         state.keep.changed.connect(self._show)
         state.selection.changed.connect(self._enable)
-        state.document_changed.connect(self._show_document)
+        state.run_view_changed.connect(self._show_run_view)
 
-    def _show_document(self) -> None:
-        if (document := self._state.document) is None:
+    def _show_run_view(self) -> None:
+        if (run_view := self._state.run_view) is None:
             return
-        counts = dict(document.fleet.tracks.unique("vessel")["ship_type"].value_counts().rows())
+        counts = dict(run_view.fleet.tracks.unique("vessel")["ship_type"].value_counts().rows())
         with QSignalBlocker(self.ship_types):
             self.ship_types.clear()
-            for kind in (kind for kind in KINDS if kind in counts):
+            for kind in (kind for kind in SHIP_TYPES if kind in counts):
                 item = QListWidgetItem(f"{kind.capitalize()} ({counts[kind]:,})", self.ship_types)
                 item.setData(_KIND, kind)
         for line, time in zip(
-            (self.start, self.end), document.fleet.report.period or (), strict=False
+            (self.start, self.end), run_view.fleet.report.period or (), strict=False
         ):
             line.setPlaceholderText(f"{time:%Y-%m-%d %H:%M}")
-        self.draw_button.setEnabled("lon" in document.fleet.columns)
+        self.draw_button.setEnabled("lon" in run_view.fleet.columns)
         self._show()
 
     def _items(self) -> list[QListWidgetItem]:
@@ -130,10 +130,10 @@ class FilterPanel(QWidget):
             self.message.show()
 
     def _ids(self, said: list[str]) -> list[str]:
-        document = self._state.document
+        run_view = self._state.run_view
         known: dict[str, list[str]] = {}
         for vessel, name in (
-            document.fleet.tracks.select("vessel", "name").rows() if document else ()
+            run_view.fleet.tracks.select("vessel", "name").rows() if run_view else ()
         ):
             for key in {vessel.lower(), vessel.lstrip("0").lower(), (name or "").lower()}:
                 known.setdefault(key, []).append(vessel)

@@ -165,7 +165,7 @@ def _editor(
 
     def put(value: Any) -> None:
         line.setText(
-            "" if value is None else str(value).removesuffix(".0" * (about.kind == "float"))
+            "" if value is None else str(value).removesuffix(".0" if about.kind == "float" else "")
         )
 
     return _Editor(line, get, put)

@@ -19,23 +19,23 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wakeline.chart import palette
-from wakeline.chart.colouring import ColourBy
-from wakeline.chart.drawing import OVERLAY
+from wakeline.render import palette
+from wakeline.render.map.colouring import ColourBy
+from wakeline.render.map.layers import OVERLAY
 from wakeline_app.desktop.icons import icon, icon_button
-from wakeline_app.desktop.model.look import DENSITY, Layer, Measure
 from wakeline_app.desktop.model.state import WindowState
+from wakeline_app.desktop.model.styles import DENSITY, Layer, Measure
 from wakeline_app.desktop.panels.legend import Legend
 from wakeline_app.desktop.panels.swatch import SWATCH, swatch
 from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
-from wakeline_app.desktop.work.charts import Charts
+from wakeline_app.desktop.work.basemaps import BaseMaps
 from wakeline_app.desktop.work.editing import remove_overlay
 
-_MOST_ROWS = 9
+_MAX_ROWS = 9
 
 
 class LayerPanel(QSplitter):
-    def __init__(self, state: WindowState, charts: Charts) -> None:
+    def __init__(self, state: WindowState, charts: BaseMaps) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._state, self._charts = state, charts
         self._layers: list[Layer] = []
@@ -82,9 +82,9 @@ class LayerPanel(QSplitter):
         self.up.clicked.connect(lambda: self._move(-1))
         self.down.clicked.connect(lambda: self._move(1))
         self.remove_button.clicked.connect(self._remove)
-        state.sight_changed.connect(self._fill)
-        for watched in (state.look, state.charts, state.scheme):
-            watched.changed.connect(self._fill)
+        state.filtered_changed.connect(self._fill)
+        for observable in (state.look, state.charts, state.scheme):
+            observable.changed.connect(self._fill)
 
     @property
     def _current(self) -> Layer | None:
@@ -109,7 +109,7 @@ class LayerPanel(QSplitter):
                 if current and layer.name == current.name:
                     self.list.setCurrentRow(row)
         self._enable()
-        rows = min(len(self._layers), _MOST_ROWS) * self.list.sizeHintForRow(0) + 6
+        rows = min(len(self._layers), _MAX_ROWS) * self.list.sizeHintForRow(0) + 6
         if rows != self._fitted and (top := self.widget(0)):  # the clusters get the rest
             self._fitted = rows
             height = top.sizeHint().height() - self.list.sizeHint().height() + rows

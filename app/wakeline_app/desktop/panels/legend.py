@@ -5,8 +5,8 @@ from html import escape
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from wakeline.chart import palette
-from wakeline.chart.drawing import TRIPS
+from wakeline.render import palette
+from wakeline.render.map.layers import TRIPS
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.swatch import SWATCH, swatch
 from wakeline_app.desktop.widgets import CHECKED, UNCHECKED
@@ -30,8 +30,8 @@ class Legend(QTreeWidget):
         self.itemChanged.connect(self._switched)
         self.itemSelectionChanged.connect(self._chosen)
         self.itemDoubleClicked.connect(self._turn_round)
-        state.document_changed.connect(self._empty)
-        state.sight_changed.connect(self._fill)
+        state.run_view_changed.connect(self._empty)
+        state.filtered_changed.connect(self._fill)
         state.scheme.changed.connect(self._fill)
         state.selection.changed.connect(self._follow)
 
@@ -41,12 +41,12 @@ class Legend(QTreeWidget):
             self._items = {}
 
     def _fill(self) -> None:
-        if (sight := self._state.sight) is None:
+        if (filtered := self._state.filtered) is None:
             return
-        scene, keep, scheme = sight.scene, self._state.keep.value, self._state.scheme.value
+        scene, keep, scheme = filtered.scene, self._state.keep.value, self._state.scheme.value
         rows = scene.groups().select("cluster", "name", "colour", "trips").rows()
         self.setVisible(bool(rows))
-        members = sight.document.result.clustered if sight.document.result else None
+        members = filtered.run_view.result.clustered if filtered.run_view.result else None
         if members is not None and (members["cluster"].fill_null(-1) < 0).any():
             rows.append(([-1], "In no cluster", palette.MUTED, None))
         chosen = set(keep.clusters) if keep.run == self._state.run.value else set()
@@ -59,7 +59,7 @@ class Legend(QTreeWidget):
                 item.setIcon(0, swatch(scheme.line(colour), 4))
                 shown = not chosen or chosen.intersection(clusters)
                 item.setCheckState(0, CHECKED if shown else UNCHECKED)
-                turn = "<br>Double-click for the other direction" * (len(clusters) > 1)
+                turn = "<br>Double-click for the other direction" if len(clusters) > 1 else ""
                 item.setToolTip(0, f"<p>{escape(name)}{turn}</p>")
 
     def _add(self, clusters: list[int]) -> QTreeWidgetItem:
@@ -75,8 +75,8 @@ class Legend(QTreeWidget):
             self._fill()
         elif len(shown) < len(self._items):
             self._state.narrow(clusters=shown, run=self._state.run.value)
-        elif (document := self._state.document) and document.run:
-            self._state.narrow(clusters=document.run.keep.clusters, run=document.run.keep.run)
+        elif (run_view := self._state.run_view) and run_view.run:
+            self._state.narrow(clusters=run_view.run.keep.clusters, run=run_view.run.keep.run)
 
     def _chosen(self) -> None:
         for item in self.selectedItems():

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from wakeline.formatting import cell, heading
 from wakeline.project import Run
-from wakeline.wording import cell, heading
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.work.editing import remove_run
@@ -119,6 +119,6 @@ def _described(run: Run) -> str:
     lines = (
         f"{run.number}. {run.result.record.title}",
         f"{run.finished.astimezone():%d %b %H:%M} · " + ("; ".join(settings) or "Default settings"),
-        f"Filter: {run.keep}" * bool(run.keep),
+        (f"Filter: {run.keep}" if run.keep else ""),
     )
     return "\n".join(filter(None, lines))

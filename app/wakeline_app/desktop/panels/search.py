@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit
 from wakeline_app.desktop.icons import icon
 from wakeline_app.desktop.model.state import WindowState
 
-_MOST_OFFERED = 30
+_MAX_OFFERED = 30
 
 
 class Search(QLineEdit):
@@ -32,17 +32,17 @@ class Search(QLineEdit):
         activated[QModelIndex].connect(lambda index: self._take(index.row()))
 
     def _offer(self) -> None:
-        document, text = self._state.document, self.text().strip().lower()
+        run_view, text = self._state.run_view, self.text().strip().lower()
         self._vessels, labels = [], []
-        if document and text:
+        if run_view and text:
             imo = "IMO " + pl.col("imo")
             label = pl.concat_str("name", "vessel", imo, separator=" · ", ignore_nulls=True)
-            crafts = document.fleet.tracks.unique("vessel", keep="first").with_columns(label=label)
+            crafts = run_view.fleet.tracks.unique("vessel", keep="first").with_columns(label=label)
             place = pl.col("label").str.to_lowercase().str.find(text, literal=True)
             exact = (pl.col("name").str.to_lowercase() == text) | (pl.col("vessel") == text)
             best = crafts.filter(place.is_not_null()).sort(~exact.fill_null(False), place, "label")
             self._vessels, labels = (
-                best[c].head(_MOST_OFFERED).to_list() for c in ("vessel", "label")
+                best[c].head(_MAX_OFFERED).to_list() for c in ("vessel", "label")
             )
         self._offers.setStringList(labels)
         if labels:

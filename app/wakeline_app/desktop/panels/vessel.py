@@ -7,16 +7,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
 from wakeline import Result
-from wakeline.plugin.outputs import has_other_track
+from wakeline.formatting import cell, counted, heading
 from wakeline.project import Project
 from wakeline.project.annotation import names_of
+from wakeline.results.outputs import has_other_track
 from wakeline.tracks.model import between
-from wakeline.wording import cell, counted, heading
 from wakeline_app.desktop.model.state import WindowState
 
 _HINT = "Click a track, or search for a vessel by name or MMSI."
-_MOST_LISTED = 4
-_MOST_VALUES = 6
+_MAX_LISTED = 4
+_MAX_VALUES = 6
 
 
 class VesselPanel(QWidget):
@@ -38,7 +38,7 @@ class VesselPanel(QWidget):
         self.trips_button.clicked.connect(lambda: state.select_vessel(self._vessel, self))
         self.only_button.clicked.connect(lambda: state.narrow(vessels=[self._vessel]))
         state.selection.changed.connect(self._show)
-        state.sight_changed.connect(self._show)
+        state.filtered_changed.connect(self._show)
 
     def showEvent(self, event: object) -> None:
         self._show()
@@ -101,9 +101,9 @@ def _findings(
         sizes = (
             members.filter(own)["cluster"].value_counts().sort("count", "cluster", descending=True)
         )
-        found += [(names.get(c, "In no cluster"), f"{n:,}") for c, n in sizes.rows()[:_MOST_LISTED]]
-        if (more := sizes.height - _MOST_LISTED) > 0:
-            found.append((counted(more, "other"), f"{sizes['count'][_MOST_LISTED:].sum():,}"))
+        found += [(names.get(c, "In no cluster"), f"{n:,}") for c, n in sizes.rows()[:_MAX_LISTED]]
+        if (more := sizes.height - _MAX_LISTED) > 0:
+            found.append((counted(more, "other"), f"{sizes['count'][_MAX_LISTED:].sum():,}"))
     for table in result.tables:
         if "vessel" not in table.rows.columns or table.rows["vessel"].dtype != pl.String:
             continue
@@ -115,7 +115,7 @@ def _findings(
             said = rows.drop(
                 "vessel", "name", "ship_type", "track", "start", "end", "cluster", strict=False
             )
-            found += [(heading(c.name), cell(c[0], 3)) for c in said.get_columns()[:_MOST_VALUES]]
+            found += [(heading(c.name), cell(c[0], 3)) for c in said.get_columns()[:_MAX_VALUES]]
         elif rows.height:
             found.append((table.title, f"{rows.height:,}"))
     return found

@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 
 from wakeline import WakelineError
+from wakeline.plugin.discovery import PluginSource
 from wakeline.plugin.registry import Registry
-from wakeline.plugin.sources import Source
 from wakeline_app.desktop.settings import recalled, remember
 
 PATHS, OFF, _STARTING = "plugins/paths", "plugins/off", "plugins/starting"
@@ -25,7 +25,7 @@ def restore_plugins(registry: Registry, settings: QSettings | None) -> None:
             try:
                 registry.load(path, lambda key: False)
             except WakelineError as error:
-                registry.enter(_missing(path, error))
+                registry.register(_missing(path, error))
     off = recalled(settings, OFF)
     for plugin in registry.plugins:
         wanted = plugin.key not in off and (plugin.own or not registry.own_only)
@@ -41,10 +41,10 @@ def _starting(settings: QSettings | None, key: str) -> Iterator[None]:
     remember(settings, _STARTING, key, False)
 
 
-def _missing(path: Path, error: WakelineError) -> Source:
+def _missing(path: Path, error: WakelineError) -> PluginSource:
     """It stays on the list, since its drive may come back."""
 
     def load() -> object:
         raise error
 
-    return Source(path.stem, path.name, load, path=path)
+    return PluginSource(path.stem, path.name, load, path=path)

@@ -24,7 +24,7 @@ from wakeline import WakelineError
 from wakeline.plugin.registry import Plugin, Registry
 from wakeline_app.desktop.dialogs import ask
 from wakeline_app.desktop.plugins.choices import OFF, PATHS
-from wakeline_app.desktop.plugins.words import WARNING, details_of, origin_of, state_of
+from wakeline_app.desktop.plugins.labels import WARNING, details_of, origin_of, state_of
 from wakeline_app.desktop.settings import remember
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.widgets import CHECKED, UNCHECKED

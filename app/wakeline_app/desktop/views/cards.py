@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from wakeline.chart.legend import colours_of
-from wakeline.wording import card_lines
+from wakeline.formatting import card_lines
+from wakeline.render.map.legend import colours_of
 from wakeline_app.desktop.model.state import WindowState
 
-_MOST_CARDS = 60
+_MAX_CARDS = 60
 _CARD_EMS = 19
 
 
@@ -49,17 +49,17 @@ class CardsView(QScrollArea):
         layout = QVBoxLayout(body)
         layout.addLayout(self._grid)
         layout.addStretch()
-        state.sight_changed.connect(self._fill)
+        state.filtered_changed.connect(self._fill)
         state.scheme.changed.connect(self._fill)
 
     def _fill(self) -> None:
         while self.cards:
             self.cards.pop().deleteLater()
-        tables = self._state.sight.tables if self._state.sight else ()
+        tables = self._state.filtered.tables if self._state.filtered else ()
         table = next((table for table in tables if table.look == "cards"), None)
-        if table and self._state.document:
-            rows = table.rows.head(_MOST_CARDS)
-            by_day = colours_of(rows, self._state.document.scene.legend)
+        if table and self._state.run_view:
+            rows = table.rows.head(_MAX_CARDS)
+            by_day = colours_of(rows, self._state.run_view.scene.legend)
             colours = map(self._state.scheme.value.line, by_day)
             for row, colour, lines in zip(rows.to_dicts(), colours, card_lines(rows), strict=True):
                 self.cards.append(Card(row.get("cluster"), str(row["name"]), colour, lines))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QTabWidget, QVBo
 
 from wakeline import Filter
 from wakeline_app.desktop.map.view import MapView
-from wakeline_app.desktop.model.state import LEAST_POINTS, WindowState
+from wakeline_app.desktop.model.state import MIN_POINTS, WindowState
 from wakeline_app.desktop.views.cards import CardsView
 from wakeline_app.desktop.views.charts import ChartView
 from wakeline_app.desktop.views.timeline import Timeline
@@ -38,8 +38,8 @@ class Centre(QTabWidget):
         row.addWidget(self.shown)
         row.addWidget(self.clear_button)
         self.setCornerWidget(self._corner)
-        state.document_changed.connect(self._show_document)
-        state.sight_changed.connect(self._show_sight)
+        state.run_view_changed.connect(self._show_run_view)
+        state.filtered_changed.connect(self._show_sight)
         state.tool.changed.connect(self._show_tool)
 
     def show_live_point(self, series: str, x: float, y: float) -> None:
@@ -50,13 +50,13 @@ class Centre(QTabWidget):
 
     def _show_tool(self) -> None:
         has_map = self.isTabVisible(self.indexOf(self.map_page))
-        if has_map and self._state.tool.value in LEAST_POINTS:
+        if has_map and self._state.tool.value in MIN_POINTS:
             self.setCurrentWidget(self.map_page)
 
-    def _show_document(self) -> None:
-        if (document := self._state.document) is None:
+    def _show_run_view(self) -> None:
+        if (run_view := self._state.run_view) is None:
             return
-        result, has_map = document.result, "lon" in document.fleet.columns
+        result, has_map = run_view.result, "lon" in run_view.fleet.columns
         cards = next((t for t in result.tables if t.look == "cards"), None) if result else None
         self.setTabText(self.indexOf(self.cards), cards.title.replace("&", "&&") if cards else "")
         has_charts = bool(result and result.charts)
@@ -70,9 +70,9 @@ class Centre(QTabWidget):
         self.setCurrentWidget(self.charts if charts_lead else self.map_page)
 
     def _show_sight(self) -> None:
-        if sight := self._state.sight:
-            total = sight.document.fleet.trips.height
+        if filtered := self._state.filtered:
+            total = filtered.run_view.fleet.trips.height
             self.shown.setText(
-                f"Filtered: {sight.trips.height:,} of {total:,} trips" if total else "Filtered"
+                f"Filtered: {filtered.trips.height:,} of {total:,} trips" if total else "Filtered"
             )
-            self._corner.setVisible(bool(sight.keep))
+            self._corner.setVisible(bool(filtered.keep))

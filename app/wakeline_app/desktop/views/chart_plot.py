@@ -9,8 +9,10 @@ import polars as pl
 import pyqtgraph as pg
 from PySide6.QtWidgets import QGraphicsItem
 
-from wakeline.chart.heat import grid_of
-from wakeline.chart.series import (
+from wakeline.formatting import heading
+from wakeline.plugin import Chart
+from wakeline.render.plot.heat_map import grid_of
+from wakeline.render.plot.series import (
     Series,
     axis_of,
     bar_width,
@@ -19,13 +21,11 @@ from wakeline.chart.series import (
     petal,
     shared_range,
 )
-from wakeline.plugin import Chart
-from wakeline.wording import heading
 from wakeline_app.desktop.theme import tint
 
 Pick = Callable[[pl.DataFrame], None]
 
-_MOST_TICKS = 15
+_MAX_TICKS = 15
 
 
 def new_sheet() -> Any:
@@ -130,4 +130,4 @@ def _heatmap(plot: Any, chart: Chart, charts: Sequence[Chart]) -> None:
 
 def _name_ticks(plot: Any, side: str, names: list[str] | None) -> None:
     if names:
-        plot.getAxis(side).setTicks([list(enumerate(names))[:: len(names) // _MOST_TICKS + 1]])
+        plot.getAxis(side).setTicks([list(enumerate(names))[:: len(names) // _MAX_TICKS + 1]])

@@ -15,19 +15,19 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 from wakeline.arrays import Floats
-from wakeline.chart import palette
-from wakeline.chart.series import Series, axis_of, series_of
 from wakeline.plugin import Chart, Panels
-from wakeline.plugin.outputs import charts_of, has_spans
+from wakeline.render import palette
+from wakeline.render.plot.series import Series, axis_of, series_of
+from wakeline.results.outputs import charts_of, has_spans
 from wakeline.tracks.model import SPAN
-from wakeline_app.desktop.model.document import Document
+from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.views.chart_plot import draw_chart, empty, new_plot, new_sheet
 from wakeline_app.desktop.views.lasso import ADDING, LassoBox
 from wakeline_app.desktop.widgets import key_entry, narrow_choice
 
-_MOST_NAMED = 14
+_MAX_NAMED = 14
 
 
 class ChartView(QWidget):
@@ -59,15 +59,15 @@ class ChartView(QWidget):
         layout.addWidget(self._key)
         layout.addWidget(self._sheet, 1)
         self.chooser.currentIndexChanged.connect(self._draw)
-        state.document_changed.connect(self._fill)
-        state.sight_changed.connect(self._draw)
+        state.run_view_changed.connect(self._fill)
+        state.filtered_changed.connect(self._draw)
         state.selection.changed.connect(self._draw)
         state.scheme.changed.connect(self._draw)
 
     @property
     def _charts(self) -> Sequence[Chart | Panels]:
-        document = self._state.document
-        return document.result.charts if document and document.result else ()
+        run_view = self._state.run_view
+        return run_view.result.charts if run_view and run_view.result else ()
 
     @property
     def busy(self) -> bool:
@@ -122,7 +122,7 @@ class ChartView(QWidget):
         if self._live or not self.isVisible():
             return
         # The new document is announced to others first, and then the choice is still the old one's.
-        if self._state.document is None or not 0 <= self.chooser.currentIndex() < len(self._charts):
+        if self._state.run_view is None or not 0 <= self.chooser.currentIndex() < len(self._charts):
             self.clear()
             return
         output = self._charts[self.chooser.currentIndex()]
@@ -131,7 +131,7 @@ class ChartView(QWidget):
         wanted = (output, selection.cluster if follows else None, self._state.scheme.value)
         if wanted != self._drawn:
             self.clear()
-            self._steps, self._drawn = self._lay_out(output, self._state.document), wanted
+            self._steps, self._drawn = self._lay_out(output, self._state.run_view), wanted
             self._step()
         self._show_rings()
 
@@ -153,7 +153,7 @@ class ChartView(QWidget):
             ring.setData(*(axis_of(chart.rows[name])[0][at] for name in (chart.x, chart.y)))
             ring.setSize(9 if selection.several else 14)
 
-    def _lay_out(self, output: Chart | Panels, document: Document) -> Iterator[bool]:
+    def _lay_out(self, output: Chart | Panels, run_view: RunView) -> Iterator[bool]:
         charts = charts_of(output)
         key: dict[str, str] = {}
         for n, chart in enumerate(charts):
@@ -165,7 +165,7 @@ class ChartView(QWidget):
             if isinstance(output, Panels):
                 plot.setTitle(escape(chart.title), size="9pt", justify="left")
                 plot.titleLabel.setMinimumWidth(0)
-            series = self._series(chart, document)
+            series = self._series(chart, run_view)
             key |= {one.name: one.colour for one in series if one.name}
             draw_chart(plot, chart, charts, series, self._select)
             self.plots.append(plot)
@@ -177,12 +177,12 @@ class ChartView(QWidget):
                 plot.addItem(ring, ignoreBounds=True)
                 self.rings.append((chart, ring))
         self._key.setText(" &nbsp; ".join(key_entry(*entry) for entry in key.items()))
-        self._key.setVisible(0 < len(key) <= _MOST_NAMED)
+        self._key.setVisible(0 < len(key) <= _MAX_NAMED)
 
-    def _series(self, chart: Chart, document: Document) -> list[Series]:
+    def _series(self, chart: Chart, run_view: RunView) -> list[Series]:
         adapt, cluster = self._state.scheme.value.line, self._state.selection.value.cluster
         series = [
-            replace(s, colour=adapt(s.colour)) for s in series_of(chart, document.scene.legend)
+            replace(s, colour=adapt(s.colour)) for s in series_of(chart, run_view.scene.legend)
         ]
         if _follows(chart):
             return [s for s in series if s.key == cluster] or series[:1]
@@ -190,9 +190,9 @@ class ChartView(QWidget):
 
     def _spanned(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Points that name only their trip get its span."""
-        if has_spans(rows) or "trip" not in rows.columns or not self._state.document:
+        if has_spans(rows) or "trip" not in rows.columns or not self._state.run_view:
             return rows
-        spans = self._state.document.trips.select("trip", *SPAN)
+        spans = self._state.run_view.trips.select("trip", *SPAN)
         return rows.drop(SPAN, strict=False).join(spans, "trip", "left", maintain_order="left")
 
     def _enclosed(self, chart: Chart, outline: Floats, adding: bool) -> None:

@@ -6,7 +6,7 @@ import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QWidget
 
-from wakeline.wording import cell, for_people, heading
+from wakeline.formatting import cell, for_people, heading
 
 Index = QModelIndex | QPersistentModelIndex
 

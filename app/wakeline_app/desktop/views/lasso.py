@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from wakeline.arrays import Floats
-from wakeline.chart import palette
+from wakeline.render import palette
 from wakeline_app.desktop.model.state import WindowState
 
 ADDING = Qt.KeyboardModifier.ControlModifier

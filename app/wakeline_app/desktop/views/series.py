@@ -10,11 +10,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from wakeline.arrays import Flags, Floats, marked_runs
-from wakeline.chart import palette
-from wakeline.chart.curves import Curves
-from wakeline.wording import heading
+from wakeline.formatting import heading
+from wakeline.render import palette
+from wakeline.render.plot.curves import Curves
 from wakeline_app.desktop.icons import icon_button
-from wakeline_app.desktop.model.document import Document
+from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.views.chart_plot import empty, new_sheet
@@ -23,8 +23,8 @@ from wakeline_app.desktop.widgets import key_entry
 
 _HINT = "Click a line, a point or a row to see its speed, course and acceleration."
 _FOUR_PLOTS_PX = 330
-_MOST_CURVES = 8
-_MOST_FIXES = 2_000_000
+_MAX_CURVES = 8
+_MAX_FIXES = 2_000_000
 _PLOTS = {"Speed": "kn", "Course": "°", "Accel.": "m/s²", "Result": ""}
 
 
@@ -60,10 +60,10 @@ class SeriesView(QWidget):
         layout.addWidget(self.sheet, 1)
         for plot in list(self.plots.values())[1:]:
             plot.setXLink(self.plots["Speed"])
-        state.document_changed.connect(self._make_room)
+        state.run_view_changed.connect(self._make_room)
         self.sheet.scene().sigMouseMoved.connect(self._pointed)
-        for watched in (state.selection, state.scheme, state.zone):
-            watched.changed.connect(self._show)
+        for observable in (state.selection, state.scheme, state.zone):
+            observable.changed.connect(self._show)
         self._show()
 
     def take_apart(self) -> None:
@@ -83,7 +83,7 @@ class SeriesView(QWidget):
 
     def _make_room(self) -> None:
         """Where four plots would be too low, a result's own values matter more than the course."""
-        result = self._state.document.result if self._state.document else None
+        result = self._state.run_view.result if self._state.run_view else None
         crowded = result and result.fix_values is not None and self.height() < _FOUR_PLOTS_PX
         self.switches["Course"].setChecked(not crowded)
 
@@ -104,31 +104,29 @@ class SeriesView(QWidget):
         state.cursor.set(None)
         for plot in self.plots.values():
             plot.empty(scheme)
-        document, selection = state.document, state.selection.value
-        groups = _groups(selection.spans) if document and self.isVisible() else []
+        run_view, selection = state.run_view, state.selection.value
+        groups = _groups(selection.spans) if run_view and self.isVisible() else []
         self.aligned.setVisible(selection.several and len(groups) > 1)
-        if not document or not groups:
+        if not run_view or not groups:
             self.title.setText(_HINT)
             self._lay_out()
             return
         aligned = self.aligned.isVisible() and self.aligned.isChecked()
         self._starts, key = [], []
         for n, spans in enumerate(groups):
-            counts = document.tracks.rows(spans)[1]
-            curves = Curves.of(
-                document.tracks, spans.filter(counts.cumsum() - counts < _MOST_FIXES)
-            )
+            counts = run_view.tracks.rows(spans)[1]
+            curves = Curves.of(run_view.tracks, spans.filter(counts.cumsum() - counts < _MAX_FIXES))
             self._starts.append(spans["start"][0].timestamp() if aligned else 0)
             colour = scheme.line(palette.CLUSTERS[n] if len(groups) > 1 else palette.TRACK)
             lines = curves.speed_kn(), curves.course_deg(), curves.acceleration_ms2()
             for plot, line in zip(self.plots.values(), lines, strict=False):
                 plot.add(curves.seconds - self._starts[-1], *line, colour)
-            key.append(key_entry(document.vessel_of(spans["track"][0]), colour))
+            key.append(key_entry(run_view.vessel_of(spans["track"][0]), colour))
         if len(groups) == 1:
             one = selection.span is not None
             key = [
-                escape(self._caption(document, selection)),
-                self._values(document, curves) if one else "",
+                escape(self._caption(run_view, selection)),
+                self._values(run_view, curves) if one else "",
             ]
         elif selection.spans.height > len(groups):
             key.append(f"and {selection.spans.height - len(groups):,} more, not drawn")
@@ -154,9 +152,9 @@ class SeriesView(QWidget):
         if not names:
             self._starts = []
 
-    def _values(self, document: Document, curves: Curves) -> str:
+    def _values(self, run_view: RunView, curves: Curves) -> str:
         """Draw the result's numbers, and shade by its states. Returns their key as HTML."""
-        values, scheme, key = document.values_at(curves.fixes), self._state.scheme.value, []
+        values, scheme, key = run_view.values_at(curves.fixes), self._state.scheme.value, []
         for n, column in enumerate(values.select(cs.numeric())):
             colour = scheme.line(palette.CLUSTERS[(n + 1) % len(palette.CLUSTERS)])
             numbers = column.cast(pl.Float64).to_numpy()
@@ -171,10 +169,10 @@ class SeriesView(QWidget):
                 key.append(f"<span style='background:{colour}'>&nbsp;{name}&nbsp;</span>")
         return " ".join(key)
 
-    def _caption(self, document: Document, selection: Selection) -> str:
+    def _caption(self, run_view: RunView, selection: Selection) -> str:
         track, start, _ = selection.spans.row(0)
-        parts = [document.vessel_of(track), f"{start.astimezone(self._state.zone.value):%Y-%m-%d}"]
-        legend = document.scene.legend
+        parts = [run_view.vessel_of(track), f"{start.astimezone(self._state.zone.value):%Y-%m-%d}"]
+        legend = run_view.scene.legend
         names = legend.filter(pl.col("cluster").eq_missing(selection.cluster))["name"].to_list()
         if selection.whole_cluster:
             names = [f"{name}, typical trip" for name in names]
@@ -187,9 +185,9 @@ class SeriesView(QWidget):
 
 def _groups(spans: pl.DataFrame) -> list[pl.DataFrame]:
     """A curve for each span or, where one vessel has many, one curve for them all."""
-    if spans.height > _MOST_CURVES and spans["track"].n_unique() == 1:
+    if spans.height > _MAX_CURVES and spans["track"].n_unique() == 1:
         return [spans.sort("start")]
-    return list(spans.head(_MOST_CURVES).iter_slices(1))
+    return list(spans.head(_MAX_CURVES).iter_slices(1))
 
 
 def _periods(seconds: Floats, chosen: Flags) -> tuple[Floats, Floats]:

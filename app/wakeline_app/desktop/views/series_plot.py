@@ -6,8 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 
 from wakeline.arrays import Flags, Floats
-from wakeline.chart.palette import Scheme
-from wakeline.wording import cell
+from wakeline.formatting import cell
+from wakeline.render.palette import Scheme
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import restyle_plot
 from wakeline_app.desktop.views.time_axis import TimeAxis

@@ -16,10 +16,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wakeline.chart.drawing import lists_clusters
 from wakeline.export.tables import write_csv
+from wakeline.formatting import cell, heading
 from wakeline.plugin import Table
-from wakeline.wording import cell, heading
+from wakeline.render.map.layers import lists_clusters
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
@@ -78,8 +78,8 @@ class Tables(QWidget):
         copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         copy.triggered.connect(self._copy)
         self.view.addAction(copy)
-        state.document_changed.connect(self._forget)
-        state.sight_changed.connect(self._fill)
+        state.run_view_changed.connect(self._forget)
+        state.filtered_changed.connect(self._fill)
         state.similar.changed.connect(lambda: self._fill(turn_to=state.similar.value))
         state.selection.changed.connect(self._follow)
 
@@ -87,13 +87,13 @@ class Tables(QWidget):
         self._shown, self._selected = "", None
 
     def _fill(self, turn_to: Table | None = None) -> None:
-        if (sight := self._state.sight) is None:
+        if (filtered := self._state.filtered) is None:
             return
-        result = sight.document.result
+        result = filtered.run_view.result
         self.similar_button.setVisible(result is not None and result.vectors is not None)
-        tables = [*filter(None, (self._selected, self._state.similar.value)), *sight.tables]
-        if not tables or sight.document.trips.height:
-            tables.append(Table("all-trips", "Trips", sight.trips))
+        tables = [*filter(None, (self._selected, self._state.similar.value)), *filtered.tables]
+        if not tables or filtered.run_view.trips.height:
+            tables.append(Table("all-trips", "Trips", filtered.trips))
         self.model.clusters_are_named = result is not None and result.clusters is not None
         self._tables, names = tables, [table.name for table in tables]
         with QSignalBlocker(self.tabs):
@@ -156,13 +156,13 @@ class Tables(QWidget):
                 self._state.select(Selection.of_rows(rows[chosen], self))
 
     def _follow(self) -> None:
-        selection, sight = self._state.selection.value, self._state.sight
+        selection, filtered = self._state.selection.value, self._state.filtered
         self.similar_button.setEnabled(self._state.selected_trip() is not None)
-        if selection.origin is self or sight is None:
+        if selection.origin is self or filtered is None:
             return
         had, self._selected = self._selected, None
         if selection.several:  # in a tab of their own, rather than strewn among thousands
-            tables = (sight.trips, *(table.rows for table in sight.tables))
+            tables = (filtered.trips, *(table.rows for table in filtered.tables))
             own = max((rows.filter(selection.among(rows)) for rows in tables), key=len)
             self._selected = Table("selected-rows", "Selected", own) if own.height else None
         if had or self._selected:

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QWidget
 
-from wakeline.chart import palette
+from wakeline.render import palette
 from wakeline.tracks.model import time_at
 from wakeline_app.desktop.icons import icon, icon_button
 from wakeline_app.desktop.model.state import WindowState
@@ -104,7 +104,7 @@ class Timeline(QWidget):
         self.stop_button.clicked.connect(lambda: state.moment.set(None))
         self.box.dragged.connect(self._dragged)
         self.box.clicked.connect(self._clicked)
-        state.document_changed.connect(self._show_document)
+        state.run_view_changed.connect(self._show_run_view)
         state.keep.changed.connect(self._show_window)
         state.moment.changed.connect(self._show_moment)
         state.zone.changed.connect(self._show_moment)
@@ -157,9 +157,9 @@ class Timeline(QWidget):
         else:
             self._go(seconds)
 
-    def _show_document(self) -> None:
-        if document := self._state.document:
-            edges, vessels = document.traffic
+    def _show_run_view(self) -> None:
+        if run_view := self._state.run_view:
+            edges, vessels = run_view.traffic
             self.bars.setData(edges, vessels)
             self._period = (float(edges[0]), float(edges[-1]))
             self.box.setLimits(xMin=edges[0], xMax=edges[-1], minXRange=30)
@@ -189,8 +189,8 @@ class Timeline(QWidget):
             self.clock.setText(f"{now:%Y-%m-%d %H:%M:%S %Z}")
 
     def _busiest(self) -> float:
-        document = self._state.document
-        return float(document.traffic[1].max()) if document else 0
+        run_view = self._state.run_view
+        return float(run_view.traffic[1].max()) if run_view else 0
 
     def _show_selection(self) -> None:
         span = self._state.selection.value.span

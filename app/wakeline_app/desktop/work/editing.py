@@ -56,7 +56,7 @@ def remove_run(state: WindowState, number: int) -> None:
 
 def add_overlay(state: WindowState, jobs: JobQueue, path: Path) -> None:
     def work(job: Job) -> list[VectorLayer]:
-        from wakeline.read.overlays import overlays_in
+        from wakeline.io.overlays import overlays_in
 
         job.progress(0, f"Reading {path.name}")
         return overlays_in(path)

@@ -4,28 +4,28 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from wakeline.export.subject import Subject
-from wakeline_app.desktop.map.rendering import Picture
+from wakeline_app.desktop.map.rendering import RenderedMap
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
 
 def prepare_export(
-    state: WindowState, picture: Picture | None, jobs: JobQueue, then: Callable[[Subject], None]
+    state: WindowState, picture: RenderedMap | None, jobs: JobQueue, then: Callable[[Subject], None]
 ) -> None:
-    if (project := state.project.value) is None or (sight := state.sight) is None:
+    if (project := state.project.value) is None or (filtered := state.filtered) is None:
         return
     layers, view, scene = [layer for layer in state.layers() if layer.visible], None, None
-    if picture and picture.order.sight is sight:
+    if picture and picture.order.filtered is filtered:
         view, scene = state.view, picture.scene
     elif "lon" in project.fleet.columns:  # the map is on a tab that has not been looked at
         drawings = [layer.drawing.shown_at(layer.opacity) for layer in layers if layer.drawing]
-        scene = replace(sight.scene, drawings=drawings)
+        scene = replace(filtered.scene, drawings=drawings)
     underlay = [(layer.chart, layer.opacity) for layer in layers if layer.chart]
 
     def work(job: Job) -> Subject:
-        result, run = sight.document.result, sight.document.run
-        same = result and run and run.keep == sight.keep
-        fleet = result.source() if result and same else project.narrowed(sight.keep)
-        return Subject(fleet, result, scene, view, underlay, thinned=sight.document.thinning)
+        result, run = filtered.run_view.result, filtered.run_view.run
+        same = result and run and run.keep == filtered.keep
+        fleet = result.source() if result and same else project.narrowed(filtered.keep)
+        return Subject(fleet, result, scene, view, underlay, thinned=filtered.run_view.thinning)
 
     jobs.submit(Job(work, then, state.failed.emit))

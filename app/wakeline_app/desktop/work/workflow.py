@@ -10,14 +10,14 @@ from PySide6.QtCore import QObject, Signal
 import wakeline
 from wakeline import Result
 from wakeline.errors import AmbiguityError, WakelineError
+from wakeline.io.options import Answers, checked
+from wakeline.io.preview import Preview, preview
 from wakeline.plugin.contract import resolve
 from wakeline.plugin.registry import Registry
 from wakeline.progress import Progress
 from wakeline.project import Project, Run
-from wakeline.read.options import Answers, checked
-from wakeline.read.preview import Preview, preview
-from wakeline_app.desktop.importing.remembered import Remembered
-from wakeline_app.desktop.model.document import Document
+from wakeline_app.desktop.importing.saved_mappings import SavedMappings
+from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
@@ -50,7 +50,7 @@ class Workflow(QObject):
     """A `Request` needs the import dialog: with a `Preview`, and the trouble if there is any."""
 
     def __init__(
-        self, state: WindowState, registry: Registry, remembered: Remembered, parent: QObject
+        self, state: WindowState, registry: Registry, mappings: SavedMappings, parent: QObject
     ) -> None:
         super().__init__(parent)
         self.jobs = JobQueue(self)
@@ -59,7 +59,7 @@ class Workflow(QObject):
         """The `scheduler` and the `scratch` folder, where the user has set them."""
         self._state = state
         self._registry = registry
-        self._remembered = remembered
+        self._mappings = mappings
 
     @property
     def is_opening(self) -> bool:
@@ -68,17 +68,17 @@ class Workflow(QObject):
     def read(self, request: Request) -> None:
         settings = {"answers": self.answers(request), **self.scale, **request.options}
 
-        def work(job: Job) -> tuple[Project, Document]:
+        def work(job: Job) -> tuple[Project, RunView]:
             fleet = wakeline.read(
                 request.files, progress=job.progress, registry=self._registry, **settings
             )
             if request.then_run:  # importing holds the GIL, so do it before the map is laid out
                 resolve(self._registry.algorithm(request.then_run).run)
             job.progress(1, "Drawing the tracks")
-            return (project := Project(fleet)), Document.of(project, None, None, job.progress)
+            return (project := Project(fleet)), RunView.of(project, None, None, job.progress)
 
-        def done(made: tuple[Project, Document]) -> None:
-            self._remembered.update(request.to_keep)
+        def done(made: tuple[Project, RunView]) -> None:
+            self._mappings.update(request.to_keep)
             self.opened = replace(request, then_run=None, to_keep={}, from_dialog=False)
             self._state.open(*made, None, None)
             self.imported.emit(request)
@@ -116,7 +116,7 @@ class Workflow(QObject):
         return preview(request.files, options, request.answers, self._registry, place)
 
     def answers(self, request: Request) -> Answers:
-        return {**self._remembered.answers(request.options), **request.answers}
+        return {**self._mappings.answers(request.options), **request.answers}
 
     def run(self, algorithm: str, settings: Mapping[str, Any], worth_saving: bool = True) -> None:
         """Queue a run on what is shown now."""

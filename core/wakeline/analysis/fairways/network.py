@@ -11,7 +11,7 @@ from wakeline.analysis.neighbours import tree_of
 from wakeline.analysis.places import XYZ, points_of
 from wakeline.analysis.stations import COURSE
 from wakeline.analysis.vessel_kinds import FISHING
-from wakeline.arrays import Flags, Floats, Ints, offsets_of, owners_of
+from wakeline.arrays import Flags, Floats, Ints, group_ids, offsets_of
 from wakeline.geo.cells import cells_of
 from wakeline.geo.geodesy import to_surface
 
@@ -52,7 +52,7 @@ def find_fairways(stations: pl.DataFrame, min_support: float) -> tuple[pl.DataFr
         for start, end in pairwise(_cuts(smooth)):
             lines.append(smooth[start : end + 1, :3])
             widths.append(_width_m(smooth[start : end + 1], min_support))
-    fairway = owners_of(offsets_of(np.array([len(line) for line in lines], int)))
+    fairway = group_ids(offsets_of(np.array([len(line) for line in lines], int)))
     places = to_surface(np.concatenate([np.empty((0, 3)), *lines]))
     named = {"fairway": fairway, "width_m": np.array(widths).round(-1)[fairway]}
     return pl.DataFrame(places, XYZ, orient="row").with_columns(**named), claimed

@@ -10,16 +10,16 @@ from numba import njit
 from scipy.spatial import KDTree
 from scipy.special import bdtr
 
+from wakeline.analysis.clustering import commonest_types
 from wakeline.analysis.neighbours import Tree, candidates, tree_of, tree_order
 from wakeline.analysis.places import XYZ, points_of
 from wakeline.analysis.stations import COURSE
 from wakeline.arrays import Floats, Ints, runs_of
-from wakeline.cluster.summary import commonest_types
+from wakeline.formatting import COMPASS
 from wakeline.geo.geodesy import NAUTICAL_MILE_M, bearing_deg, to_degrees
 from wakeline.geo.mercator import from_chart, metres_a_unit, to_y, unwrap
-from wakeline.tracks.ship_types import KINDS
+from wakeline.tracks.ship_types import SHIP_TYPES
 from wakeline.wkb import wkb_of
-from wakeline.wording import COMPASS
 
 LENGTH_CLASSES = {"under_25m": 25, "25_to_50m": 50, "50_to_100m": 100, "100_to_200m": 200}
 
@@ -31,7 +31,7 @@ _PAIRED_WIDTHS = 6
 _MAX_NEAR = 4000
 
 
-class Pieces(NamedTuple):
+class FairwayPieces(NamedTuple):
     """The straight pieces of the fairways, in the tree's order, each about its middle."""
 
     tree: Tree
@@ -41,7 +41,7 @@ class Pieces(NamedTuple):
     fairway: Ints
 
     @staticmethod
-    def of(vertices: pl.DataFrame) -> "Pieces":
+    def of(vertices: pl.DataFrame) -> "FairwayPieces":
         points, fairway = points_of(vertices), vertices["fairway"].to_numpy()
         first = np.flatnonzero(np.diff(fairway) == 0)
         first = first[tree_order(points[first])]
@@ -51,7 +51,9 @@ class Pieces(NamedTuple):
         )
         length_m = np.maximum(np.linalg.norm(way, axis=1), 1e-3)
         tree = tree_of(points[first] + way / 2, length_m / 2 + half_width_m)
-        return Pieces(tree, way / length_m[:, None], length_m / 2, half_width_m, fairway[first])
+        return FairwayPieces(
+            tree, way / length_m[:, None], length_m / 2, half_width_m, fairway[first]
+        )
 
     def match(self, stations: pl.DataFrame) -> pl.DataFrame:
         """For each: its `fairway` or null, whether it sails that `forward`, its `offset_m` to
@@ -71,7 +73,7 @@ class Pieces(NamedTuple):
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _match(pieces: Pieces, asked: Floats, near: Ints, found: Floats) -> None:
+def _match(pieces: FairwayPieces, asked: Floats, near: Ints, found: Floats) -> None:
     points, courses = pieces.tree.points, pieces.courses
     for station in range(len(asked)):
         x, y, z, ux, uy, uz, scale = asked[station]
@@ -120,7 +122,9 @@ def passages_along(matched: pl.DataFrame, lengths: pl.DataFrame) -> pl.DataFrame
     )
 
 
-def renumbered(vertices: pl.DataFrame, passages: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def number_fairways(
+    vertices: pl.DataFrame, passages: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The fairways numbered from 1 by the distance sailed on them, each running as most sail it."""
     counts = passages.group_by("fairway").agg(pl.len(), turned=pl.col("forward").mean() < 0.5)
     order = (
@@ -142,7 +146,9 @@ def renumbered(vertices: pl.DataFrame, passages: pl.DataFrame) -> tuple[pl.DataF
     )
 
 
-def describe(vertices: pl.DataFrame, passages: pl.DataFrame, tracks: pl.DataFrame) -> pl.DataFrame:
+def describe_fairways(
+    vertices: pl.DataFrame, passages: pl.DataFrame, tracks: pl.DataFrame
+) -> pl.DataFrame:
     """A row for each fairway, with its traffic. Most vessels sail it `forward`."""
     points, offsets = points_of(vertices), runs_of(vertices["fairway"].to_numpy())
     point = np.rint(bearing_deg(points[offsets[:-1]], points[offsets[1:] - 1]) / 45).astype(int)
@@ -194,7 +200,7 @@ def by_direction(
         spread_m=starboard_m.sort().std().round().cast(pl.Int64),
         **{
             kind.replace("-", "_"): (pl.col("ship_type") == kind).sum()
-            for kind in KINDS
+            for kind in SHIP_TYPES
             if kind in kinds
         },
         **{

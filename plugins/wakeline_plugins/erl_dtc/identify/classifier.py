@@ -9,9 +9,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.metrics import euclidean_distances
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
+from wakeline_plugins.erl_dtc.identify.features import Features
 from wakeline_plugins.erl_dtc.identify.labels import FOLDS
-from wakeline_plugins.erl_dtc.identify.traits import Traits
 
 _RIDGE = 0.15
 _EMBEDDING_WEIGHT = 0.15  # of its squared distance, beside the behaviour's
@@ -22,7 +22,7 @@ _FENCE = 2.0  # interquartile ranges above the third quartile
 class Classifier:
     """Judge `f` never saw fold `f`. The last judge saw every reference."""
 
-    references: Traits
+    references: Features
     folds: Ints
     weights: Floats
     """Judge, reference, type."""
@@ -36,7 +36,7 @@ class Classifier:
     """Behaviour that is farther than this from every reference is of no known type."""
 
     @staticmethod
-    def fit(traits: Traits, types: Ints, folds: Ints, pulse: Callable[[], None]) -> "Classifier":
+    def fit(traits: Features, types: Ints, folds: Ints, pulse: Callable[[], None]) -> "Classifier":
         apart, squared = _distances(traits, traits)
         bandwidth = float(squared.mean()) + 1e-6
         kernel = _kernel(squared, traits, traits, bandwidth)
@@ -58,7 +58,7 @@ class Classifier:
         numbers = bandwidth, _calibrate(unseen, truth), strange
         return Classifier(traits, folds, weights, priors, recall, *numbers)
 
-    def judge(self, traits: Traits) -> tuple[Floats, Floats]:
+    def judge(self, traits: Features) -> tuple[Floats, Floats]:
         """For each span and judge: each type's chance, and a strangeness, over 1 if strange."""
         apart, squared = _distances(traits, self.references)
         scores = _kernel(squared, traits, self.references, self.bandwidth) @ self.weights
@@ -67,14 +67,14 @@ class Classifier:
         return chances.transpose(1, 0, 2), np.column_stack(nearest) / self.strange
 
 
-def _distances(some: Traits, others: Traits) -> tuple[Floats, Floats]:
+def _distances(some: Features, others: Features) -> tuple[Floats, Floats]:
     """The distances in behaviour, and the squared ones in behaviour and embedding together."""
     apart = euclidean_distances(some.behaviour, others.behaviour)
     embedded = euclidean_distances(some.embeddings, others.embeddings, squared=True)
     return apart, apart**2 + _EMBEDDING_WEIGHT * embedded
 
 
-def _kernel(squared: Floats, some: Traits, others: Traits, bandwidth: float) -> Floats:
+def _kernel(squared: Floats, some: Features, others: Features, bandwidth: float) -> Floats:
     """Like behaviour counts anywhere, and up to double in the same haunts."""
     return np.asarray(np.exp(-squared / bandwidth) * (1 + some.haunts @ others.haunts.T))
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Floats, Ints
+from wakeline.analysis import Floats, Ints
 from wakeline.plugin import Context, Model
 from wakeline_plugins.erl_dtc import saved
 from wakeline_plugins.erl_dtc.encoder import Encoder
 from wakeline_plugins.erl_dtc.identify.classifier import Classifier
-from wakeline_plugins.erl_dtc.identify.traits import Traits, behaviour_blocks, haunts_of
+from wakeline_plugins.erl_dtc.identify.features import Features, behaviour_blocks, haunts_of
 from wakeline_plugins.erl_dtc.series import Series
 from wakeline_plugins.erl_dtc.statistics import Scaler
 
@@ -48,7 +48,7 @@ class Identifier:
         behaviour = behaviour_blocks(series, encoder)
         scaler = Scaler.of(behaviour)
         pulse()
-        traits = Traits(scaler(behaviour), embeddings, haunts_of(series, encoder))
+        traits = Features(scaler(behaviour), embeddings, haunts_of(series, encoder))
         numbers: Ints = known["declared"].rank("dense").to_numpy() - 1
         classifier = Classifier.fit(traits, numbers, known["fold"].to_numpy(), pulse)
         return Identifier(encoder, scaler, classifier, known["declared"].unique().sort().to_list())
@@ -59,7 +59,7 @@ class Identifier:
         for chosen in np.array_split(np.arange(len(series)), len(series) // _CHUNK + 1):
             some = series.take(chosen)
             behaviour = self.scaler(behaviour_blocks(some, self.encoder))
-            traits = Traits(behaviour, embeddings[chosen], haunts_of(some, self.encoder))
+            traits = Features(behaviour, embeddings[chosen], haunts_of(some, self.encoder))
             chances, strangeness = self.classifier.judge(traits)
             flat = chances.reshape(len(chosen), -1)
             frames.append(pl.DataFrame({"chances": flat, "strangeness": strangeness}))
@@ -77,7 +77,7 @@ class Identifier:
     @staticmethod
     def unpack(model: Model, encoder: Encoder) -> "Identifier":
         tensors = model.tensors
-        references = Traits(*(tensors[field.name] for field in fields(Traits)))
+        references = Features(*(tensors[field.name] for field in fields(Features)))
         folds, weights, priors, recall = (tensors[name] for name in _TENSORS)
         numbers = (float(model.config[name]) for name in _NUMBERS)
         identifier = Identifier(

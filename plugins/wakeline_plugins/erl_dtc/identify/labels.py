@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
-from wakeline.tracks.ship_types import UNKNOWN
+from wakeline.analysis import UNKNOWN
 from wakeline_plugins.erl_dtc.spans import Spans
 
 FOLDS = 5
-_MOST_TYPES = 50
+_MAX_TYPES = 50
 
 
 def label_column(fleet: Fleet, asked: str | None) -> str:
@@ -35,12 +35,12 @@ def check_learnable(known: pl.DataFrame, column: str) -> None:
         found = f"only one known type, '{types[0]}'," if len(types) else "no known type"
         raise WakelineError(
             f"The column '{column}' gives {found} and it takes two to tell types apart. "
-            "Name another column with --label, add typed tracks, or apply a saved model."
+            "Name another column with `label`, add typed tracks, or apply a saved model."
         )
-    if len(types) > _MOST_TYPES:
+    if len(types) > _MAX_TYPES:
         raise WakelineError(
             f"The column '{column}' holds {len(types):,} different values, and at most "
-            f"{_MOST_TYPES} types can be learnt. Name a column of types with --label."
+            f"{_MAX_TYPES} types can be learnt. Name a column of types with `label`."
         )
     if (vessels := known["vessel"].n_unique()) < FOLDS:
         raise WakelineError(

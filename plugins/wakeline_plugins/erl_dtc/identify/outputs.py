@@ -6,14 +6,13 @@ from functools import cached_property
 import polars as pl
 
 from wakeline import Fleet
+from wakeline.analysis import SPAN, WHO
 from wakeline.plugin import Chart, Table, VectorLayer
-from wakeline.tracks.model import SPAN
-from wakeline.wording import WHO
 from wakeline_plugins.erl_dtc.device import device_name
 from wakeline_plugins.erl_dtc.identify import accuracy
 from wakeline_plugins.erl_dtc.identify.identifier import Identifier
-from wakeline_plugins.erl_dtc.identify.verdicts import (
-    MOST_DECLARED_CHANCE,
+from wakeline_plugins.erl_dtc.identify.predictions import (
+    MAX_DECLARED_CHANCE,
     STRANGE,
     judge_vessels,
     mismatched,
@@ -81,7 +80,7 @@ class Findings:
         )
         mismatches = rows.filter("mismatch").sort("declared_chance", "vessel").drop("mismatch")
         doubt = (
-            f"Their declared type has a chance under {MOST_DECLARED_CHANCE:.0%}, or they are "
+            f"Their declared type has a chance under {MAX_DECLARED_CHANCE:.0%}, or they are "
             f"{STRANGE}. This is a reason to look, and no proof."
         )
         blind = "No vessel's own declared type had a part in its verdict." * self.cross_validated

@@ -18,7 +18,7 @@ from wakeline_plugins.erl_dtc.identify.labels import (
     label_column,
 )
 from wakeline_plugins.erl_dtc.identify.outputs import Findings
-from wakeline_plugins.erl_dtc.identify.verdicts import judge_spans
+from wakeline_plugins.erl_dtc.identify.predictions import judge_spans
 from wakeline_plugins.erl_dtc.inference import check_room, encode
 from wakeline_plugins.erl_dtc.parameters import IdentifyParameters
 from wakeline_plugins.erl_dtc.reading import draw, load

@@ -3,18 +3,14 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.rarity import doublings
-from wakeline.analysis.stops import INSHORE_M, during
-from wakeline.geo.geodesy import KNOT_MS, distance_m, to_space
+from wakeline.analysis import INSHORE_M, SILENCE_S, WHO, Legs, doublings, during, rounded
+from wakeline.geo import KNOT_MS, distance_m, to_ecef
 from wakeline.plugin import Context
-from wakeline.tracks.legs import Legs
-from wakeline.tracks.model import SILENCE_S
-from wakeline.wording import WHO, whole
-from wakeline_plugins.traffic.events import causes
-from wakeline_plugins.traffic.events.contacts import Moves, meetings
+from wakeline_plugins.traffic.events import exclusions as causes
+from wakeline_plugins.traffic.events.encounters import Moves, meetings
 from wakeline_plugins.traffic.events.vessels import Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.rows import OTHER
+from wakeline_plugins.traffic.tables import OTHER
 
 _LONGEST_DEGREE_M = 111_700.0
 _BREAK_S = 120.0
@@ -34,7 +30,7 @@ def moves_under_way(legs: Legs, params: EventParameters) -> Moves:
     most_m = _LONGEST_DEGREE_M * (np.abs(np.diff(legs.lon)) + np.abs(np.diff(legs.lat)))
     likely = legs.sailed & (legs.leg_s <= SILENCE_S) & (most_m >= least_m) & (least_m > 0)
     fix = np.flatnonzero(np.append(likely, False) | np.append(False, likely))
-    points, leg = to_space(legs.lon[fix], legs.lat[fix]), fix[:-1]
+    points, leg = to_ecef(legs.lon[fix], legs.lat[fix]), fix[:-1]
     fast = likely[leg] & (distance_m(points[:-1], points[1:]) >= least_m[leg])
     first = np.flatnonzero(fast & ~legs.resting[leg])
     return Moves.of(legs.track[fix], legs.seconds[fix], points, first)
@@ -90,12 +86,12 @@ def close_approaches(
     allowed = 1.75 + narrows.cast(pl.Int8) / 2 + working.cast(pl.Int8)
     reach_m = params.approach_m
     closeness = -doublings(apart_m + 2 * margin_m + reach_m / 8, reach_m, -3, 1)
-    margin = pl.when(margin_m >= 10).then(pl.format(", give or take {} m", whole("margin_m")))
+    margin = pl.when(margin_m >= 10).then(pl.format(", give or take {} m", rounded("margin_m")))
     passed = pl.format(
         "{} {} and {} {} {} {} m apart{}, at a relative {} kn.",
         *(WHO, _way("speed_kn"), OTHER, _way("other_speed_kn")),
         pl.when(collided).then(pl.lit("came to")).otherwise(pl.lit("passed")),
-        *(whole("distance_m"), margin.fill_null(""), whole("relative_kn")),
+        *(rounded("distance_m"), margin.fill_null(""), rounded("relative_kn")),
     )
     return cases.with_columns(
         causes.first_cause(
@@ -120,5 +116,5 @@ def close_approaches(
 
 
 def _way(speed: str) -> pl.Expr:
-    moving = pl.format("at {} kn", whole(speed))
+    moving = pl.format("at {} kn", rounded(speed))
     return pl.when(pl.col(speed) >= 0.5).then(moving).otherwise(pl.lit("at rest"))

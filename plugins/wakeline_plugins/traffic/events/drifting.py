@@ -3,15 +3,25 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.places import XYZ
-from wakeline.analysis.rarity import doublings
-from wakeline.analysis.stops import HOURS, INSHORE_M, during, spans_of
-from wakeline.analysis.vessel_kinds import LARGE_M
-from wakeline.arrays import Flags, Ints, marked_runs, offsets_of
-from wakeline.geo.geodesy import KNOT_MS, NAUTICAL_MILE_M, distance_m, wrap_deg
-from wakeline.tracks.legs import Legs
-from wakeline.wording import WHO, lasting, whole
-from wakeline_plugins.traffic.events import causes
+from wakeline.analysis import (
+    HOURS,
+    INSHORE_M,
+    LARGE_M,
+    WHO,
+    XYZ,
+    Flags,
+    Ints,
+    Legs,
+    doublings,
+    duration_text,
+    during,
+    marked_runs,
+    offsets_of,
+    rounded,
+    spans_of,
+)
+from wakeline.geo import KNOT_MS, NAUTICAL_MILE_M, distance_m, wrap_deg
+from wakeline_plugins.traffic.events import exclusions as causes
 from wakeline_plugins.traffic.events.vessels import Vessels
 
 _DRIFT_KN, _OFF_COURSE_DEG, _DRIFT_S, _DRIFT_M = (0.9, 5.0), 45.0, 600.0, 500.0
@@ -69,8 +79,8 @@ def drifting(spells: pl.DataFrame, vessels: Vessels) -> pl.DataFrame:
     around = cases.with_columns(pl.col("start") - _ANCHORING_S, pl.col("end") + _ANCHORING_S)
     sign = (
         pl.when(blind)
-        .then(pl.format("though it makes {} kn on passage", whole("cruise_kn")))
-        .otherwise(pl.format("with its bow {}° off its course", whole("off_deg")))
+        .then(pl.format("though it makes {} kn on passage", rounded("cruise_kn")))
+        .otherwise(pl.format("with its bow {}° off its course", rounded("off_deg")))
     )
     return cases.with_columns(
         causes.first_cause(
@@ -83,7 +93,7 @@ def drifting(spells: pl.DataFrame, vessels: Vessels) -> pl.DataFrame:
         weight=1.25 + doublings(HOURS, 0.5, -2, 0) - blind.cast(pl.Int8) / 2 - WAITING,
         explanation=pl.format(
             "{} drifted {} nm in {}, at {} kn, {}.",
-            *(WHO, (pl.col("distance_m") / NAUTICAL_MILE_M).round(1), lasting(60 * HOURS)),
+            *(WHO, (pl.col("distance_m") / NAUTICAL_MILE_M).round(1), duration_text(60 * HOURS)),
             *(speed.round(1), sign),
         ),
         duration_min=60 * HOURS,
@@ -119,7 +129,7 @@ def stoppings_of(legs: Legs) -> pl.DataFrame:
 def sudden_stops(stoppings: pl.DataFrame, vessels: Vessels) -> pl.DataFrame:
     cases = vessels.describe(stoppings).filter(pl.col("length_m") >= LARGE_M)
     borne_out = pl.col("made_kn") > _FROM_KN / 2
-    told = pl.format("from {} kn to rest in {} s", whole("speed_kn"), whole(3600 * HOURS))
+    told = pl.format("from {} kn to rest in {} s", rounded("speed_kn"), rounded(3600 * HOURS))
     cases = cases.with_columns(
         weight=pl.when(borne_out).then(doublings(pl.col("made_kn"), 12, -1, 1)).otherwise(-2.5),
         explanation=pl.when(borne_out)

@@ -3,24 +3,35 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.places import XYZ, points_of
-from wakeline.analysis.rarity import doublings
-from wakeline.analysis.reception import CELL_M, GOOD, heard_share
-from wakeline.analysis.stops import HOURS, INSHORE_M, during
-from wakeline.arrays import Floats, Ints
-from wakeline.geo.cells import look_up, vessels_at_times
-from wakeline.geo.geodesy import (
+from wakeline.analysis import (
+    GOOD_RECEPTION,
+    HOURS,
+    INSHORE_M,
+    RECEPTION_CELL_M,
+    WHO,
+    XYZ,
+    Floats,
+    Ints,
+    Legs,
+    doublings,
+    duration_text,
+    during,
+    heard_share,
+    points_of,
+    rounded,
+)
+from wakeline.geo import (
     DEGREE_M,
     KNOT_MS,
     NAUTICAL_MILE_M,
+    look_up,
+    shore_distance_m,
     to_degrees,
-    to_space,
+    to_ecef,
     to_surface,
+    vessels_at_times,
 )
-from wakeline.geo.shore import shore_distance_m
-from wakeline.tracks.legs import Legs
-from wakeline.wording import WHO, lasting, whole
-from wakeline_plugins.traffic.events import causes
+from wakeline_plugins.traffic.events import exclusions as causes
 from wakeline_plugins.traffic.events.outages import find_outages
 from wakeline_plugins.traffic.events.vessels import Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
@@ -95,7 +106,7 @@ def gaps_and_outages(
     moved = pl.when(~under_way).then(doublings(apart_m, 20_000, -3, 0)).otherwise(0)
     how = (
         pl.when(under_way)
-        .then(pl.format("at {} kn", whole("speed_kn")))
+        .then(pl.format("at {} kn", rounded("speed_kn")))
         .when("from_berth")
         .then(pl.lit("at a berth"))
         .otherwise(pl.lit("at rest"))
@@ -112,7 +123,7 @@ def gaps_and_outages(
         likeness=0.0,  # any other silence here, or of this vessel, speaks of poor reception
         explanation=pl.format(
             "{} fell silent {} for {}, and was next heard {} nm away{}.",
-            *(WHO, how, lasting(60 * HOURS), (apart_m / NAUTICAL_MILE_M).round(1)),
+            *(WHO, how, duration_text(60 * HOURS), (apart_m / NAUTICAL_MILE_M).round(1)),
             pl.when(slipped_out).then(pl.lit(", at sea")).otherwise(pl.lit("")),
         ),
         duration_min=60 * HOURS,
@@ -127,14 +138,16 @@ def _covered(cases: pl.DataFrame, lost: Floats, found: Floats, passages: pl.Data
     That is the straight way and, unless it held on, the water ahead and the water it came from.
     """
     run_m = cases.select(pl.col("speed_kn") * KNOT_MS * 1800 * HOURS).to_series().to_numpy()
-    run_m = np.minimum(run_m, 5 * CELL_M)
+    run_m = np.minimum(run_m, 5 * RECEPTION_CELL_M)
     beyond = [
         _ahead(points, cases[course].to_numpy(), share * sign * run_m)
         for points, course, sign in ((lost, "course", 1), (found, "back_course", -1))
         for share in (0.5, 1)
     ]
     between = [to_surface(lost + share * (found - lost)) for share in np.linspace(0, 1, 5)]
-    good = [heard_share(passages, points, own=1) >= GOOD for points in (*between, *beyond)]
+    good = [
+        heard_share(passages, points, own=1) >= GOOD_RECEPTION for points in (*between, *beyond)
+    ]
     straight = np.mean(good[: len(between)], axis=0)
     around = np.minimum(straight, np.mean(good[len(between) :], axis=0))
     return np.asarray(np.where(cases["held_on"].to_numpy(), straight, around), float)
@@ -143,4 +156,4 @@ def _covered(cases: pl.DataFrame, lost: Floats, found: Floats, passages: pl.Data
 def _ahead(points: Floats, course_deg: Floats, run_m: Floats) -> Floats:
     (lon, lat), course, run_deg = to_degrees(points), np.radians(course_deg), run_m / DEGREE_M
     east = run_deg * np.sin(course) / np.cos(np.radians(lat))
-    return to_space(lon + east, lat + run_deg * np.cos(course))
+    return to_ecef(lon + east, lat + run_deg * np.cos(course))

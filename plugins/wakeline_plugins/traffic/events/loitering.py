@@ -3,14 +3,28 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.places import XYZ
-from wakeline.analysis.rarity import doublings
-from wakeline.analysis.stops import HOURS, INSHORE_M, QUAY_M, during, spans_of
-from wakeline.arrays import Flags, Floats, Ints, marked_runs, offsets_of, owners_of, rows_of
-from wakeline.geo.geodesy import KNOT_MS, distance_m
-from wakeline.tracks.legs import Legs
-from wakeline.wording import WHO, lasting, whole
-from wakeline_plugins.traffic.events import causes
+from wakeline.analysis import (
+    HOURS,
+    INSHORE_M,
+    QUAY_M,
+    WHO,
+    XYZ,
+    Flags,
+    Floats,
+    Ints,
+    Legs,
+    doublings,
+    duration_text,
+    during,
+    expand_ranges,
+    group_ids,
+    marked_runs,
+    offsets_of,
+    rounded,
+    spans_of,
+)
+from wakeline.geo import KNOT_MS, distance_m
+from wakeline_plugins.traffic.events import exclusions as causes
 from wakeline_plugins.traffic.events.drifting import WAITING
 from wakeline_plugins.traffic.events.vessels import Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
@@ -47,7 +61,7 @@ def loitering(spells: pl.DataFrame, vessels: Vessels, params: EventParameters) -
         weight=doublings(60 * HOURS, params.loiter_min, 0, 2) / 2 + set_away - 2.25,
         explanation=pl.format(
             "{} stayed within {} m of one spot for {}, at {} kn on average.",
-            *(WHO, whole("distance_m"), lasting(60 * HOURS), speed.round(1)),
+            *(WHO, rounded("distance_m"), duration_text(60 * HOURS), speed.round(1)),
         ),
         duration_min=60 * HOURS,
         time="start",
@@ -65,7 +79,7 @@ def spells_of(legs: Legs, params: EventParameters) -> pl.DataFrame:
     first, last = first[long], last[long]
 
     counts = last - first + 1
-    starts, within = offsets_of(counts)[:-1], points[rows_of(first, counts)]
+    starts, within = offsets_of(counts)[:-1], points[expand_ranges(first, counts)]
     middle = (np.minimum.reduceat(within, starts) + np.maximum.reduceat(within, starts)) / 2
     reach_m = np.maximum.reduceat(distance_m(within, np.repeat(middle, counts, axis=0)), starts)
     log_m = np.append(0, np.cumsum(leg_m))
@@ -101,9 +115,9 @@ def _confined(
 
 def _trimmed(first: Ints, last: Ints, leg_kn: Floats) -> tuple[Ints, Ints]:
     """Without the legs on which the vessel comes and goes."""
-    leg = rows_of(first, last - first)
+    leg = expand_ranges(first, last - first)
     legs = pl.DataFrame(
-        {"spell": owners_of(offsets_of(last - first)), "leg": leg, "kn": leg_kn[leg]}
+        {"spell": group_ids(offsets_of(last - first)), "leg": leg, "kn": leg_kn[leg]}
     )
     slow = legs.filter(pl.col("kn") <= _PASSAGE * pl.col("kn").median().over("spell") + _PASSAGE_KN)
     ends = slow.group_by("spell", maintain_order=True).agg(

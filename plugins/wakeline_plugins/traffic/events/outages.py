@@ -6,15 +6,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from wakeline.analysis.places import XYZ, points_of, with_places
-from wakeline.analysis.rarity import doublings
-from wakeline.arrays import Flags, Ints
-from wakeline.wording import lasting
+from wakeline.analysis import XYZ, Flags, Ints, doublings, duration_text, points_of, with_places
 from wakeline_plugins.traffic.events.severity import MEDIUM
 
 _TOGETHER_S = 400.0  # a vessel at rest may report only every six minutes
 _RANGE_M = 60_000.0
-_LEAST_VESSELS, _SURE_VESSELS = 3, 10
+_MIN_VESSELS, _SURE_VESSELS = 3, 10
 _LINKS = 12
 
 
@@ -34,7 +31,7 @@ def find_outages(silences: pl.DataFrame, heard: Ints) -> tuple[Flags, pl.DataFra
     silences = silences.with_columns(
         group=connected_components(links, directed=False)[1], heard=heard
     )
-    is_outage = (vessels >= _LEAST_VESSELS) & (vessels > around) | (
+    is_outage = (vessels >= _MIN_VESSELS) & (vessels > around) | (
         (vessels >= _SURE_VESSELS) & (vessels > around / 10)
     )
     struck = silences.select(is_outage).to_series().to_numpy()
@@ -59,6 +56,6 @@ def _outages(silences: pl.DataFrame) -> pl.DataFrame:
             "{} vessels fell silent together for about {}: a receiver's outage, or a hole in the "
             "data.",
             "vessels",
-            lasting(pl.col("duration_min")),
+            duration_text(pl.col("duration_min")),
         ),
     )

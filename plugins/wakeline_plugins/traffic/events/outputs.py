@@ -6,11 +6,9 @@ from dataclasses import replace
 import polars as pl
 
 from wakeline import Fleet
-from wakeline.analysis.reception import reception_areas
+from wakeline.analysis import SPAN, counted, reception_areas, time_text, timed
+from wakeline.geo import as_points
 from wakeline.plugin import Result, Table, VectorLayer
-from wakeline.tracks.model import SPAN, timed
-from wakeline.wkb import as_points
-from wakeline.wording import clock, counted
 from wakeline_plugins.traffic.events.severity import severity
 
 GAP, LOITERING, APPROACH, RENDEZVOUS, OUTAGE, DRIFTING, SUDDEN_STOP = KINDS = (
@@ -63,7 +61,7 @@ def result_of(
         "{}. {}, {}: {}",
         "rank",
         pl.col("severity").str.to_titlecase(),
-        clock("time"),
+        time_text("time"),
         "explanation",
     )
     told = events.with_columns(about=about, weight=pl.col("severity").replace_strict(_DOTS))

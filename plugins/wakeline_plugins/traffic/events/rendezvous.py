@@ -3,20 +3,26 @@
 import numpy as np
 import polars as pl
 
-from wakeline.analysis.rarity import doublings
-from wakeline.analysis.stops import HOURS, INSHORE_M, QUAY_M, during
-from wakeline.geo.cells import look_up, vessels_at_times
-from wakeline.geo.geodesy import KNOT_MS, distance_m, to_space
-from wakeline.plugin import Context
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.legs import Legs
-from wakeline.tracks.model import SILENCE_S, SPAN
-from wakeline.wording import WHO, lasting, whole
-from wakeline_plugins.traffic.events import causes
-from wakeline_plugins.traffic.events.contacts import Moves, meetings
+from wakeline.analysis import (
+    HOURS,
+    INSHORE_M,
+    QUAY_M,
+    SILENCE_S,
+    SPAN,
+    WHO,
+    Legs,
+    doublings,
+    duration_text,
+    during,
+    rounded,
+)
+from wakeline.geo import KNOT_MS, distance_m, look_up, to_ecef, vessels_at_times
+from wakeline.plugin import Context, LegMapper
+from wakeline_plugins.traffic.events import exclusions as causes
+from wakeline_plugins.traffic.events.encounters import Moves, meetings
 from wakeline_plugins.traffic.events.vessels import OPEN_SEA_M, Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.rows import OTHER
+from wakeline_plugins.traffic.tables import OTHER
 
 _STEP_S = 120.0
 _BREAK_S = 600.0
@@ -41,7 +47,7 @@ def slow_moves(mapper: LegMapper, stops: pl.DataFrame, params: EventParameters) 
 def _slow(legs: Legs, berths: pl.DataFrame, max_kn: float) -> Moves:
     rows, sailed = legs.thinned(_STEP_S)
     track, seconds = legs.track[rows], legs.seconds[rows]
-    points = to_space(legs.lon[rows], legs.lat[rows])
+    points = to_ecef(legs.lon[rows], legs.lat[rows])
     leg_m, leg_s = distance_m(points[:-1], points[1:]), np.diff(seconds)
     slow = leg_m < max_kn * KNOT_MS * np.minimum(leg_s, SILENCE_S / 2)
     spans = pl.DataFrame({"track": track[:-1], "start": seconds[:-1], "end": seconds[1:]})
@@ -83,7 +89,7 @@ def rendezvous(
         weight=0.75 + closeness + at_sea + doublings(HOURS, 0.5, 0, 2) / 4 - idle,
         explanation=pl.format(
             "{} and {} lay together for {}, {} m apart at the closest.",
-            *(WHO, OTHER, lasting(60 * HOURS), whole("distance_m")),
+            *(WHO, OTHER, duration_text(60 * HOURS), rounded("distance_m")),
         ),
         duration_min=60 * HOURS,
         time="start",

@@ -8,23 +8,19 @@ from typing import Any
 import polars as pl
 
 from wakeline import Fleet
-from wakeline.analysis.reception import passages_of
-from wakeline.analysis.stops import judge_stops, stops_of
-from wakeline.analysis.vessel_kinds import SHIP, kinds_of
-from wakeline.geo.cells import summed
-from wakeline.plugin import Context, Result
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.legs import Legs
+from wakeline.analysis import SHIP, Legs, judge_stops, kinds_of, passages_of, stops_of
+from wakeline.geo import summed
+from wakeline.plugin import Context, LegMapper, Result
 from wakeline_plugins.traffic.events import approaches, drifting, gaps, outputs
-from wakeline_plugins.traffic.events.causes import part_of
-from wakeline_plugins.traffic.events.contacts import Moves
+from wakeline_plugins.traffic.events.encounters import Moves
+from wakeline_plugins.traffic.events.exclusions import part_of
 from wakeline_plugins.traffic.events.loitering import loitering, spells_of
 from wakeline_plugins.traffic.events.rendezvous import rendezvous, slow_moves
 from wakeline_plugins.traffic.events.severity import presence_of, scored
 from wakeline_plugins.traffic.events.vessels import Vessels
 from wakeline_plugins.traffic.parameters import EventParameters
-from wakeline_plugins.traffic.rows import VESSEL
 from wakeline_plugins.traffic.silences import rules_of
+from wakeline_plugins.traffic.tables import VESSEL
 
 _AWAITING_S = 6 * 3600.0  # for so long, a ship may lie in wait for its rendezvous
 

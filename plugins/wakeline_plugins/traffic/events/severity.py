@@ -4,17 +4,17 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from wakeline.analysis.places import points_of
-from wakeline.analysis.rarity import (
+from wakeline.analysis import (
+    Legs,
     alike_around,
     alike_of_vessel,
     gravest_around,
-    rarity,
+    points_of,
+    rarity_of,
     size_weight,
 )
-from wakeline.geo.cells import look_up, vessels_around
-from wakeline.tracks.legs import Legs
-from wakeline_plugins.traffic.events import causes
+from wakeline.geo import look_up, vessels_around
+from wakeline_plugins.traffic.events import exclusions as causes
 
 HIGH, MEDIUM, LOW = 0.0, -1.5, -3.0
 """The least score of each severity. Below the last, a case is usual if others there do the like."""
@@ -63,7 +63,7 @@ def _with_rarity(cases: pl.DataFrame, sides: list[str], presence: pl.DataFrame) 
     habit[custom] = alike_of_vessel(tracks, weights).reshape(len(sides), -1).max(axis=0)
     here = look_up(presence, points, _PLACE_M)["vessels"].to_numpy().astype(np.int64) - len(sides)
     here = np.maximum(here, alike)
-    rare = rarity(alike / len(sides) + 2 * habit, here)
+    rare = rarity_of(alike / len(sides) + 2 * habit, here)
     return cases.with_columns(score=pl.col("weight") + rare, vessels_here=here, alike_here=alike)
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from wakeline.analysis.places import points_of, with_places
-from wakeline.analysis.stops import INSHORE_M
-from wakeline.geo.shore import shore_distance_m
+from wakeline.analysis import INSHORE_M, points_of, with_places
+from wakeline.geo import shore_distance_m
 
 OPEN_SEA_M = 4 * INSHORE_M
 

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Ints
+from wakeline.analysis import SHIP_TYPES, Ints, Legs, timed
 from wakeline.plugin import Chart, Panels, Table
-from wakeline.tracks.legs import Legs
-from wakeline.tracks.model import timed
-from wakeline.tracks.ship_types import KINDS
 
 WAY = ("line", "direction")
 
@@ -78,7 +75,7 @@ def breakdowns(
 
     local = pl.col("time").dt.convert_time_zone(zone).dt
     seen = set(crossings["ship_type"].unique())
-    kinds = pl.Series([kind for kind in KINDS if kind in seen], dtype=pl.String)
+    kinds = pl.Series([kind for kind in SHIP_TYPES if kind in seen], dtype=pl.String)
     weekday = local.weekday().replace_strict(range(1, 8), _WEEKDAYS, return_dtype=pl.String)
     stretch = (pl.col("along_pct") * _BINS / 100).floor().clip(0, _BINS - 1)
     lateral = counted("stretch", stretch, pl.Series(range(_BINS))).join(

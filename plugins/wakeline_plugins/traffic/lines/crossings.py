@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakeline.geo.geodesy import bearing_deg
-from wakeline.tracks.legs import Legs
-from wakeline_plugins.traffic.cuts import Edges, cuts_of, follows, netted
+from wakeline.analysis import Legs
+from wakeline.geo import bearing_deg
+from wakeline_plugins.traffic.intersections import Edges, cuts_of, follows, netted
 from wakeline_plugins.traffic.shapes import chord_of
 
 _BOUND = ("northbound", "eastbound", "southbound", "westbound")

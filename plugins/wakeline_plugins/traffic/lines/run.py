@@ -4,11 +4,10 @@ import numpy as np
 import polars as pl
 
 from wakeline import Fleet, WakelineError
+from wakeline.analysis import SPAN, WHO, counted, time_text, timed
+from wakeline.geo import as_points, wkb_of
 from wakeline.plugin import Context, Result, Table, VectorLayer
-from wakeline.tracks.model import SPAN, timed
-from wakeline.wkb import as_points, wkb_of
-from wakeline.wording import WHO, clock, counted
-from wakeline_plugins.traffic.cuts import Edges
+from wakeline_plugins.traffic.intersections import Edges
 from wakeline_plugins.traffic.lines.counts import (
     breakdowns,
     panels,
@@ -18,16 +17,16 @@ from wakeline_plugins.traffic.lines.counts import (
 )
 from wakeline_plugins.traffic.lines.crossings import crossings_of, directions_of
 from wakeline_plugins.traffic.parameters import LineParameters
-from wakeline_plugins.traffic.rows import VESSEL, warn_of_unused, with_vessels
 from wakeline_plugins.traffic.shapes import Shapes, whole_lines
 from wakeline_plugins.traffic.silences import estimated_sentence, mapper_for, unjudged
+from wakeline_plugins.traffic.tables import VESSEL, warn_of_unused, with_vessels
 
 _TOLD_LINES = 3
 
 
 def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     if not params.lines:
-        raise WakelineError("There is no line to count at. Draw one, or give a file with --lines.")
+        raise WakelineError("There is no line to count at. Draw one, or give a file with `lines`.")
     lines = whole_lines(params.lines)
     edges = Edges.of(np.array(list(lines.values())))
     with context.stage("Finding the crossings", 0, 1):
@@ -44,7 +43,7 @@ def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     warn_of_unused(about.filter(crossings=0)["line"], "crosses", context)
 
     shapes = about.with_columns(wkb_of(edges.outlines))
-    told = pl.format("{}: {} at {} kn, {}", WHO, "direction", "speed_kn", clock("time"))
+    told = pl.format("{}: {} at {} kn, {}", WHO, "direction", "speed_kn", time_text("time"))
     points = as_points(crossings.with_columns(about=told))
     silences, of_silences = unjudged(mapper)
     figures = {"crossings": crossings.height, "vessels": crossings["vessel"].n_unique()}

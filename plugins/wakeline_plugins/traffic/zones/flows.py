@@ -48,7 +48,7 @@ def flow_chart(flows: pl.DataFrame, zones: pl.DataFrame) -> Chart:
     return Chart(
         "origin_destination",
         "Moves between the "
-        + f"{_CHARTED_ZONES} busiest " * (zones.height > _CHARTED_ZONES)
+        + (f"{_CHARTED_ZONES} busiest " if zones.height > _CHARTED_ZONES else "")
         + "zones",
         "heatmap",
         rows,

@@ -7,13 +7,12 @@ import numpy as np
 import polars as pl
 
 from wakeline import WakelineError
-from wakeline.arrays import Floats
+from wakeline.analysis import Floats, timed
 from wakeline.plugin import Chart
-from wakeline.tracks.model import timed
 
 _STEPS_MIN = (1, 5, 15, 60, 180, 360, 1440, 7 * 1440, 28 * 1440, 364 * 1440)
 _USUAL_STEPS, _USUAL_ROWS = 400, 200_000
-_MOST_ROWS = 5_000_000
+_MAX_ROWS = 5_000_000
 _CHARTED_ZONES = 6
 
 
@@ -24,9 +23,9 @@ def choose_steps(period_s: tuple[float, float], zones: int, step_min: float | No
     fitting = next((s for s in _STEPS_MIN if last - first <= most * s * 60), _STEPS_MIN[-1])
     step_s = 60.0 * (step_min or fitting)
     low, high = floor(first / step_s), floor(last / step_s) + 1
-    if (high - low) * max(zones, 1) > _MOST_ROWS:
+    if (high - low) * max(zones, 1) > _MAX_ROWS:
         raise WakelineError(
-            f"Steps of {step_s / 60:g} min would give over {_MOST_ROWS:,} rows of occupancy. "
+            f"Steps of {step_s / 60:g} min would give over {_MAX_ROWS:,} rows of occupancy. "
             f"Leave the step out, or try {fitting} min."
         )
     return np.arange(low, high + 1) * step_s
@@ -73,7 +72,8 @@ def occupancy_chart(occupancy: pl.DataFrame, steps: Floats) -> Chart:
     rows = occupancy.join(fullest, on="zone", how="semi", maintain_order="left")
     return Chart(
         "occupancy",
-        "Occupancy" + f" of the {_CHARTED_ZONES} fullest zones" * (held.height > _CHARTED_ZONES),
+        "Occupancy"
+        + (f" of the {_CHARTED_ZONES} fullest zones" if held.height > _CHARTED_ZONES else ""),
         "line",
         rows.with_columns(since=middle_s / unit_s),
         x="since",

@@ -6,14 +6,11 @@ from functools import cached_property
 import polars as pl
 import shapely
 
-from wakeline.analysis.berths import ANCHORAGE, BERTH
-from wakeline.arrays import Floats
+from wakeline.analysis import ANCHORAGE, BERTH, SPAN, WHO, Floats, counted, time_text, timed
+from wakeline.geo import as_points, shapes_of, wkb_of
 from wakeline.plugin import Chart, Table, VectorLayer
-from wakeline.tracks.model import SPAN, timed
-from wakeline.wkb import as_points, shapes_of, wkb_of
-from wakeline.wording import WHO, clock, counted
-from wakeline_plugins.traffic.rows import VESSEL
 from wakeline_plugins.traffic.silences import estimated_sentence
+from wakeline_plugins.traffic.tables import VESSEL
 from wakeline_plugins.traffic.zones.flows import flow_chart, flows_of
 from wakeline_plugins.traffic.zones.occupancy import occupancy_chart
 
@@ -134,7 +131,7 @@ class Findings:
             rings = anchorages.with_columns(wkb_of(shapes))
             layers.append(VectorLayer("anchorages", "Anchorages", rings, "alert", label="about"))
         if self.limit_kn:
-            told = pl.format("{}: {} kn in {}, {}", WHO, "top_speed_kn", "zone", clock("time"))
+            told = pl.format("{}: {} kn in {}, {}", WHO, "top_speed_kn", "zone", time_text("time"))
             points = as_points(self._breaches.with_columns(about=told))
             layers.append(VectorLayer("breaches", "Breaches", points, "alert", label="about"))
         return layers

@@ -8,17 +8,14 @@ import polars as pl
 import shapely
 
 from wakeline import Fleet, WakelineError
-from wakeline.analysis.berths import find_places
-from wakeline.analysis.stops import judge_stops, stops_of
-from wakeline.plugin import Context, Result
-from wakeline.plugin.leg_mapper import LegMapper
-from wakeline.tracks.legs import Legs
-from wakeline.wkb import wkb_of
-from wakeline_plugins.traffic.cuts import Edges
+from wakeline.analysis import Legs, find_places, judge_stops, stops_of
+from wakeline.geo import wkb_of
+from wakeline.plugin import Context, LegMapper, Result
+from wakeline_plugins.traffic.intersections import Edges
 from wakeline_plugins.traffic.parameters import ZoneParameters
-from wakeline_plugins.traffic.rows import warn_of_unused, with_vessels
 from wakeline_plugins.traffic.shapes import whole_polygons
 from wakeline_plugins.traffic.silences import mapper_for, unjudged
+from wakeline_plugins.traffic.tables import warn_of_unused, with_vessels
 from wakeline_plugins.traffic.zones.occupancy import choose_steps, occupancy_of
 from wakeline_plugins.traffic.zones.outputs import Findings
 from wakeline_plugins.traffic.zones.speeding import with_speeds
@@ -27,7 +24,7 @@ from wakeline_plugins.traffic.zones.visits import visits_of
 
 def run(fleet: Fleet, params: ZoneParameters, context: Context) -> Result:
     if params.speed_limit_kn and not params.zones:
-        raise WakelineError("A speed limit needs zones. Draw one, or give a file with --zones.")
+        raise WakelineError("A speed limit needs zones. Draw one, or give a file with `zones`.")
     period = fleet.period_s
     choose_steps(period, len(params.zones or ()), params.step_min)  # refuses before the work
     stops = None

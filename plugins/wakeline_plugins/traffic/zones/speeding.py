@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import offsets_of, owners_of, rows_of
-from wakeline.tracks.legs import Legs
+from wakeline.analysis import Legs, expand_ranges, group_ids, offsets_of
 
 
 def with_speeds(visits: pl.DataFrame, legs: Legs, limit_kn: float | None) -> pl.DataFrame:
@@ -18,7 +17,7 @@ def with_speeds(visits: pl.DataFrame, legs: Legs, limit_kn: float | None) -> pl.
     first, last = visits["first"].to_numpy(), visits["last"].to_numpy()
     low, high = np.ceil(first).astype(np.int64), np.floor(last).astype(np.int64)
     counts = np.maximum(high - low + 1, 1)
-    visit, fix = owners_of(offsets_of(counts)), rows_of(np.minimum(low, high), counts)
+    visit, fix = group_ids(offsets_of(counts)), expand_ranges(np.minimum(low, high), counts)
     following = np.minimum(fix + 1, len(legs.seconds) - 1)
     leg_kn = np.pad(legs.leg_kn, 1, constant_values=np.nan)
     before, after, speed = leg_kn[fix], leg_kn[fix + 1], legs.sog[fix]

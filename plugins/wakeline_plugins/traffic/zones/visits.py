@@ -7,9 +7,8 @@ import polars as pl
 import shapely
 from numpy.typing import NDArray
 
-from wakeline.arrays import offsets_of
-from wakeline.tracks.legs import Legs
-from wakeline_plugins.traffic.cuts import Edges, cuts_of
+from wakeline.analysis import Legs, offsets_of
+from wakeline_plugins.traffic.intersections import Edges, cuts_of
 
 _NUDGE_DEG = (1e-10, 1e-12)  # as the cuts decide a fix that is exactly on an edge
 

@@ -1,1 +1,0 @@
-"""What every map needs, on screen or in a file."""

@@ -1,0 +1,1 @@
+"""Workers, Dask, memory limits and scratch files. `docs/scale.md` is the guide."""

@@ -1,0 +1,509 @@
+"""From files to a `Fleet`.
+
+Each file is read in batches, which are filtered and validated as they come. The rows are then
+cleaned: all at once where they fit in memory, and otherwise one partition at a time.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from pathlib import Path
+
+import polars as pl
+
+from wakeline.clean.build_tracks import (
+    CleanedPartition,
+    CleaningConfig,
+    build_tracks,
+    join_partitions,
+)
+from wakeline.clean.dates import rows_by_day, with_days
+from wakeline.clean.deduplicate import load_kernels
+from wakeline.clean.extra_columns import numeric_columns, vocabulary
+from wakeline.clean.overlaps import Overlaps, find_overlaps
+from wakeline.clean.validation import typed, validate_rows
+from wakeline.clean.vessel_registry import VesselRegistry
+from wakeline.compute import memory
+from wakeline.compute.scratch import Scratch
+from wakeline.compute.workers import Threads, Workers
+from wakeline.errors import AmbiguityError, NoTracksError, WakelineError, about
+from wakeline.formatting import legible
+from wakeline.hashing import sha256_of
+from wakeline.io.blocks import prefetch
+from wakeline.io.columns import looks_like_tracks, objection, recognise
+from wakeline.io.dispatch import FileSection, for_workers, sections_of
+from wakeline.io.fleet_list import read_fleet_list
+from wakeline.io.inputs import Input, concerning, files_in, inputs_of
+from wakeline.io.layouts import CONVERTED
+from wakeline.io.margin import needed_rows, reach_of
+from wakeline.io.options import OF_A_FILE, Answers, ReadOptions
+from wakeline.io.table import batches
+from wakeline.plugin.contract import Batch, Sheet
+from wakeline.plugin.registry import Registry
+from wakeline.progress import Progress, silent, within
+from wakeline.store.external_sort import (
+    RowBuffer,
+    Slice,
+    cost_bytes,
+    discard,
+    gather,
+    merged,
+    plan,
+    rows_by_vessel,
+)
+from wakeline.store.scratch_parts import scratch_parts
+from wakeline.threads import thread_pool
+from wakeline.tracks.filters import Filter
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.model import Tracks, TripRules
+from wakeline.tracks.report import FILTERED, ImportReport, InputFile
+
+
+@dataclass(frozen=True, eq=False)
+class ImportConfig:
+    """Settings shared by all the files of one import."""
+
+    options: ReadOptions
+    answers: Answers
+    keep: Filter
+    registry: Registry
+    vessels_known: VesselRegistry
+    """It holds only the fleet list."""
+    scratch: Scratch
+    run_bytes: float
+    """How much is gathered in memory between two writes, once the rows go to disk."""
+
+
+@dataclass(eq=False)
+class ReadResult:
+    """The validated rows of some files, with their report."""
+
+    buffer: RowBuffer
+    vessels_known: VesselRegistry
+    report: ImportReport = field(default_factory=ImportReport)
+    others: list[tuple[str, WakelineError]] = field(default_factory=list)
+    """Each part that holds no tracks, with what is wrong with it."""
+    name_choices: list[list[str]] = field(default_factory=list)
+    """For each table with no vessel column, the names that its vessel may take, best first."""
+    spilled: bool = False
+
+    @staticmethod
+    def empty(config: ImportConfig) -> "ReadResult":
+        return ReadResult(RowBuffer(config.scratch), config.vessels_known.afresh())
+
+    @property
+    def held_bytes(self) -> float:
+        return self.buffer.held_bytes + self.report.listed_bytes
+
+    def spill(self) -> None:
+        """Send what is in memory to disk."""
+        self.buffer.spill()
+        self.report.set_aside(self.buffer.scratch)
+        self.spilled = True
+
+    def merge(self, other: "ReadResult") -> None:
+        """Add what the next file gave."""
+        self.buffer.merge(other.buffer, len(self.report.sources))
+        self.vessels_known.merge(other.vessels_known)
+        self.report.merge(other.report)
+        self.spilled |= other.spilled
+
+
+@dataclass
+class FileImporter:
+    config: ImportConfig
+    result: ReadResult
+    stand_ins: set[str]
+    """The names that files with no vessel column have taken."""
+    room_bytes: float
+    """Beyond this, the rows go to disk."""
+    make_room: Callable[[], None] = lambda: None
+    """Sends the rows of the files before this one there too."""
+    _hashing: Executor = field(default_factory=thread_pool)
+    _digest: Future[str] | None = None
+
+    def take(self, path: Path, progress: Progress) -> ReadResult:
+        for member in inputs_of(path, self.config.registry):
+            self.result.others += self._take_file(member, progress)
+        if self.result.spilled:
+            self.result.spill()
+        return self.result
+
+    def _take_file(self, file: Input, progress: Progress) -> list[tuple[str, WakelineError]]:
+        """Returns each part that holds no tracks, with what is wrong with it."""
+        progress(0, f"Reading {file.name}")
+        others: list[tuple[str, WakelineError]] = []
+        config = self.config
+        parts = sections_of(
+            file, config.options, config.answers, reach_of(config.keep), config.registry
+        )
+        while True:
+            with concerning(file.place):
+                try:
+                    part = next(parts, None)
+                except NoTracksError as error:
+                    return [*others, (file.place, error)]
+            if part is None:
+                return others
+            with concerning(part.place):
+                if fault := _other_than_tracks(part) or self._take_part(part, progress):
+                    others.append((part.place, fault))
+
+    def _take_part(self, part: FileSection, progress: Progress) -> WakelineError | None:
+        report, content = self.result.report, part.content
+        self._digest = self._digest or self._hashing.submit(sha256_of, part.file.path)
+        number, before, rows_read, rows_kept = len(report.sources), report.dropped.copy(), 0, 0
+        stand_in, batch, gives_trips, days = None, None, False, Counter[int]()
+        if isinstance(content, Sheet):
+            content = prefetch(batches(content, part.options))
+        for batch in content:
+            rows_read += batch.fixes.height + sum(batch.dropped.values())
+            report.dropped.update(batch.dropped)
+            rows = batch.fixes.with_columns(source=pl.lit(number, pl.UInt32))
+            if "vessel" not in rows.columns:
+                stand_in = stand_in or self._stand_in(part)
+                rows = rows.with_columns(vessel=pl.lit(stand_in, pl.Categorical))
+            days += rows_by_day(rows := typed(rows))
+            self._keep(rows := validate_rows(self._filtered(rows), batch.wraps, report))
+            gives_trips |= "trip" in rows.columns and rows["trip"].count() > 0
+            rows_kept += rows.height
+            # A reader does not know how much is left, so the bar only ever nears its end.
+            progress(rows_read / (rows_read + 2e6), f"Reading {part.file.name}: {rows_read:,} rows")
+        if batch is None or not rows_read:
+            return NoTracksError("it has a header but no rows.")
+        dropped = report.dropped - before
+        if not rows_kept and not dropped[FILTERED] and dropped:
+            reason, count = dropped.most_common(1)[0]
+            hint = " Positions must be in degrees, or in a GIS file that names its CRS."
+            hint = hint if "valid position" in reason else ""
+            raise WakelineError(f"it has no usable rows ({reason}: {count:,}).{hint}")
+        report.rows_read += rows_read
+        source = _input_file(part, batch, self._digest.result(), stand_in, gives_trips)
+        report.sources.append(with_days(source, days))
+        return None
+
+    def _keep(self, rows: pl.DataFrame) -> None:
+        result = self.result
+        result.buffer.add(rows)
+        if result.held_bytes > self.room_bytes:
+            self.make_room()
+            result.spill()
+            self.room_bytes = self.config.run_bytes
+
+    def _filtered(self, rows: pl.DataFrame) -> pl.DataFrame:
+        keep, vessels_known = self.config.keep, self.result.vessels_known
+        vessels_known.note(rows, every_row=bool(keep.ship_types))
+        kept = vessels_known.possibly_of(keep.ship_types, needed_rows(rows, keep))
+        self.result.report.dropped[FILTERED] += rows.height - kept.height
+        return kept
+
+    def _stand_in(self, part: FileSection) -> str:
+        """A table with no vessel column is one vessel's log, and is named after its file."""
+        own = f"{Path(part.file.name).stem} {part.sheet}".strip()
+        folders = map(legible, reversed(Path(part.file.place).absolute().parent.parts))
+        # The folders tell apart a data.csv in each vessel's folder.
+        choices = list(accumulate(folders, lambda name, folder: f"{folder} {name}", initial=own))
+        self.result.name_choices.append(choices)
+        self.stand_ins.add(name := first_free(choices, self.stand_ins))
+        return name
+
+
+def first_free(names: Sequence[str], taken: Container[str]) -> str:
+    return next((name for name in names if name not in taken), names[-1])
+
+
+def _input_file(
+    part: FileSection, batch: Batch, sha256: str, stand_in: str | None, gives_trips: bool
+) -> InputFile:
+    return InputFile(
+        part.file.path,
+        sha256,
+        batch.layout,
+        batch.columns,
+        part.place,
+        part.options.model_dump(include=set(OF_A_FILE[1:]), exclude_none=True),
+        batch.speed_unit_known,
+        None if "vessel" in part.options.columns else stand_in,
+        gives_trips,
+        list(batch.assumed),
+        batch.marks_stations,
+        batch.layout == CONVERTED,
+    )
+
+
+def _other_than_tracks(part: FileSection) -> WakelineError | None:
+    if not isinstance(sheet := part.content, Sheet):
+        return None
+    if looks_like_tracks(sheet.header, chosen := part.options.columns):
+        return None
+    return objection(sheet.header, chosen, recognise(sheet.header, chosen))
+
+
+def read_rows(
+    given: Sequence[Path],
+    config: ImportConfig,
+    room_bytes: float,
+    workers: Workers | None,
+    progress: Progress,
+) -> ReadResult:
+    """Each file, archive or folder must hold tracks; whatever else is in it is passed over."""
+    groups = list(_groups(given))
+    files = [file for _, unread, _ in groups for file in unread]
+    total = ReadResult.empty(config)
+    if workers:
+        results = iter(_on_workers(files, config, workers, progress))
+    else:
+        results = _in_turn(files, config, room_bytes, total, progress)
+    for path, unread, repeats in groups:
+        sources, others = len(total.report.sources), []
+        for _ in unread:
+            total.merge(result := next(results))
+            others += result.others
+        if len(total.report.sources) > sources or repeats:
+            total.report.passed_over += [(place, _cause(error)) for place, error in others]
+        elif others:
+            place, error = max(others, key=lambda other: isinstance(other[1], AmbiguityError))
+            raise about(place, error)
+        else:
+            raise WakelineError(f"{path}: it is empty, or holds only what Wakeline exported.")
+    if total.spilled:
+        total.spill()
+    return total
+
+
+def _groups(given: Iterable[Path]) -> Iterator[tuple[Path, list[Path], bool]]:
+    """Each path, its files that no earlier path had, and whether it has others too."""
+    seen: set[Path] = set()
+    for path in given:
+        with concerning(path):
+            files = files_in(path)
+        unread = [file for file in files if file.resolve() not in seen]
+        seen.update(file.resolve() for file in unread)
+        yield path, unread, len(unread) < len(files)
+
+
+def _in_turn(
+    files: Sequence[Path],
+    config: ImportConfig,
+    room_bytes: float,
+    total: ReadResult,
+    progress: Progress,
+) -> Iterator[ReadResult]:
+    stand_ins: set[str] = set()
+    for n, file in enumerate(files):
+        # Once on disk, small files are still gathered here, so that they make few runs.
+        room = config.run_bytes if total.spilled else room_bytes
+        importer = FileImporter(
+            config, ReadResult.empty(config), stand_ins, room - total.held_bytes, total.spill
+        )
+        yield importer.take(file, within(progress, n / len(files), (n + 1) / len(files)))
+
+
+@dataclass(frozen=True)
+class _ReadTask:
+    """A file for a worker to read."""
+
+    path: Path
+    size: int
+    stand_ins: frozenset[str] = frozenset()
+
+
+def _on_workers(
+    files: Sequence[Path], config: ImportConfig, workers: Workers, progress: Progress
+) -> list[ReadResult]:
+    def read(tasks: Sequence[_ReadTask], start: float, end: float) -> Iterator[ReadResult]:
+        step = within(progress, start, end)
+        return workers.map(
+            _read_task, tasks, {"terms": config}, lambda done: step(done, "Reading on the workers")
+        )
+
+    tasks = []
+    for file in files:
+        with concerning(file):
+            tasks.append(_ReadTask(file.absolute(), file.stat().st_size))
+    results = list(read(tasks, 0, 0.95))
+
+    # No worker knew which names the files before its own had taken, so some must read again.
+    taken: set[str] = set()
+    again = {}
+    for n, result in enumerate(results):
+        if clashes := taken.intersection(name for names in result.name_choices for name in names):
+            again[n] = replace(tasks[n], stand_ins=frozenset(clashes))
+        for names in result.name_choices:
+            taken.add(first_free(names, taken))
+    for n, result in zip(again, read(list(again.values()), 0.95, 1), strict=False):
+        results[n] = result
+    for result, file in zip(results, files, strict=True):
+        _name_as_given(result, file)
+    return results
+
+
+def _read_task(task: _ReadTask, config: ImportConfig) -> ReadResult:
+    if not task.path.is_file() or task.path.stat().st_size != task.size:
+        raise WakelineError(
+            f"{task.path}: a worker cannot see this file, or sees another by its name. "
+            "Put the files on a disk that every worker reaches by the same path."
+        )
+    result = ReadResult.empty(config)
+    config.scratch.path("")  # refuse before the reading, if it cannot be seen
+    result.spill()
+    return FileImporter(config, result, set(task.stand_ins), config.run_bytes).take(
+        task.path, silent
+    )
+
+
+def _name_as_given(result: ReadResult, file: Path) -> None:
+    def shown(place: str) -> str:
+        return str(file) + place.removeprefix(str(file.absolute()))
+
+    result.report.sources = [
+        replace(s, path=file, place=shown(s.place)) for s in result.report.sources
+    ]
+    result.others = [(shown(place), error) for place, error in result.others]
+
+
+def _cause(error: WakelineError) -> str:
+    return str(error).partition(". ")[0].rstrip(".")
+
+
+RUN_BYTES = 3e8
+PARTITION_ROWS = 1_500_000
+
+_NO_VESSELS = "it holds only aircraft, beacons or stations, and no vessels."
+_MIN_PARTITION_ROWS = 100_000
+_PARTITIONS = 16  # at least, where there are rows enough, to keep every worker busy
+
+
+def import_fleet(
+    given: Sequence[Path],
+    options: ReadOptions,
+    answers: Answers,
+    keep: Filter,
+    registry: Registry,
+    workers: Workers | None,
+    scratch: Scratch,
+    progress: Progress,
+) -> Fleet:
+    listed = read_fleet_list(options.fleet_list, registry) if options.fleet_list else None
+    readers = for_workers(registry) if workers else registry
+    room_bytes = memory.import_bytes()
+    run_bytes = RUN_BYTES if workers else min(RUN_BYTES, max(room_bytes, RUN_BYTES / 10))
+    config = ImportConfig(
+        options, answers, keep, readers, VesselRegistry(listed), scratch, run_bytes
+    )
+    try:
+        with thread_pool() as aside:
+            aside.submit(load_kernels)
+            result = read_rows(given, config, room_bytes, workers, within(progress, 0, 0.6))
+        result.report.rules = TripRules(options.gap_min and 60 * options.gap_min, options.stop_kn)
+        overlaps = find_overlaps(result.buffer.each, result.report.sources)
+        late_s = zip(result.report.sources, overlaps.late_s, strict=False)
+        result.report.clocks = {source.name: seconds for source, seconds in late_s if seconds}
+        if result.spilled:
+            fleet = _in_partitions(
+                result, config, overlaps, room_bytes, workers, within(progress, 0.6, 1)
+            )
+        else:
+            fleet = _in_memory(result, config, overlaps, within(progress, 0.6, 1))
+        if fleet is None:
+            cause = f"no usable fix passes the filter ({keep}). Widen it."
+            raise WakelineError(f"{given[0]}: {cause if keep else _NO_VESSELS}")
+    except BaseException:
+        scratch.remove()
+        raise
+    report = fleet.report
+    # The ship types are known only once every row is in, so the rest went then.
+    report.dropped[FILTERED] += report.rows_read - report.rows_kept - report.dropped.total()
+    if options.fleet_list:
+        report.fleet_list = options.fleet_list, result.vessels_known.listed(fleet.tracks)
+    return fleet
+
+
+def _cleaning_config(
+    result: ReadResult, config: ImportConfig, overlaps: Overlaps, words: pl.DataFrame
+) -> CleaningConfig:
+    rules, sources = result.report.rules, tuple(result.report.sources)
+    return CleaningConfig(
+        rules,
+        result.vessels_known,
+        config.keep.ship_types,
+        sources,
+        numeric_columns(words),
+        overlaps,
+    )
+
+
+def _in_memory(
+    result: ReadResult, config: ImportConfig, overlaps: Overlaps, progress: Progress
+) -> Fleet | None:
+    rows = result.buffer.drained()
+    assembled = build_tracks(
+        rows, _cleaning_config(result, config, overlaps, vocabulary(rows)), progress
+    )
+    if isinstance(assembled, ImportReport):
+        return None
+    fixes, partition = assembled
+    return Fleet.of(Tracks(fixes, *join_partitions([partition], result.report)), result.report)
+
+
+def _in_partitions(
+    result: ReadResult,
+    config: ImportConfig,
+    overlaps: Overlaps,
+    room_bytes: float,
+    workers: Workers | None,
+    progress: Progress,
+) -> Fleet | None:
+    buffer, report, scratch = result.buffer, result.report, config.scratch
+    if not buffer.runs:
+        return None
+    vessels, row_bytes = rows_by_vessel(buffer.runs), cost_bytes(buffer.empty.clear(1))
+    most_rows = min(PARTITION_ROWS, int(vessels["rows"].sum()) // _PARTITIONS)
+    if not workers:
+        vessel, longest = vessels.sort("rows").row(-1)
+        job = f"Cleaning the {longest:,} rows of vessel {vessel}"
+        memory.require(
+            longest * row_bytes, job, "Take a shorter period with `Filter.start` and `Filter.end`"
+        )
+        at_once = min(2, max(1, int(room_bytes / row_bytes / max(longest, most_rows))))
+        most_rows, workers = min(most_rows, int(room_bytes / row_bytes)), Threads(at_once)
+    most_rows, text = max(most_rows, _MIN_PARTITION_ROWS), "Cleaning and finding the trips"
+    runs = merged(
+        buffer.runs, most_rows, scratch, buffer.empty, workers, lambda _: progress(0, text)
+    )
+    shared = {
+        "scratch": scratch,
+        "empty": buffer.empty,
+        "setup": _cleaning_config(result, config, overlaps, buffer.words),
+    }
+    answers = workers.map(_clean, plan(runs, most_rows), shared, lambda done: progress(done, text))
+    done = []
+    for answer in answers:
+        if isinstance(answer, ImportReport):
+            report.merge(answer)
+        else:
+            done.append(answer)
+    discard(runs, scratch)
+    if not done:
+        return None
+    files, partitions = zip(*done, strict=True)
+    tracks, trips = join_partitions(partitions, report)
+    report.set_aside(scratch)
+    parts = scratch_parts(
+        scratch, files, [partition.track_fixes for partition in partitions], tracks, trips
+    )
+    return Fleet(trips, tracks, parts, frozenset().union(*(s.columns for s in partitions)), report)
+
+
+def _clean(
+    slices: Sequence[Slice], scratch: Scratch, empty: pl.DataFrame, config: CleaningConfig
+) -> tuple[str, CleanedPartition] | ImportReport:
+    """One partition's fixes go to a file. Only its tracks and trips go back."""
+    assembled = build_tracks(gather(slices, scratch, empty), config, silent)
+    if isinstance(assembled, ImportReport):
+        return assembled
+    fixes, partition = assembled
+    partition.report.set_aside(scratch)
+    return scratch.write(fixes), partition

@@ -1,1 +1,0 @@
-"""From files to a `Fleet`: one module a format, and what they share."""

@@ -1,0 +1,1 @@
+"""The map: its scene, and the image of it."""

@@ -1,0 +1,1 @@
+"""What a run finds: the result, its tables, layers and charts, and models."""

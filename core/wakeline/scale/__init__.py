@@ -1,1 +1,0 @@
-"""Data larger than memory, and work on other processes. `docs/scale.md` is the guide."""

@@ -1,0 +1,1 @@
+"""Data on disk: the external sort, the track store, and serialisation."""
