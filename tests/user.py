@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 from tests.simulated import place
 from wakeline.geo.mercator import to_y
+from wakeline_app.desktop.actions import Actions
 from wakeline_app.desktop.application import Application
 from wakeline_app.desktop.export_dialog import ExportDialog
 from wakeline_app.desktop.launch import collect_garbage_here
@@ -29,7 +30,7 @@ class User:
         self.state, self.space, self.actions = (
             application.state,
             application.workspace,
-            application.actions,
+            Actions(application),
         )
         self.map, self.timeline = self.space.centre.map, self.space.centre.timeline
 

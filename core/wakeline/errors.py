@@ -17,6 +17,10 @@ class NoTracksError(WakelineError):
     """A file holds something else, or nothing. In a folder or an archive it is passed over."""
 
 
+class NothingNewError(WakelineError):
+    """The files that were to be added to a project are in it already."""
+
+
 class AmbiguityError(WakelineError):
     """A file leaves something open. A window can ask, and read it again with the answer."""
 

@@ -23,6 +23,8 @@ _UNITS = {
 _WORDS = {word: word.upper() for word in ("acc", "nmi", "ari", "sse", "kl", "co2", "lstm")}
 _NAMES = {
     "k": "k",
+    "length": "Vessel length (m)",
+    "beam": "Beam (m)",
     "start": "Start (UTC)",
     "end": "End (UTC)",
     "calinski_harabasz": "Calinski-Harabasz",

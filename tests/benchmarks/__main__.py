@@ -8,7 +8,7 @@ from pathlib import Path
 
 SECTIONS = (
     *("features", "desktop", "export", "scale", "scale_large", "reading", "accuracy", "speed"),
-    *("traffic", "events", "fairways", "tug_profile"),
+    *("project", "traffic", "events", "fairways", "tug_profile"),
     *("types_accuracy", "types_identify", "types_speed"),
 )
 STUDIES = ("types_ablations", "types_paper")  # an hour each, so only when named

@@ -34,7 +34,8 @@ app.processEvents()
 figures["ready"] = {"seconds": round(time.time() - launched, 2)}
 state, chart = application.state, application.workspace.centre.map
 failures = []
-application.workflow.failed.connect(failures.append)
+application.imports.failed.connect(failures.append)
+application.runner.failed.connect(failures.append)
 
 
 def until(done):
@@ -161,7 +162,7 @@ STEPS = {
     ),
     "explore": explore,
     "run": lambda: timed(
-        "run", lambda: application.workflow.run(algorithm, settings, worth_saving=False)
+        "run", lambda: application.runner.run(algorithm, settings, worth_saving=False)
     ),
     "save": lambda: timed("save", lambda: application.controller.save(project)),
     "redraw": lambda: timed("redraw", lambda: chart.zoom_by(1.1)),

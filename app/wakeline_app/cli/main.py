@@ -22,6 +22,7 @@ from wakeline_app.cli.options import (
     reading_options,
     scale_options,
     take_reading_options,
+    take_scale_options,
 )
 from wakeline_app.cli.run import AlgorithmCommands
 from wakeline_app.cli.terminal import say
@@ -123,6 +124,68 @@ def convert(files: Sequence[str], output: Path, dropped: Path | None, **values: 
     report = read_and_write(files, output, dropped, values)
     say_losses(report, "`wakeline info` says why")
     say(f"Wrote {report.rows_kept:,} of {report.rows_read:,} rows to {output}.")
+
+
+def _project_argument() -> click.Argument:
+    return click.Argument(["project"], type=Path)
+
+
+@cli.command(
+    params=[
+        _project_argument(),
+        files_argument(required=False),
+        *reading_options(),
+        *scale_options(),
+    ]
+)
+@click.option(
+    "--follow", type=Path, metavar="DIR", help="Take its new files now, and at each update."
+)
+def add(project: Path, files: Sequence[str], follow: Path | None, **values: Any) -> None:
+    """Add files to a project, which is made if need be."""
+    from wakeline_app.cli import projects
+
+    projects.add(project, files, follow, take_reading_options(values) | take_scale_options(values))
+
+
+@cli.command(params=[_project_argument()])
+@click.option(
+    "--import", "number", type=int, required=True, help="Its number; see `wakeline list`."
+)
+def remove(project: Path, number: int) -> None:
+    """Take an import out of a project."""
+    from wakeline_app.cli import projects
+
+    projects.remove(project, number)
+
+
+@cli.command(params=[_project_argument(), *scale_options()])
+def update(project: Path, **values: Any) -> None:
+    """Take the followed folder's new files, and repeat the runs that are out of date."""
+    from wakeline_app.cli import projects
+
+    projects.update(project, **take_scale_options(values))
+
+
+@cli.command("list", params=[_project_argument()])
+@click.option("--import", "number", type=int, help="Print this import's report instead.")
+def list_contents(project: Path, number: int | None) -> None:
+    """List a project's imports, runs and places."""
+    from wakeline_app.cli import projects
+
+    projects.list_contents(project, number)
+
+
+@cli.command(params=[_project_argument()])
+@click.argument("runs", nargs=-1, type=int, metavar="[RUN...]")
+@click.option("-o", "--output", required=True, type=Path, metavar="DIR", help="The folder.")
+@click.option("--format", "formats", multiple=True, metavar="FORMAT,...", help="Write only these.")
+def export(project: Path, runs: Sequence[int], output: Path, formats: Sequence[str]) -> None:
+    """Export a project's last run, or several runs on one map."""
+    from wakeline.tracks.filters import parse_list
+    from wakeline_app.cli import projects
+
+    projects.export_runs(project, runs, output, parse_list(",".join(formats).lower()))
 
 
 @cli.command()

@@ -20,6 +20,7 @@ _FILTERS = {
     "ship_type": ("TYPE,...", f"Keep the vessels of these types: {', '.join(SHIP_TYPES)}."),
     "outline": ("LON,LAT,LON,LAT,…", "Keep the fixes inside these three or more corners."),
     "speed": ("LEAST-MOST", "Keep the fixes at these knots, such as 5-12 or 20-."),
+    "length": ("LEAST-MOST", "Keep the vessels of these lengths in metres, such as 100-."),
     "cluster": ("RUN:N,N-N", "Keep these clusters of a project's run, such as 2:0-3,none."),
 }
 
@@ -29,12 +30,13 @@ _METAVARS = {
     "model": "FILE",
     "lines": "FILE",
     "polygons": "FILE",
+    "run": "RUN",
 }
 
 
 def files_argument(required: bool = True) -> click.Argument:
     def begin(context: click.Context, _: click.Parameter, files: Sequence[str]) -> Sequence[str]:
-        if required and not files[0].lower().endswith(".wakeline"):
+        if required and files and not files[0].lower().endswith(".wakeline"):
             hash_ahead(Path(files[0]))
         return files
 
@@ -124,7 +126,7 @@ def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
         parse_clusters,
         parse_list,
         parse_outline,
-        parse_speeds,
+        parse_range,
     )
 
     options = {name: values.pop(name) for name in ReadOptions.model_fields}
@@ -137,6 +139,7 @@ def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
             )
         columns[field.strip().lower()] = column
     said = {name: values.pop(f"keep_{name}") for name in _FILTERS}
+    clusters = parse_clusters(said["cluster"]) if said["cluster"] else ([], 0)
     keep = Filter(
         said["start"],
         said["end"],
@@ -144,8 +147,9 @@ def take_reading_options(values: dict[str, Any]) -> dict[str, Any]:
         parse_list(",".join(said["vessel"])),
         parse_list(",".join(said["ship_type"])),
         parse_outline(said["outline"]) if said["outline"] else (),
-        parse_speeds(said["speed"]) if said["speed"] else None,
-        *(parse_clusters(said["cluster"]) if said["cluster"] else ((), 0)),
+        parse_range(said["speed"]) if said["speed"] else None,
+        *clusters,
+        parse_range(said["length"], "metres") if said["length"] else None,
     )
     return {name: value for name, value in options.items() if value is not None} | {
         "columns": columns,

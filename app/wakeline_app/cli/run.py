@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from wakeline import WakelineError
 from wakeline.plugin.parameters import describe, validated
 from wakeline.plugin.registry import installed
 from wakeline_app.cli.options import (
@@ -31,12 +32,19 @@ class AlgorithmCommands(click.Group):
             files_argument(),
             click.Option(
                 ["-o", "--output"],
-                required=True,
                 type=Path,
                 metavar="DIR",
                 help="The folder to write to.",
             ),
-            _format_option("format" in algorithm.parameters.model_fields),
+            click.Option(
+                [
+                    "--save-run" if "save" in algorithm.parameters.model_fields else "--save",
+                    "save_run",
+                ],
+                is_flag=True,
+                help="Keep the run in the project. Then -o may be left out.",
+            ),
+            format_option("format" in algorithm.parameters.model_fields),
             *map(parameter_option, describe(algorithm.parameters)),
             click.Option(
                 ["--seed"],
@@ -59,7 +67,7 @@ class AlgorithmCommands(click.Group):
         )
 
 
-def _format_option(taken: bool) -> click.Option:
+def format_option(taken: bool) -> click.Option:
     from wakeline.export.folder import USUAL
 
     return click.Option(
@@ -71,14 +79,35 @@ def _format_option(taken: bool) -> click.Option:
 
 
 def _command(
-    algorithm: str, /, files: Sequence[str], output: Path, seed: int, device: str, **values: Any
+    algorithm: str,
+    /,
+    files: Sequence[str],
+    output: Path | None,
+    seed: int,
+    device: str,
+    **values: Any,
 ) -> None:
+    from wakeline.project import is_project
     from wakeline.tracks.filters import parse_list
+    from wakeline_app.cli.projects import run_in_project
     from wakeline_app.cli.work import run_to_folder
 
-    formats = parse_list(",".join(values.pop("export_formats")).lower())
+    formats, save = (
+        parse_list(",".join(values.pop("export_formats")).lower()),
+        values.pop("save_run"),
+    )
     reading = take_reading_options(values) | take_scale_options(values)
     parameters = {name: value for name, value in values.items() if value is not None}
+    if not (output or save):
+        raise WakelineError("Give a folder with -o, or keep the run in a project with --save.")
+    if any(is_project(Path(file)) for file in files):
+        settings = parameters | ({"seed": seed} if seed else {})
+        run_in_project(algorithm, files, output, reading, formats, settings, device, save)
+        return
+    if save or not output:
+        raise WakelineError(
+            "Only a project can keep a run. Make one first: wakeline add NAME.wakeline FILE..."
+        )
     validated(installed().algorithm(algorithm).parameters, parameters)
     run_to_folder(
         algorithm, files, output, reading, formats, seed=seed, device=device, **parameters

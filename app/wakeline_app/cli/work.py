@@ -77,7 +77,7 @@ def say_losses(report: ImportReport, where: str) -> None:
         say(f"{notes}.")
 
 
-def show_result(result: Result, folder: Path, written: list[Path]) -> None:
+def show_result(result: Result, folder: Path | None, written: list[Path]) -> None:
     say(result.summary)
     for warning in result.record.warnings:
         say(f"Note: {warning}")
@@ -86,4 +86,5 @@ def show_result(result: Result, folder: Path, written: list[Path]) -> None:
     pages = [path.name for path in written if path.suffix == ".html"]
     pages.sort(reverse=result.charts_lead)
     advice = f" Start with {' or '.join(pages)}." if pages else ""
-    say(f"Wrote {counted(len(written), 'file')} to {folder.resolve()}.{advice}")
+    if folder:
+        say(f"Wrote {counted(len(written), 'file')} to {folder.resolve()}.{advice}")

@@ -3,23 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMenu, QSizePolicy, QToolButton, QWidget
 
+from wakeline.project import outdated_runs
 from wakeline.render.palette import DAY, NIGHT
 from wakeline.render.tiles import ONLINE
 from wakeline_app import ROUTES_DEMO, TUGS_DEMO
 from wakeline_app.desktop import dialogs
+from wakeline_app.desktop.application import Application
 from wakeline_app.desktop.help import KEYS, about
 from wakeline_app.desktop.icons import icon
 from wakeline_app.desktop.model.state import Tool
 from wakeline_app.desktop.work.editing import add_overlay
-
-if TYPE_CHECKING:
-    from wakeline_app.desktop.application import Application
 
 _Key = QKeySequence.StandardKey
 
@@ -32,7 +30,7 @@ _TOOLS: dict[Tool, tuple[str, str, str]] = {
 
 
 class Actions(QObject):
-    def __init__(self, application: "Application") -> None:
+    def __init__(self, application: Application) -> None:
         super().__init__(application)
         self._application = application
         self._when_idle: list[QAction] = []
@@ -45,16 +43,33 @@ class Actions(QObject):
         self._tools_menu(bar.addMenu("&Tools"))
         self._help_menu(bar.addMenu("&Help"))
         self._tool_bar()
+        welcome = application.window.welcome
+        welcome.sample_button.clicked.connect(self.sample.trigger)
+        welcome.tugs_button.clicked.connect(self.tugs.trigger)
+        welcome.open_button.clicked.connect(self.open.trigger)
+        application.jobs_changed.connect(self.enable)
+        application.state.project.changed.connect(self.enable)
+        self.enable()
 
     def enable(self) -> None:
         application = self._application
-        idle, has_data = not application.workflow.jobs.busy, application.state.filtered is not None
+        idle, has_data = not application.state.jobs.busy, application.state.filtered is not None
         for action in self._when_idle:
             action.setEnabled(idle)
         for action in self._with_data:
             action.setEnabled(has_data)
         application.workspace.search.setEnabled(has_data)
-        self.import_settings.setEnabled(idle and application.workflow.opened is not None)
+        self.import_settings.setEnabled(idle and application.imports.opened is not None)
+        state = application.state
+        project = state.project.value
+        self.update.setEnabled(idle and bool(project and outdated_runs(project)))
+        for action, verb, steps in (
+            (self.undo, "&Undo", state.undo_steps),
+            (self.redo, "&Redo", state.redo_steps),
+        ):
+            text = steps[-1].text if steps else ""
+            action.setEnabled(idle and bool(text))  # a job may need the run that it would remove
+            action.setText(f"{verb} {text.replace('&', '&&')}".strip())
         self.recent.setEnabled(idle and bool(application.projects.recent.value))
 
     def _add(
@@ -102,6 +117,10 @@ class Actions(QObject):
         )
         menu.addSeparator()
         add = partial(self._add, menu, into=self._with_data)
+        self.add_data = add("A&dd data…", application.add_data, "Ctrl+D", "database-plus-outline")
+        add("Add a fo&lder…", lambda: projects.add(folder()))
+        add("Follo&w a folder…", application.workspace.project.choose_folder)
+        menu.addSeparator()
         self.save = add("&Save project", projects.save, _Key.Save, "content-save-outline")
         add("Save project &as…", projects.save_as, "Ctrl+Shift+S")
         self.export = add("E&xport…", application.export, "Ctrl+E", "tray-arrow-up")
@@ -119,6 +138,9 @@ class Actions(QObject):
 
     def _edit_menu(self, menu: QMenu) -> None:
         application, add = self._application, partial(self._add, menu, into=self._with_data)
+        self.undo = self._add(menu, "&Undo", application.state.undo, _Key.Undo)
+        self.redo = self._add(menu, "&Redo", application.state.redo, _Key.Redo)
+        menu.addSeparator()
         add("&Find a vessel", application.workspace.search.setFocus, _Key.Find)
         add("&Clear selection", application.workspace.selection_menu.escape, "Esc")
         menu.addSeparator()
@@ -183,7 +205,7 @@ class Actions(QObject):
             if name := QFileDialog.getOpenFileName(application.window, title, filter=kinds)[0]:
                 take(Path(name))
 
-        overlay = partial(add_overlay, application.state, application.workflow.jobs)
+        overlay = partial(add_overlay, application.state, application.state.jobs)
         self.overlay = add(
             "Add an &overlay…", partial(choose, "Overlay", dialogs.SHAPE_FILES, overlay)
         )
@@ -212,6 +234,7 @@ class Actions(QObject):
             lambda: self.tools.get(state.tool.value, self.tools["pan"]).setChecked(True)
         )
         menu.addSeparator()
+        self.update = self._add(menu, "&Update all runs", self._application.runner.update_all, "F5")
         self.plugins = self._add(menu, "Plu&gins…", self._application.show_plugins)
 
     def _help_menu(self, menu: QMenu) -> None:
@@ -226,11 +249,15 @@ class Actions(QObject):
         bar.setObjectName("tools")
         bar.setMovable(False)
         bar.toggleViewAction().setVisible(False)
-        for group in ([self.open, self.save, self.export], list(self.tools.values()), self.zooms):
+        for group in (
+            [self.open, self.add_data, self.save, self.export],
+            list(self.tools.values()),
+            self.zooms,
+        ):
             bar.addActions(group)
             bar.addSeparator()
         bar.addAction(self.night)
-        for action in (self.open, self.save, self.export):
+        for action in (self.open, self.add_data, self.save, self.export):
             if isinstance(button := bar.widgetForAction(action), QToolButton):
                 button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         (gap := QWidget()).setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from wakeline.plugin.registry import Registry
 from wakeline_app.desktop import dialogs
-from wakeline_app.desktop.actions import Actions
 from wakeline_app.desktop.importing.opening import Opening
 from wakeline_app.desktop.importing.saved_mappings import SavedMappings
 from wakeline_app.desktop.log import LOG
@@ -18,9 +17,11 @@ from wakeline_app.desktop.project_dialogs import Projects
 from wakeline_app.desktop.status_bar import JobStatusBar
 from wakeline_app.desktop.window import Window
 from wakeline_app.desktop.work.basemaps import BaseMaps
+from wakeline_app.desktop.work.following import Following
+from wakeline_app.desktop.work.import_controller import ImportController
 from wakeline_app.desktop.work.jobs import JobQueue
 from wakeline_app.desktop.work.project_controller import ProjectController
-from wakeline_app.desktop.work.workflow import Workflow
+from wakeline_app.desktop.work.run_controller import RunController
 from wakeline_app.desktop.workspace import Workspace
 from wakeline_resources import SAMPLE, SAMPLE_CREDIT
 
@@ -32,6 +33,7 @@ _MESSAGE_MS = 8000
 
 
 class Application(QObject):
+    jobs_changed = Signal()
     stuck = Signal()
     """The user has closed the window, all is saved, and yet a plugin will not stop."""
 
@@ -40,7 +42,7 @@ class Application(QObject):
         super().__init__(window)
         self.window, self.registry, settings = window, registry, window.settings
         self.log = home / LOG if home else None
-        self._closing = False
+        self._closing, self._news = False, ""
         self._preparing = JobQueue(self)
         self._arriving = QTimer(self, singleShot=True, interval=10)
         self._arriving.timeout.connect(self._show_workspace)
@@ -48,39 +50,49 @@ class Application(QObject):
         state.scheme.set(window.scheme)
         state.scheme.changed.connect(self._restyle)
         self._restyle()
-        self.workflow = Workflow(state, registry, SavedMappings(settings), self)
-        self.controller = ProjectController(
-            state, self.workflow, home / "recovery" if home else None, self
-        )
-        self.projects = Projects(window, state, self.workflow, self.controller, settings)
+        self.imports = ImportController(state, registry, SavedMappings(settings), self)
+        self.runner = RunController(state, registry, self)
+        self.following = Following(state, self.imports, settings, self)
+        recovery = home / "recovery" if home else None
+        self.controller = ProjectController(state, self.imports, recovery, self)
+        self.projects = Projects(window, state, self.imports, self.controller, settings)
         self.charts = BaseMaps(state, settings, home, self)
-        self.opening = Opening(window, state, self.workflow, self.projects)
-        self.workspace = Workspace(window, state, self.workflow, registry, self.charts)
-        self.actions = Actions(self)
-        self.status = JobStatusBar([self.controller.saving, self.workflow.jobs])
+        self.opening = Opening(window, state, self.imports, self.projects)
+        self.workspace = Workspace(
+            window, state, self.imports, self.runner, self.following, registry, self.charts
+        )
+        self.status = JobStatusBar([self.controller.saving, state.jobs])
         window.setStatusBar(self.status)
         window.pages.addWidget(self.workspace.centre)
         window.may_close = self._may_close
         if settings:
-            restore_preferences(settings, state, self.workflow)
+            restore_preferences(settings, state)
         self._queues = window.findChildren(JobQueue)
         self._connect()
 
     def _connect(self) -> None:
         workspace, welcome, projects = self.workspace, self.window.welcome, self.projects
-        welcome.sample_button.clicked.connect(self.actions.sample.trigger)
-        welcome.tugs_button.clicked.connect(self.actions.tugs.trigger)
-        welcome.open_button.clicked.connect(self.actions.open.trigger)
         welcome.recent_chosen.connect(lambda path: projects.open([path], {}))
         self.state.run_view_changed.connect(self._show_run_view)
-        self.workflow.exported.connect(lambda files: dialogs.show_exported(self.window, files))
+        self.imports.run_wanted.connect(lambda name: self.runner.run(name, {}, worth_saving=False))
+        self.opening.export_wanted.connect(self.runner.export)
+        workspace.project.add_wanted.connect(self.add_data)
+        workspace.project.report_wanted.connect(self.opening.show_report)
+        self.imports.said.connect(self._say_after_drawing)
+        self.runner.exported.connect(lambda files: dialogs.show_exported(self.window, files))
         workspace.runs.command_wanted.connect(lambda run: projects.copy_command(run, self.registry))
         workspace.series.zone_button.clicked.connect(self.show_preferences)
         for observable in (self.controller.path, self.controller.modified):
             observable.changed.connect(self._show_title)
         for speaker in (projects.said, workspace.search.missed):
             speaker.connect(lambda text: self.status.showMessage(text, _MESSAGE_MS))
-        for source in (self.state, self.workflow, self.controller, workspace.centre.map.rendering):
+        for source in (
+            self.state,
+            self.imports,
+            self.runner,
+            self.controller,
+            workspace.centre.map.rendering,
+        ):
             source.failed.connect(self.show_error)
         for queue in self._queues:
             queue.changed.connect(self._jobs_changed)
@@ -94,8 +106,11 @@ class Application(QObject):
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self.window, error)
 
+    def add_data(self) -> None:
+        self.projects.add(dialogs.choose_files(self.window, self.registry, "Add data"))
+
     def show_preferences(self) -> None:
-        Preferences(self.window, self.window.settings, self.state, self.workflow).open()
+        Preferences(self.window, self.window.settings, self.state).open()
 
     def show_plugins(self) -> None:
         from wakeline_app.desktop.plugins.dialog import PluginDialog
@@ -114,8 +129,13 @@ class Application(QObject):
 
         folder = self.projects.folder() / f"{self.projects.name()} export"
         dialog = ExportDialog(self.window, subject, self.registry, folder)
-        dialog.chosen.connect(self.workflow.export)
+        dialog.chosen.connect(self.runner.export)
         dialog.open()
+
+    def _say_after_drawing(self, text: str) -> None:
+        """New data replaces the status bar's message once it is drawn, so this waits for that."""
+        self._news = text if self.state.deriving.busy else ""
+        self.status.showMessage(dialogs.in_words(text))
 
     def _restyle(self) -> None:
         self.window.set_scheme(scheme := self.state.scheme.value)
@@ -127,7 +147,8 @@ class Application(QObject):
             notes = [*(text.rstrip(".") for text in run_view.thinning), report.notes()]
             if any(source.path.name == SAMPLE.name for source in report.sources):
                 notes.insert(0, f"Sample: {SAMPLE_CREDIT}")
-            self.status.showMessage(". ".join(filter(None, notes)))
+            self.status.showMessage(dialogs.in_words(self._news) or ". ".join(filter(None, notes)))
+            self._news = ""
         self._show_title()
         if not self.workspace.is_shown:  # in a turn of its own, or the window would stall
             self._arriving.start()
@@ -146,9 +167,9 @@ class Application(QObject):
             self.window.setWindowModified(self.controller.modified.value)
 
     def _jobs_changed(self) -> None:
-        self.actions.enable()
-        self.workspace.set_editable(not self.workflow.is_opening)
-        self.window.welcome.setEnabled(not self.workflow.jobs.busy)
+        self.jobs_changed.emit()
+        self.workspace.set_editable(not self.state.jobs.is_exclusive)
+        self.window.welcome.setEnabled(not self.state.jobs.busy)
         if self._closing:
             QTimer.singleShot(0, self, self.window.close)
 
@@ -169,6 +190,7 @@ class Application(QObject):
             self.workspace.remember(self.window.settings)
             self.window.remember()
             self._arriving.stop()
+            self.following.timer.stop()
             self.workspace.take_apart()
             self.controller.end()
             QTimer.singleShot(_PATIENCE_MS, self, self.stuck.emit)

@@ -10,7 +10,8 @@ from typing import Any
 
 from wakeline import Filter, WakelineError
 from wakeline.plugin.registry import Registry
-from wakeline.project import Run
+from wakeline.project import Run, is_project
+from wakeline.project.model import PLACE
 from wakeline.tracks.filters import spell_clusters
 
 
@@ -26,6 +27,10 @@ def command_line(
     taken = offered.parameters.model_fields
     # A stranger's project must not slip in a flag such as --plugin.
     settings = {name: v for name, v in run.settings.items() if name in (*taken, "seed")}
+    if not is_project(files[0]):  # the files alone know no places
+        settings |= {
+            n: run.result.parameters[n] for n, v in settings.items() if str(v).startswith(PLACE)
+        }
     limits = _limits(run.keep or reading.get("keep") or Filter())
     limits = {
         f"{('keep_' if name in taken else '')}{name}": value for name, value in limits.items()
@@ -70,6 +75,9 @@ def _limits(keep: Filter) -> dict[str, str]:
     def listed(values: Any) -> str:
         return ",".join(map(str, values or ()))
 
+    def between(limits: tuple[float, float] | None) -> str:
+        return "{:.9g}-{:.9g}".format(*limits).replace("inf", "") if limits else ""
+
     def time(value: object) -> str:
         return value.replace(tzinfo=None).isoformat() if isinstance(value, datetime) else ""
 
@@ -80,6 +88,7 @@ def _limits(keep: Filter) -> dict[str, str]:
         "outline": listed(degrees for corner in keep.outline for degrees in corner),
         "vessel": listed(keep.vessels),
         "ship_type": listed(keep.ship_types),
-        "speed": "{:.9g}-{:.9g}".format(*keep.speed_kn).replace("inf", "") if keep.speed_kn else "",
+        "speed": between(keep.speed_kn),
+        "length": between(keep.length_m),
         "cluster": f"{keep.run}:{spell_clusters(keep.clusters)}" if keep.clusters else "",
     }

@@ -83,15 +83,15 @@ def reveal(path: Path) -> None:
     QDesktopServices.openUrl(QUrl.fromLocalFile(path.resolve()))
 
 
-def choose_files(parent: QWidget, registry: Registry) -> list[Path]:
+def choose_files(parent: QWidget, registry: Registry, title: str = "Open") -> list[Path]:
     from wakeline.io.inputs import ARCHIVES
 
     suffixes = [suffix for reader in registry.readers.values() for suffix in reader.suffixes]
     endings = " ".join(f"*{suffix}" for suffix in (SUFFIX, *suffixes, *ARCHIVES))
     kinds = f"Tracks and projects ({endings});;Projects (*{SUFFIX});;All files (*)"
-    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, "Open", filter=kinds)[0]]
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, filter=kinds)[0]]
 
 
-def choose_folder(parent: QWidget) -> list[Path]:
-    name = QFileDialog.getExistingDirectory(parent, "Open all the tracks in a folder")
+def choose_folder(parent: QWidget, title: str = "Open all the tracks in a folder") -> list[Path]:
+    name = QFileDialog.getExistingDirectory(parent, title)
     return [Path(name)] if name else []

@@ -59,6 +59,7 @@ def show_window(app: QApplication) -> Window:
 
 def build_ui(window: Window, registry: Registry) -> "Application":
     gc.disable()  # the imports make many objects and no garbage
+    from wakeline_app.desktop.actions import Actions
     from wakeline_app.desktop.application import Application
     from wakeline_app.desktop.plugins.choices import restore_plugins
 
@@ -69,7 +70,7 @@ def build_ui(window: Window, registry: Registry) -> "Application":
     )
     keep_log(home)
     restore_plugins(registry, window.settings)
-    application = Application(window, registry, home)
+    Actions(application := Application(window, registry, home))
     gc.freeze()
     collect_garbage_here(application)
     return application

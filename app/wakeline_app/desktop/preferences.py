@@ -17,7 +17,6 @@ from wakeline.compute.scheduler import is_scheduler
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.widgets import make_searchable
-from wakeline_app.desktop.work.workflow import Workflow
 
 _SCALE = ("scheduler", "scratch")
 _SCALE_HELP = (
@@ -27,9 +26,9 @@ _SCALE_HELP = (
 )
 
 
-def restore_preferences(settings: QSettings, state: WindowState, workflow: Workflow) -> None:
+def restore_preferences(settings: QSettings, state: WindowState) -> None:
     state.zone.set(_zone(str(settings.value("zone", "UTC"))) or UTC)
-    workflow.scale = {name: str(value) for name in _SCALE if (value := settings.value(name))}
+    state.scale = {name: str(value) for name in _SCALE if (value := settings.value(name))}
 
 
 def _zone(name: str) -> tzinfo | None:
@@ -40,11 +39,9 @@ def _zone(name: str) -> tzinfo | None:
 
 
 class Preferences(QDialog):
-    def __init__(
-        self, parent: QWidget, settings: QSettings | None, state: WindowState, workflow: Workflow
-    ) -> None:
+    def __init__(self, parent: QWidget, settings: QSettings | None, state: WindowState) -> None:
         super().__init__(parent)
-        self._settings, self._state, self._workflow = settings, state, workflow
+        self._settings, self._state = settings, state
         self.setWindowTitle("Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.zone = QComboBox()
@@ -52,8 +49,8 @@ class Preferences(QDialog):
         self.zone.addItems(["UTC", *places])
         self.zone.setCurrentText(str(state.zone.value))
         make_searchable(self.zone)
-        self.scheduler = QLineEdit(workflow.scale.get("scheduler", ""), placeholderText="None")
-        self.scratch = QLineEdit(workflow.scale.get("scratch", ""), placeholderText="Automatic")
+        self.scheduler = QLineEdit(state.scale.get("scheduler", ""), placeholderText="None")
+        self.scratch = QLineEdit(state.scale.get("scratch", ""), placeholderText="Automatic")
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
         self.ok = buttons.button(kinds.Ok)
@@ -84,7 +81,7 @@ class Preferences(QDialog):
     def _take(self) -> None:
         scale = {"scheduler": self.scheduler.text().strip(), "scratch": self.scratch.text().strip()}
         self._state.zone.set(_zone(self.zone.currentText()) or UTC)
-        self._workflow.scale = {name: value for name, value in scale.items() if value}
+        self._state.scale = {name: value for name, value in scale.items() if value}
         if self._settings:
             for name, value in {**scale, "zone": self.zone.currentText()}.items():
                 self._settings.setValue(name, value)

@@ -9,14 +9,15 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from wakeline import WakelineError
+from wakeline.formatting import first_few
 from wakeline.plugin.registry import Registry
 from wakeline.project import SUFFIX, Run, is_project
 from wakeline_app.desktop import dialogs
 from wakeline_app.desktop.command_line import command_line
 from wakeline_app.desktop.model.state import Observable, WindowState
 from wakeline_app.desktop.settings import RECENT, keep_list, recalled
+from wakeline_app.desktop.work.import_controller import ImportController, Request
 from wakeline_app.desktop.work.project_controller import ProjectController
-from wakeline_app.desktop.work.workflow import Request, Workflow
 from wakeline_resources import SAMPLE
 
 _MAX_RECENT = 8
@@ -30,15 +31,15 @@ class Projects(QObject):
         self,
         window: QWidget,
         state: WindowState,
-        workflow: Workflow,
+        imports: ImportController,
         controller: ProjectController,
         settings: QSettings | None,
     ) -> None:
         super().__init__(window)
         self._window, self._state, self._settings = window, state, settings
-        self._workflow, self._controller = workflow, controller
+        self._imports, self._controller = imports, controller
         self.recent = Observable(self, [Path(name) for name in recalled(settings, RECENT)])
-        workflow.imported.connect(self._imported)
+        imports.imported.connect(self._imported)
         controller.path.changed.connect(lambda: self._note(controller.path.value))
         controller.changed_meanwhile.connect(self._ask_to_replace)
         controller.saved.connect(lambda: self.said.emit(f"Saved {controller.path.value}"))
@@ -49,14 +50,29 @@ class Projects(QObject):
         if len(files) == 1 and is_project(files[0]):
             self.guard(lambda: self._controller.open(files[0], options.get("keep")))
         elif files:
-            self.guard(lambda: self._workflow.read(Request(files, options, then_run)))
+            self.guard(lambda: self._imports.read(Request(files, options, then_run)))
+
+    def add(self, files: Sequence[Path]) -> None:
+        if files:
+            self._imports.read(Request(files, adding=True))
+
+    def drop(self, files: Sequence[Path]) -> None:
+        """Files that are dropped on a project join it. On other open data, the user decides."""
+        if self._state.project.value is None or any(map(is_project, files)):
+            self.open(files, {})
+        elif self._controller.path.value:
+            self.add(files)
+        else:
+            answers = {"Add": lambda: self.add(files), "Open instead": lambda: self.open(files, {})}
+            text = f"Add {first_few([file.name for file in files], 2)} to the data that is open?"
+            dialogs.ask(self._window, text, answers, QMessageBox.Icon.Question, _CANCEL)
 
     def guard(self, then: Callable[[], object]) -> None:
         """Go on only when no work would be lost by it, or the user lets it go."""
         if not self._controller.modified.value:
             then()
             return
-        text = "Save your runs, names and notes in a project first?"
+        text = "Save your work in a project first?"
         answers = {"Save": lambda: self.save(then), "Discard": then}
         dialogs.ask(self._window, text, answers, QMessageBox.Icon.Question, _CANCEL)
 
@@ -115,10 +131,10 @@ class Projects(QObject):
 
     def copy_command(self, run: Run, registry: Registry) -> None:
         """A filtered run needs the project, whose trips keep their numbers under a filter."""
-        opened, path = self._workflow.opened, self._controller.path.value
-        if opened and not run.keep and not self._workflow.answers(opened):
+        opened, path = self._imports.opened, self._controller.path.value
+        if opened and not run.keep and not run.sources and not self._imports.answers(opened):
             files, reading = list(opened.files), opened.options
-        elif path and not (run.keep.clusters and self._controller.modified.value):
+        elif path and not self._controller.modified.value:
             files, reading = [path], {}
         else:
             answers = {"Save": lambda: self.save(lambda: self.copy_command(run, registry))}

@@ -1,6 +1,7 @@
 """What can be done with the selection, from the Edit menu or a right click."""
 
-import polars as pl
+from functools import partial
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
@@ -15,7 +16,7 @@ class SelectionMenu(QMenu):
     def __init__(self, state: WindowState, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
-        self.rename = self.addAction("Re&name the cluster…", QKeySequence("F2"), self._rename)
+        self.rename = self.addAction("Re&name…", QKeySequence("F2"), self._rename)
         self.explain = self.addAction("Mark as e&xplained…", QKeySequence("F3"), self._explain)
         self.only_cluster = self.addAction("Show only this c&luster", self._only_cluster)
         self.only_vessels = self.addAction("Show only these &vessels", self._only_vessels)
@@ -41,27 +42,18 @@ class SelectionMenu(QMenu):
 
     def _enable(self) -> None:
         selection = self._state.selection.value
-        for action in (self.rename, self.only_cluster):
-            action.setEnabled(selection.cluster is not None and self._name() is not None)
+        named = editing.selected_for_renaming(self._state)
+        self.rename.setEnabled(named is not None)
+        self.only_cluster.setEnabled(named is not None and isinstance(named[0], int))
         has_spans = selection.spans.height > 0 and not selection.whole_cluster
         self.explain.setEnabled(has_spans and self._state.run.value is not None)
         self.only_vessels.setEnabled(has_spans)
 
-    def _name(self) -> str | None:
-        run_view, cluster = self._state.run_view, self._state.selection.value.cluster
-        legend = run_view.scene.legend.filter(pl.col("cluster") == cluster) if run_view else None
-        return None if legend is None else next(iter(legend["name"]), None)
-
     def _rename(self) -> None:
-        if (cluster := self._state.selection.value.cluster) is not None:
+        if named := editing.selected_for_renaming(self._state):
             label = "The new name. Leave it empty to restore the original."
-            ask_text(
-                self._window,
-                "Rename",
-                label,
-                self._name() or "",
-                lambda name: editing.rename(self._state, cluster, name),
-            )
+            take = partial(editing.rename, self._state, named[0])
+            ask_text(self._window, "Rename", label, named[1], take)
 
     def _explain(self) -> None:
         ask_text(

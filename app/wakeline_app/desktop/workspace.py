@@ -10,6 +10,7 @@ from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.analysis import AnalysisPanel
 from wakeline_app.desktop.panels.filters import FilterPanel
 from wakeline_app.desktop.panels.layers import LayerPanel
+from wakeline_app.desktop.panels.project import ProjectPanel
 from wakeline_app.desktop.panels.runs import RunsPanel
 from wakeline_app.desktop.panels.search import Search
 from wakeline_app.desktop.panels.vessel import VesselPanel
@@ -18,13 +19,15 @@ from wakeline_app.desktop.views.centre import Centre
 from wakeline_app.desktop.views.series import SeriesView
 from wakeline_app.desktop.views.tables import Tables
 from wakeline_app.desktop.work.basemaps import BaseMaps
-from wakeline_app.desktop.work.workflow import Workflow
+from wakeline_app.desktop.work.following import Following
+from wakeline_app.desktop.work.import_controller import ImportController
+from wakeline_app.desktop.work.run_controller import RunController
 
 _Area = Qt.DockWidgetArea
 _PLACES = "window/docks"
 # The docks of each side. Those of the left and of the right are tabs of one another.
 _SIDES = {
-    _Area.LeftDockWidgetArea: ("Analysis", "Runs", "Filter"),
+    _Area.LeftDockWidgetArea: ("Analysis", "Runs", "Filter", "Project"),
     _Area.RightDockWidgetArea: ("Layers", "Vessel"),
     _Area.BottomDockWidgetArea: ("Tables", "Time series"),
 }
@@ -35,22 +38,24 @@ class Workspace(QObject):
         self,
         window: QMainWindow,
         state: WindowState,
-        workflow: Workflow,
+        imports: ImportController,
+        runner: RunController,
+        following: Following,
         registry: Registry,
         charts: BaseMaps,
     ) -> None:
         super().__init__(window)
         self._window = window
         self.centre = Centre(state)
-        self.analysis = AnalysisPanel(state, workflow, registry)
-        self.runs, self.filters = RunsPanel(state, workflow.jobs), FilterPanel(state)
+        self.analysis = AnalysisPanel(state, runner, registry)
+        self.runs, self.filters = RunsPanel(state, state.jobs), FilterPanel(state)
         self.layers, self.vessel = LayerPanel(state, charts), VesselPanel(state)
         self.tables, self.series = Tables(state), SeriesView(state)
-        self.search = Search(state)
+        self.search, self.project = Search(state), ProjectPanel(state, imports, following)
         self.selection_menu = SelectionMenu(state, window)
         for view in (self.centre.map, self.tables.view, self.layers.legend, self.centre.cards):
             self.selection_menu.offer_on(view)
-        panels = (self.analysis, self.runs, self.filters, self.layers, self.vessel)
+        panels = (self.analysis, self.runs, self.filters, self.project, self.layers, self.vessel)
         titles = (title for side in _SIDES.values() for title in side)
         self.docks = {
             title: self._dock(title, panel)
@@ -60,10 +65,11 @@ class Workspace(QObject):
         window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.is_shown = False
 
-        workflow.jobs.plotted.connect(self.centre.show_live_point)
-        workflow.jobs.changed.connect(
-            lambda: None if workflow.jobs.busy else self.centre.charts.end_live()
+        state.jobs.plotted.connect(self.centre.show_live_point)
+        state.jobs.changed.connect(
+            lambda: None if state.jobs.busy else self.centre.charts.end_live()
         )
+        self.runs.update_wanted.connect(runner.update_all)
         self.runs.again.connect(self.analysis.take_settings)
         self.runs.again.connect(lambda: self._bring("Analysis"))
         self.search.found.connect(lambda: self._bring("Vessel"))
@@ -108,6 +114,7 @@ class Workspace(QObject):
 
     def set_editable(self, editable: bool) -> None:
         self.analysis.setEnabled(editable)
+        self.project.setEnabled(editable)
         for action in (self.selection_menu.rename, self.selection_menu.explain):
             action.setVisible(editable)
 

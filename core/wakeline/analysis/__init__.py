@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from wakeline.analysis.fairways.areas import open_areas
     from wakeline.analysis.fairways.network import find_fairways
     from wakeline.analysis.fairways.use import (
+        FAIRWAY_NAME,
         FairwayPieces,
         by_direction,
         describe_fairways,
         lengths_of,
         number_fairways,
+        number_fairways_as_before,
         passages_along,
         shapes_of_fairways,
     )
@@ -43,6 +45,13 @@ if TYPE_CHECKING:
         heard_share,
         passages_of,
         reception_areas,
+    )
+    from wakeline.analysis.recognition import (
+        found_before,
+        match_shapes,
+        number_as_before,
+        with_cluster_numbers,
+        with_new_numbers,
     )
     from wakeline.analysis.stations import COURSE, MAX_SCALE_M, MIN_SCALE_M, scale_at, stations_of
     from wakeline.analysis.stops import (
@@ -76,6 +85,9 @@ if TYPE_CHECKING:
         rounded,
         time_text,
     )
+    from wakeline.results.lines import with_lines
+    from wakeline.results.members import members_of_layer
+    from wakeline.results.names import GROUP
     from wakeline.tracks.legs import STAY_S, Legs
     from wakeline.tracks.model import (
         SILENCE_S,

@@ -15,6 +15,7 @@ from wakeline.arrays import Floats, Ints, expand_ranges, offsets_of, runs_of
 from wakeline.clean.dates import STRAY, repair_dates
 from wakeline.clean.deduplicate import on_tracks
 from wakeline.clean.extra_columns import measurements, trip_attributes
+from wakeline.clean.flags import cleaning_flags
 from wakeline.clean.given_trips import given_ranges
 from wakeline.clean.motion import derive_motion, stuck_speeds
 from wakeline.clean.non_vessels import station_rows
@@ -25,13 +26,13 @@ from wakeline.clean.sanity_checks import (
     check_speed_units,
     tally_speeds,
 )
-from wakeline.clean.vessel_registry import VesselRegistry
+from wakeline.clean.vessel_registry import VesselRegistry, particulars_in
 from wakeline.geo.geodesy import PIECE, legs_m, to_ecef
 from wakeline.progress import Progress
 from wakeline.threads import on_threads, thread_pool
 from wakeline.tracks.model import (
     FIX_SCHEMA,
-    PARTICULARS,
+    RESUMED,
     ROW_SCHEMA,
     TRIP_COLUMNS,
     TripRules,
@@ -42,6 +43,10 @@ from wakeline.tracks.model import (
 from wakeline.tracks.report import NOT_A_VESSEL, REPEATED, ImportReport, InputFile
 from wakeline.tracks.segmentation import FixArrays, find_gaps, split_trips
 from wakeline.tracks.trips import sailed_m, trip_ids, trip_table
+
+ROW_KEY = "row_key"
+"""If the rows have this column, the fixes keep it, so that each can be traced to its row."""
+_OF_A_CRAFT = ("name", "imo", "ship_type", "length")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +107,21 @@ def build_tracks(
     check_one_vessel(rows, sources, report)
     extras = rows.select(cs.starts_with("extra:"))
     with thread_pool() as aside:
-        coming_tracks = aside.submit(
-            vessels_known.track_table, rows.select("track", "vessel", *PARTICULARS)
-        )
+        particulars = rows.select("track", "vessel", *_OF_A_CRAFT, "draught")
+        particulars = particulars.hstack(particulars_in(extras, (s.columns for s in sources)))
+        coming_tracks = aside.submit(vessels_known.track_table, particulars)
+        del particulars
         coming_measurements = aside.submit(measurements, extras, config.numeric)
-        rows = rows.drop("vessel", *PARTICULARS)
+        rows = rows.drop("vessel", *_OF_A_CRAFT)
         progress(0.6, "Finding the trips")
         found = measure_tracks(rows, config.rules, sources)
         coming_attributes = aside.submit(trip_attributes, extras, found.first, found.counts)
 
         progress(0.9, "Working out speeds and courses")
+        last_columns = [
+            cleaning_flags(rows, found.stuck),
+            *rows.select(cs.by_name(ROW_KEY, require_all=False)),
+        ]
         if len(found.stuck):
             rows = rows.with_columns(rows["sog"].clone().scatter(found.stuck, None))
             report.repaired["speed stuck at one value"] += len(found.stuck)
@@ -122,7 +132,7 @@ def build_tracks(
         ids, tracks = rows["trip"].gather(found.first).cast(pl.String), coming_tracks.result()
         trips = trip_table(fixes, tracks, found.first, found.counts, found.sailed_m, ids)
     trips = trips.with_columns(coming_attributes.result())
-    fixes = fixes.with_columns(coming_measurements.result()).rechunk()
+    fixes = fixes.with_columns(*coming_measurements.result(), *last_columns).rechunk()
 
     report.rows_kept, report.period = fixes.height, period_of(fixes)
     sizes, columns = np.diff(runs_of(fixes["track"].to_numpy())), filled_columns(fixes)
@@ -184,6 +194,8 @@ def _measure(
     track, sog, seconds = rows["track"].to_numpy(), rows["sog"].to_numpy(), seconds_of(rows)
     points = _points(rows["lon"].to_numpy(), rows["lat"].to_numpy())
     same_track = track[1:] == track[:-1]
+    if RESUMED in rows.columns:  # filtered fixes, which a project cleans again
+        same_track &= ~rows[RESUMED].to_numpy()[1:]
     leg_s, leg_m = np.where(same_track, np.diff(seconds), np.inf), legs_m(points)
     unbroken = same_track & ~find_gaps(leg_s, same_track, rules, leg_m.take)
 

@@ -19,13 +19,13 @@ from wakeline.threads import on_threads
 from wakeline.tracks.model import SILENCE_S, seconds_of
 from wakeline.tracks.report import REPEATED, SPIKED, ImportReport
 
-_REASONS = {
+REASONS = {
     SPIKE: SPIKED,
     DUPLICATE: REPEATED,
     JUMP: "jump away and back, as under jamming",
     STALE: "stale position",
 }
-_COARSE = "rounded position among precise ones"
+ROUNDED = "rounded position among precise ones"
 _REUSED_IDS = r"^\d{1,6}$|(?i)target"
 
 
@@ -37,7 +37,7 @@ def on_tracks(
     `gives_trips` has a value for each source. `faults` are the rows to drop, by reason.
     """
     keys = _grouped(rows, gives_trips)
-    for reason, index in (*faults.items(), (_COARSE, _coarse_among_precise(keys, rows))):
+    for reason, index in (*faults.items(), (ROUNDED, _coarse_among_precise(keys, rows))):
         if len(index):
             is_bad = np.zeros(rows.height, bool)
             is_bad[index] = True
@@ -47,7 +47,7 @@ def on_tracks(
     if keys.is_empty():
         return rows.clear()
     keys = _on_tracks(keys, rows, bool(gives_trips.any()), report)
-    for name in {"row", "coarse", "outside", "trip_source"}.intersection(rows.columns):
+    for name in {"row", "outside", "trip_source"}.intersection(rows.columns):
         rows.drop_in_place(name)
     return _moved(rows, keys.drop_in_place("index")).hstack(keys)
 
@@ -79,7 +79,7 @@ def _on_tracks(
     elif (craft_numbers := keys["craft"]).max():
         keys = keys.with_columns(craft_numbers.scatter(_clashes(keys), DUPLICATE))
     bad = keys.filter(craft < 0)
-    reasons = bad["craft"].replace_strict(_REASONS, return_dtype=pl.String)
+    reasons = bad["craft"].replace_strict(REASONS, return_dtype=pl.String)
     report.drop(rows[bad["index"]].with_columns(reason=reasons))
 
     if any_given:

@@ -13,7 +13,7 @@ import polars.selectors as cs
 from wakeline.arrays import Ints, expand_ranges
 from wakeline.clean.values import category, distinct, holds_numbers, number, text, translated
 from wakeline.threads import on_threads
-from wakeline.tracks.model import FIX_SCHEMA, TRIP_COLUMNS
+from wakeline.tracks.model import CLEANING_FLAGS, FIX_SCHEMA, TRIP_COLUMNS
 
 # What a clustering adds to the table; a file's column of such a name must not pass for it.
 _RESERVED = {*TRIP_COLUMNS, "cluster", "nearest_cluster", "status", "geometry"}
@@ -63,7 +63,9 @@ def measurements(extras: pl.DataFrame, numeric: frozenset[str]) -> list[pl.Serie
             if column.name not in numeric:
                 continue
             column = _numbers(column)
-        found.append(column.cast(pl.Float32).alias(_name(column, FIX_SCHEMA)))
+        found.append(
+            column.cast(pl.Float32).alias(_name(column, {*FIX_SCHEMA, CLEANING_FLAGS, "row_key"}))
+        )
     return found
 
 

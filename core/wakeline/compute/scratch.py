@@ -5,9 +5,11 @@ import shutil
 import socket
 import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from threading import Lock
+from typing import IO, TYPE_CHECKING, Any
 from uuid import uuid4
 
 from wakeline.errors import WakelineError
@@ -21,6 +23,7 @@ SETTING = "WAKELINE_SCRATCH"
 _PREFIX = "wakeline-scratch-"
 _LOCK = "in-use.lock"
 _SETTLED_S = 60  # a younger folder may not have its lock yet
+_making = Lock()
 _GROUP_ROWS = 2**14  # the least that can be read back
 _ADVICE = f"Name another folder with `scratch` or {SETTING}."
 
@@ -37,14 +40,25 @@ class Scratch:
 
     def write(self, rows: "pl.DataFrame") -> str:
         """Returns the file's name. It is new each time, so a killed task spoils no other's."""
+        options: dict[str, Any] = {"compression": "lz4", "row_group_size": _GROUP_ROWS}
+        return self._write(lambda file: rows.write_parquet(file, statistics=False, **options))
+
+    def write_bytes(self, content: bytes) -> str:
+        return self._write(lambda file: file.write(content))
+
+    def read(self, name: str) -> "pl.DataFrame":
+        return self.scan(name).collect()
+
+    def read_bytes(self, name: str) -> bytes:
+        return self.path(name).read_bytes()
+
+    def _write(self, write: Callable[[IO[bytes]], object]) -> str:
         import polars as pl
 
         name = f"{uuid4().hex}.parquet"
         try:
             with self.path(name).open("wb") as file:
-                rows.write_parquet(
-                    file, compression="lz4", statistics=False, row_group_size=_GROUP_ROWS
-                )
+                write(file)
         except (OSError, pl.exceptions.ComputeError) as error:
             raise WakelineError(
                 f"the scratch folder {self._made().parent} is full, or cannot be written "
@@ -72,8 +86,10 @@ class Scratch:
             self._finalizer()
 
     def _made(self) -> Path:
-        if self._folder:
-            return self._folder
+        with _making:  # two threads may write the first file at once
+            return self._folder or self._make()
+
+    def _make(self) -> Path:
         from filelock import FileLock
         from platformdirs import user_cache_path
 

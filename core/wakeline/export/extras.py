@@ -9,11 +9,11 @@ from wakeline.results.result import Result
 
 
 def fixes_csv(subject: Subject, folder: Path, progress: Progress) -> None:
-    write_fixes(subject.fleet, folder / "fixes.csv", progress)
+    write_fixes(subject.fleet, folder / "fixes.csv", progress, full=True)
 
 
 def fixes_parquet(subject: Subject, folder: Path, progress: Progress) -> None:
-    write_fixes(subject.fleet, folder / "fixes.parquet", progress)
+    write_fixes(subject.fleet, folder / "fixes.parquet", progress, full=True)
 
 
 def model(result: Result, folder: Path) -> None:

@@ -15,11 +15,11 @@ import shapely.affinity
 from numpy.typing import NDArray
 
 from wakeline.arrays import offsets_of
-from wakeline.export.lines import cuts_of, lined, with_lines
 from wakeline.export.subject import Subject
 from wakeline.export.tables import plain_columns
 from wakeline.progress import Progress, within
 from wakeline.render.map.thinning import likely_fixes
+from wakeline.results.lines import cuts_of, lined, with_lines
 from wakeline.results.outputs import RasterLayer, VectorLayer
 from wakeline.wkb import shapes_of
 
@@ -52,7 +52,12 @@ def layers_of(subject: Subject, progress: Progress) -> Iterator[tuple[Layer, Pro
         and "geometry" not in layer.features.columns
         and likely_fixes(layer.features, result.source()) <= _SORTED_FIXES
     ]
-    layers |= {x.name: x for x in with_lines(few, subject, within(progress, 0, 0.2))}
+    layers |= {
+        x.name: x
+        for x in with_lines(
+            few, subject.findings.source(), within(progress, 0, 0.2), subject.workers
+        )
+    }
 
     sizes = [
         x.features.height if isinstance(x, VectorLayer) else x.values.size // 20
@@ -84,7 +89,7 @@ def _shapes(
     if "geometry" in layer.features.columns:
         pieces = iter([table.with_columns(layer.features["geometry"])])
     else:
-        pieces = lined(table, subject, progress)
+        pieces = lined(table, subject.findings.source(), progress, subject.workers)
     for piece in pieces:
         points = piece["geometry"].bin.size().fill_null(0).to_numpy() // 16
         for start, stop in cuts_of(points, _POINTS):

@@ -60,7 +60,7 @@ def charts_drawn(subject: Subject) -> list[Drawn]:
 def rendered(subject: Subject, drawn: Drawn, kind: str) -> bytes:
     """A figure is laid out once, and its PNG made once, however many formats hold it."""
     key = (drawn.name, drawn.title)
-    with _styled():
+    with styled():
         return subject.once((key, kind), lambda: _saved(subject.once(key, drawn.figure), kind))
 
 
@@ -110,7 +110,7 @@ def _east_asian_font() -> str:
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     with matplotlib.rc_context({**_STYLE, "font.family": ["sans-serif", _east_asian_font()]}):
         yield
 

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from wakeline.arrays import expand_ranges
 from wakeline.atomic import replacing
+from wakeline.compute.scratch import Scratch
 from wakeline.errors import WakelineError
 from wakeline.export.tables import needs_mark, plain_columns, write_csv
 from wakeline.io.layouts import CONVERTED_COLUMNS
@@ -16,12 +15,13 @@ from wakeline.progress import Progress, silent
 from wakeline.project import SUFFIX, Project, is_project, save_project
 from wakeline.project.file import holds_work
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import Tracks, reported
+from wakeline.tracks.model import AT_EDGE, FIX_SCHEMA, Tracks, reported
 from wakeline.tracks.report import ImportReport
 
 SUFFIXES = (".csv", ".parquet", ".gpkg", ".geojson", SUFFIX)
 
 _POINTS = 2000
+_SORTED_ROWS = 2_000_000
 
 
 def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SUFFIXES) -> None:
@@ -32,7 +32,9 @@ def check_target(path: Path, sources: list[Path], suffixes: tuple[str, ...] = SU
             f"{path}: this is also an input, and would be lost. Choose another name."
         )
     if is_project(path) and path.exists() and holds_work(path):
-        raise WakelineError(f"{path}: its runs and notes would be lost. Choose another name.")
+        raise WakelineError(
+            f"{path}: its runs, notes or imports would be lost. Choose another name."
+        )
 
 
 def write_dropped(report: ImportReport, path: Path) -> None:
@@ -43,14 +45,21 @@ def write_dropped(report: ImportReport, path: Path) -> None:
         _write_csv(report.dropped_by_file(), scratch, marked)
 
 
-def write_fixes(fleet: Fleet, path: Path, progress: Progress = silent) -> None:
+def write_fixes(fleet: Fleet, path: Path, progress: Progress = silent, full: bool = False) -> None:
+    """With `full`, also the heading, draught, status and size, where the data has them."""
     check_target(path, fleet.report.files)
     if is_project(path):
         save_project(Project(fleet), path, progress)
         return
 
+    more: list[str] = [
+        name for name in ("heading", "draught", "status") if full and name in fleet.columns
+    ]
+    more += [name for name in ("length", "beam") if full and fleet.tracks[name].count()]
+
     def pieces() -> Iterator[pl.DataFrame]:
-        return fleet.map(_flat, progress=lambda done: progress(done, f"Writing {path.name}"))
+        rows = fleet.map(_flat, {"more": more}, lambda done: progress(done, f"Writing {path.name}"))
+        return rows if fleet.tracks["vessel"].is_sorted() else _by_vessel(rows)
 
     suffix = path.suffix.lower()
     with replacing(path) as scratch:
@@ -98,16 +107,37 @@ def _write_points(pieces: Callable[[], Iterator[pl.DataFrame]], path: Path) -> N
     write_batches(batches, path, "fixes")
 
 
-def _flat(tracks: Tracks) -> pl.DataFrame:
-    first, counts = tracks.rows(tracks.trips)
-    place = np.full(tracks.fixes.height, tracks.trips.height)
-    place[expand_ranges(first, counts)] = np.repeat(np.arange(len(counts)), counts)
-    rows = tracks.fixes.with_columns(
-        trip=tracks.trips["trip"].extend_constant(None, 1).gather(place)
+def _by_vessel(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A project numbers the tracks of later imports after the others, out of the vessels' order."""
+    from wakeline.store.external_sort import RowBuffer, gather, plan  # imports numba
+
+    buffer = RowBuffer(Scratch())
+    for rows in pieces:
+        buffer.add(rows.with_columns(pl.col("vessel").cast(pl.Categorical), source=0))
+        if sum(piece.height for piece in buffer.pieces) > _SORTED_ROWS:
+            buffer.spill()
+    if buffer.runs:
+        buffer.spill()
+    partitions = (
+        (gather(some, buffer.scratch, buffer.empty) for some in plan(buffer.runs, _SORTED_ROWS))
+        if buffer.runs
+        else [buffer.drained()]
     )
-    rows = reported(rows).join(tracks.tracks, on="track", how="left", maintain_order="left")
+    for rows in partitions:
+        yield (
+            rows.drop("source")
+            .cast({"vessel": pl.String})
+            .sort("vessel", "time", maintain_order=True)
+        )
+
+
+def _flat(tracks: Tracks, more: list[str]) -> pl.DataFrame:
+    rows = reported(
+        tracks.fixes.select(*FIX_SCHEMA, pl.col(f"^{AT_EDGE}$"), tracks.trip_of_fixes())
+    )
+    rows = rows.join(tracks.tracks.drop("draught"), on="track", how="left", maintain_order="left")
     if tracks.tracks["vessel"].is_duplicated().any():
         rows = rows.sort("vessel", "time", maintain_order=True)
-    return rows.select(CONVERTED_COLUMNS).with_columns(
+    return rows.select(*CONVERTED_COLUMNS, *more).with_columns(
         pl.col("lon", "lat").round(7), pl.col("sog").round(6)
     )

@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 
 from wakeline.arrays import Floats
-from wakeline.export.lines import with_lines
 from wakeline.export.markup import name_of, xml
 from wakeline.export.subject import Subject
 from wakeline.geo.geodesy import DEGREE_M, wrap_deg
 from wakeline.geo.mercator import to_y
-from wakeline.progress import Progress, silent
-from wakeline.project.annotation import NOTES
+from wakeline.progress import Progress
+from wakeline.project.notes import NOTES
+from wakeline.results.lines import with_lines
 from wakeline.results.outputs import VectorLayer, has_spans
 from wakeline.wkb import shapes_of
 
@@ -33,7 +33,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
         file.writelines(_notes(subject))
         layers = subject.routes
         if "geometry" not in layers[0].features.columns:
-            layers = with_lines(layers, subject, progress)
+            layers = with_lines(layers, subject.findings.source(), progress, subject.workers)
         for layer in layers:
             rows = layer.features
             names = rows.with_columns(name_of(rows, layer, result).alias("name"))["name"]
@@ -73,7 +73,9 @@ def _notes(subject: Subject) -> Iterator[str]:
     """The user's notes, as marks where their stretches begin."""
     for table in subject.findings.tables:
         if table.name == NOTES and has_spans(table.rows) and "note" in table.rows.columns:
-            (layer,) = with_lines([VectorLayer(NOTES, table.title, table.rows)], subject, silent)
+            (layer,) = with_lines(
+                [VectorLayer(NOTES, table.title, table.rows)], subject.findings.source()
+            )
             marks = zip(table.rows["note"], shapes_of(layer.features), strict=True)
             for n, (note, line) in enumerate(marks, 1):
                 if line:

@@ -11,7 +11,7 @@ from wakeline.export.subject import Subject
 from wakeline.export.templates import credits_of, render, scope_of
 from wakeline.formatting import card_lines, cell, for_people, heading
 from wakeline.progress import Progress, within
-from wakeline.project.annotation import NOTES
+from wakeline.project.notes import NOTES
 from wakeline.render.map.legend import colours_of, legend_of
 from wakeline.results.outputs import Table
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from wakeline.export.subject import Subject
 from wakeline.formatting import counted
 from wakeline.geo.land import CREDIT
-from wakeline.project.annotation import NOTES
+from wakeline.project.notes import NOTES
 from wakeline.results.result import Result
 from wakeline_resources import SAMPLE, SAMPLE_CREDIT, TEMPLATES
 

@@ -40,6 +40,11 @@ class _Verbatim(Element):
 
 
 def write(subject: Subject, folder: Path, progress: Progress) -> None:
+    page = web_map(subject, progress).get_root()
+    (folder / "map.html").write_text(page.render(), encoding="utf-8")
+
+
+def web_map(subject: Subject, progress: Progress) -> folium.Map:
     result = subject.findings
     scene, thinned = subject.drawn(within(progress, 0, 0.3))
     chart = folium.Map(tiles=None, prefer_canvas=True, zoom_snap=0.25, max_zoom=19)
@@ -106,7 +111,7 @@ def write(subject: Subject, folder: Path, progress: Progress) -> None:
     )
     page.header.add_child(_Verbatim(head))
     page.html.add_child(_Verbatim(body))
-    (folder / "map.html").write_text(page.render(), encoding="utf-8")
+    return chart
 
 
 def _data(

@@ -18,11 +18,11 @@ from wakeline.geo.geodesy import DEGREE_M
 from wakeline.geo.mercator import View, to_lat
 from wakeline.render import palette
 from wakeline.render.map import coastline
-from wakeline.render.map.geometries import lines_of
 from wakeline.render.map.layers import TRAFFIC, RenderedLayer
 from wakeline.render.map.raster import Canvas
 from wakeline.render.map.scene import Scene
 from wakeline.render.map.thinning import spread
+from wakeline.tracks.geometries import lines_of
 
 UNITS_A_DEGREE = 1e5
 

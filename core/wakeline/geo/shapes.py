@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import shapely
@@ -45,6 +45,17 @@ def as_wkt(value: Any, kind: Kind) -> dict[str, str]:
         return _checked(value, kind)
     listed = isinstance(value, Iterable) and not isinstance(value, str)
     return _checked(dict(enumerate(value if listed else [value], 1)), kind)
+
+
+def places_in(path: Path) -> dict[str, str]:
+    """A GIS file's lines and polygons, by name, as WKT."""
+    named, places = shapes_in(path), dict[str, str]()
+    for kind in get_args(Kind):
+        own = {n: s for n, s in named.items() if shapely.get_dimensions(s) == _DIMENSION[kind]}
+        places |= _checked(own, kind)
+    if not places:
+        raise WakelineError(f"{path}: it holds no lines or polygons. Choose another file.")
+    return places
 
 
 def _checked(named: Mapping[Any, Any], kind: Kind) -> dict[str, str]:

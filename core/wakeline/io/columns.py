@@ -38,6 +38,10 @@ _NAMES = {
     "ship_type": "shiptype vesseltype aistype shipandcargotype typeofship shiptypecode "
     "vesseltypecode typename type 船舶类型 船舶類型 船型 선종 선박종류",
     "length": "length loa shiplength vessellength 船长 船長 길이",
+    "beam": "beam width breadth shipwidth vesselwidth 船宽 船寬",
+    "call_sign": "callsign 呼号 호출부호",
+    "flag": "flag flagstate flagcountry flagcode 船旗 국적",
+    "destination": "destination dest 目的地 목적지",
     "label": "label",
 }
 # After those come the headers that hold one of these words, unless they are about something else.
@@ -119,7 +123,7 @@ def is_numbered(header: Sequence[str]) -> bool:
 
 
 def layout_of(header: Sequence[str]) -> Layout | None:
-    if list(header) == list(CONVERTED_COLUMNS):
+    if list(header[: len(CONVERTED_COLUMNS)]) == list(CONVERTED_COLUMNS):
         return Layout(CONVERTED, "")
     keys = set(map(key_of, header))
     return next((layout for layout in LAYOUTS if keys.issuperset(layout.marks.split())), None)

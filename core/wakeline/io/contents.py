@@ -45,6 +45,10 @@ def fields_of(
                 return bool((said.str.contains(r"\d") & (~lacks_date | has_date)).any())
             case "zone" if key in ("offset", "zone"):
                 return bool(_texts(column).str.contains(_ZONE).any())
+            case "flag":  # and no flag of the data's quality
+                return bool(
+                    _texts(column).str.contains(r"(?i)^(true|false|yes|ok|.?|.*\d.*)$").not_().any()
+                )
             case "ship_type" if key == "type":
                 kinds = set(map(ship_type, _texts(column.unique(maintain_order=True))))
                 return bool(kinds - {"other", UNKNOWN})

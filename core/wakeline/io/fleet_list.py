@@ -14,7 +14,7 @@ from wakeline.io.options import ReadOptions
 from wakeline.plugin.contract import Sheet
 from wakeline.plugin.registry import Registry
 from wakeline.tracks.filters import Filter
-from wakeline.tracks.model import PARTICULARS
+from wakeline.tracks.model import PARTICULARS, VESSEL_SCHEMA
 
 # In a list of ships these are plain enough, though in a file of tracks they are not.
 _SHORT_NAMES = {"name": ("vessel", "ship", "boat"), "ship_type": ("type", "kind", "category")}
@@ -34,7 +34,7 @@ def read_fleet_list(path: Path, registry: Registry) -> pl.DataFrame:
     if not tables:
         raise WakelineError(
             f"{path}: a fleet list needs rows under a column headed MMSI or IMO, "
-            "and one headed Name or Type."
+            "and one such as Name, Type or Length."
         )
     return pl.concat(tables, how="diagonal_relaxed")
 
@@ -54,11 +54,11 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
         for field, names in _SHORT_NAMES.items():
             if key_of(name) in names:
                 found.setdefault(field, n)
-    is_list = found.keys() & {"vessel", "imo"} and found.keys() & {"name", "ship_type"}
+    is_list = found.keys() & {"vessel", "imo"} and found.keys() & (set(PARTICULARS) - {"imo"})
     return {f: n for f, n in found.items() if is_list and f in ("vessel", *PARTICULARS)}
 
 
 def _read(field: str, column: pl.Series) -> pl.Series:
     if field in ("vessel", "imo"):
         return values.identifier(column, is_mmsi=field == "vessel")
-    return values.number(column) if field == "length" else values.category(column)
+    return values.number(column) if VESSEL_SCHEMA[field].is_float() else values.category(column)

@@ -5,7 +5,7 @@ cleaned: all at once where they fit in memory, and otherwise one partition at a 
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -28,7 +28,7 @@ from wakeline.clean.vessel_registry import VesselRegistry
 from wakeline.compute import memory
 from wakeline.compute.scratch import Scratch
 from wakeline.compute.workers import Threads, Workers
-from wakeline.errors import AmbiguityError, NoTracksError, WakelineError, about
+from wakeline.errors import AmbiguityError, NothingNewError, NoTracksError, WakelineError, about
 from wakeline.formatting import legible
 from wakeline.hashing import sha256_of
 from wakeline.io.blocks import prefetch
@@ -56,9 +56,20 @@ from wakeline.store.external_sort import (
 from wakeline.store.scratch_parts import scratch_parts
 from wakeline.threads import thread_pool
 from wakeline.tracks.filters import Filter
-from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.fleet import Fleet, filter_fleet
 from wakeline.tracks.model import Tracks, TripRules
 from wakeline.tracks.report import FILTERED, ImportReport, InputFile
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    """What a project knows from its earlier imports."""
+
+    files: frozenset[Path] = frozenset()
+    """Those that it already holds, resolved. They are passed over."""
+    stand_ins: frozenset[str] = frozenset()
+    """The names that files with no vessel column have taken."""
+    fleet_table: pl.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +85,7 @@ class ImportConfig:
     scratch: Scratch
     run_bytes: float
     """How much is gathered in memory between two writes, once the rows go to disk."""
+    earlier: Earlier
 
 
 @dataclass(eq=False)
@@ -166,7 +178,9 @@ class FileImporter:
                 stand_in = stand_in or self._stand_in(part)
                 rows = rows.with_columns(vessel=pl.lit(stand_in, pl.Categorical))
             days += rows_by_day(rows := typed(rows))
-            self._keep(rows := validate_rows(self._filtered(rows), batch.wraps, report))
+            self._keep(
+                rows := validate_rows(self._filtered(rows, batch.columns), batch.wraps, report)
+            )
             gives_trips |= "trip" in rows.columns and rows["trip"].count() > 0
             rows_kept += rows.height
             # A reader does not know how much is left, so the bar only ever nears its end.
@@ -192,9 +206,9 @@ class FileImporter:
             result.spill()
             self.room_bytes = self.config.run_bytes
 
-    def _filtered(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _filtered(self, rows: pl.DataFrame, columns: Mapping[str, str]) -> pl.DataFrame:
         keep, vessels_known = self.config.keep, self.result.vessels_known
-        vessels_known.note(rows, every_row=bool(keep.ship_types))
+        vessels_known.note(rows, columns, every_row=bool(keep.ship_types))
         kept = vessels_known.possibly_of(keep.ship_types, needed_rows(rows, keep))
         self.result.report.dropped[FILTERED] += rows.height - kept.height
         return kept
@@ -230,6 +244,9 @@ def _input_file(
         list(batch.assumed),
         batch.marks_stations,
         batch.layout == CONVERTED,
+        size=part.file.path.stat().st_size,
+        header=part.key,
+        chosen=part.options.columns,
     )
 
 
@@ -249,7 +266,7 @@ def read_rows(
     progress: Progress,
 ) -> ReadResult:
     """Each file, archive or folder must hold tracks; whatever else is in it is passed over."""
-    groups = list(_groups(given))
+    groups = list(_groups(given, set(config.earlier.files)))
     files = [file for _, unread, _ in groups for file in unread]
     total = ReadResult.empty(config)
     if workers:
@@ -268,14 +285,15 @@ def read_rows(
             raise about(place, error)
         else:
             raise WakelineError(f"{path}: it is empty, or holds only what Wakeline exported.")
+    if not total.report.sources:
+        raise NothingNewError(f"{given[0]}: the project already holds all of its tracks.")
     if total.spilled:
         total.spill()
     return total
 
 
-def _groups(given: Iterable[Path]) -> Iterator[tuple[Path, list[Path], bool]]:
+def _groups(given: Iterable[Path], seen: set[Path]) -> Iterator[tuple[Path, list[Path], bool]]:
     """Each path, its files that no earlier path had, and whether it has others too."""
-    seen: set[Path] = set()
     for path in given:
         with concerning(path):
             files = files_in(path)
@@ -291,7 +309,7 @@ def _in_turn(
     total: ReadResult,
     progress: Progress,
 ) -> Iterator[ReadResult]:
-    stand_ins: set[str] = set()
+    stand_ins = set(config.earlier.stand_ins)
     for n, file in enumerate(files):
         # Once on disk, small files are still gathered here, so that they make few runs.
         room = config.run_bytes if total.spilled else room_bytes
@@ -316,7 +334,7 @@ def _on_workers(
     def read(tasks: Sequence[_ReadTask], start: float, end: float) -> Iterator[ReadResult]:
         step = within(progress, start, end)
         return workers.map(
-            _read_task, tasks, {"terms": config}, lambda done: step(done, "Reading on the workers")
+            _read_task, tasks, {"config": config}, lambda done: step(done, "Reading on the workers")
         )
 
     tasks = []
@@ -326,7 +344,7 @@ def _on_workers(
     results = list(read(tasks, 0, 0.95))
 
     # No worker knew which names the files before its own had taken, so some must read again.
-    taken: set[str] = set()
+    taken = set(config.earlier.stand_ins)
     again = {}
     for n, result in enumerate(results):
         if clashes := taken.intersection(name for names in result.name_choices for name in names):
@@ -385,13 +403,17 @@ def import_fleet(
     workers: Workers | None,
     scratch: Scratch,
     progress: Progress,
+    earlier: Earlier | None = None,
 ) -> Fleet:
-    listed = read_fleet_list(options.fleet_list, registry) if options.fleet_list else None
+    earlier = earlier or Earlier()
+    listed = earlier.fleet_table
+    if options.fleet_list:
+        listed = read_fleet_list(options.fleet_list, registry)
     readers = for_workers(registry) if workers else registry
     room_bytes = memory.import_bytes()
     run_bytes = RUN_BYTES if workers else min(RUN_BYTES, max(room_bytes, RUN_BYTES / 10))
     config = ImportConfig(
-        options, answers, keep, readers, VesselRegistry(listed), scratch, run_bytes
+        options, answers, keep, readers, VesselRegistry(listed), scratch, run_bytes, earlier
     )
     try:
         with thread_pool() as aside:
@@ -418,6 +440,18 @@ def import_fleet(
     report.dropped[FILTERED] += report.rows_read - report.rows_kept - report.dropped.total()
     if options.fleet_list:
         report.fleet_list = options.fleet_list, result.vessels_known.listed(fleet.tracks)
+        report.fleet_table = listed
+    # The limits on vessels and types were applied while reading. These need clean tracks.
+    if keep.has_edges or keep.speed_kn or keep.length_m or keep.clusters:
+        renumber = bool(keep.start or keep.end or keep.area) and not any(
+            source.gives_trips for source in fleet.report.sources
+        )
+        try:
+            narrowed = filter_fleet(fleet, keep, renumber=renumber)
+        except WakelineError as error:
+            raise about(given[0], error) from None
+        fleet = Fleet.of(narrowed.load(), narrowed.report) if fleet.whole else narrowed
+    fleet.report.filter, fleet.report.keep = str(keep), keep or None
     return fleet
 
 
@@ -476,7 +510,7 @@ def _in_partitions(
     shared = {
         "scratch": scratch,
         "empty": buffer.empty,
-        "setup": _cleaning_config(result, config, overlaps, buffer.words),
+        "config": _cleaning_config(result, config, overlaps, buffer.words),
     }
     answers = workers.map(_clean, plan(runs, most_rows), shared, lambda done: progress(done, text))
     done = []

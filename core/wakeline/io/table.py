@@ -11,6 +11,7 @@ import polars as pl
 
 from wakeline.clean import values
 from wakeline.clean.validation import first_fault
+from wakeline.clean.vessel_registry import ALSO_EXTRA
 from wakeline.errors import AmbiguityError, WakelineError
 from wakeline.geo.geodesy import KNOT_MS
 from wakeline.io.columns import (
@@ -177,6 +178,8 @@ def _fields(
         if field == "position":
             fields |= points_in(table.to_series(n), header[n])
             continue
+        if field in ALSO_EXTRA:
+            continue
         column = _plain(table.to_series(n))
         match field:
             case "vessel" | "trip" | "imo":
@@ -200,9 +203,10 @@ def _fields(
             pl.when(has_number).then(fields["imo"]).otherwise(fields.get("name"))
         ).to_series()
     taken = {name.casefold() for name in fields}
+    used = {n for field, n in found.items() if field not in ALSO_EXTRA}
     for n, name in enumerate(header):
         column, key = table.to_series(n), f"extra:{name.strip()}"
-        is_free = n not in found.values() and name.strip() and key.casefold() not in taken
+        is_free = n not in used and name.strip() and key.casefold() not in taken
         if is_free and values.is_plain(column):
             fields[key] = column
             taken.add(key.casefold())

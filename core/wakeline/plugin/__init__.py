@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wakeline.plugin.leg_mapper import LegMapper
     from wakeline.plugin.parameters import (
         ColumnName,
+        EarlierRun,
         Lines,
         Measurement,
         Parameters,

@@ -12,6 +12,7 @@ from wakeline.compute import memory
 from wakeline.compute.workers import CORES, Workers
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent, within
+from wakeline.results.result import Result
 from wakeline.tracks.fleet import Fleet
 
 Plot = Callable[[str, float, float], None]
@@ -30,8 +31,11 @@ class Context:
         plot: Plot | None = None,
         workers: Workers | None = None,
         cores: int = CORES,
+        earlier: Sequence[Result] = (),
     ) -> None:
         self.seed = seed
+        self.earlier = earlier
+        """This algorithm's results in the same project, the latest first, with no fleets."""
         self.warnings: list[str] = []
         self.seconds: dict[str, float] = {}
         self._device = device

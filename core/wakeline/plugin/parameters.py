@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     FilePath,
+    PlainSerializer,
     ValidationError,
     model_validator,
 )
@@ -21,7 +22,17 @@ from pydantic.fields import FieldInfo
 from wakeline.errors import WakelineError
 
 Kind = Literal[
-    "bool", "int", "float", "text", "choice", "column", "measurement", "model", "lines", "polygons"
+    "bool",
+    "int",
+    "float",
+    "text",
+    "choice",
+    "column",
+    "measurement",
+    "model",
+    "lines",
+    "polygons",
+    "run",
 ]
 M = TypeVar("M", bound=BaseModel)
 
@@ -51,6 +62,23 @@ Lines = Annotated[dict[str, str], BeforeValidator(partial(_shapes, "lines")), _S
 Polygons = Annotated[
     dict[str, str], BeforeValidator(partial(_shapes, "polygons")), _Special("polygons")
 ]
+
+
+def _result(value: Any) -> Any:
+    from wakeline.results.result import Result  # imports Polars
+
+    if not isinstance(value, Result):
+        raise WakelineError(f"'{value}' is no result. Only a project has runs to name by number.")
+    return value
+
+
+EarlierRun = Annotated[
+    Any,
+    BeforeValidator(_result),
+    PlainSerializer(lambda result: result.record.number or result.record.title),
+    _Special("run"),
+]
+"""A `Result` with its fleet. Users give the number of a run of the same project."""
 
 
 class Parameters(BaseModel):

@@ -2,6 +2,7 @@
 
 import platform
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -13,12 +14,13 @@ from wakeline.compute.scheduler import connect
 from wakeline.compute.workers import Scheduler
 from wakeline.errors import WakelineError
 from wakeline.formatting import legible
+from wakeline.plugin.conformance import check_result
 from wakeline.plugin.context import Context, Plot
 from wakeline.plugin.contract import Algorithm, resolve
 from wakeline.plugin.parameters import Parameters, describe, validated
 from wakeline.plugin.registry import Registry, installed
-from wakeline.plugin.validation import check_result
 from wakeline.progress import Progress, silent
+from wakeline.results.names import with_names
 from wakeline.results.result import Result, RunRecord
 from wakeline.tracks.fleet import Fleet
 
@@ -40,16 +42,37 @@ def run(
 ) -> Result:
     """Run an algorithm. Whatever goes wrong in the plugin comes back as a `WakelineError`."""
     registry = registry or installed()
+    if "scheduler" in registry.algorithm(algorithm).parameters.model_fields and isinstance(
+        scheduler, str
+    ):
+        parameters["scheduler"], scheduler = scheduler, None  # the plugin's own, of that name
+    result = run_algorithm(
+        algorithm, fleet, parameters, seed, device, progress, plot, registry, scheduler
+    )
+    return with_names(result, result.names) if result.names else result
+
+
+def run_algorithm(
+    algorithm: str,
+    fleet: Fleet,
+    parameters: Mapping[str, Any],
+    seed: int,
+    device: str,
+    progress: Progress,
+    plot: Plot | None,
+    registry: Registry,
+    scheduler: Scheduler,
+    earlier: Sequence[Result] = (),
+) -> Result:
+    """The result with the plugin's own names, as a project keeps it."""
     chosen = registry.algorithm(algorithm)
     origin = next(plugin.origin for plugin in registry.plugins if chosen in plugin.offers)
-    if "scheduler" in chosen.parameters.model_fields and isinstance(scheduler, str):
-        parameters["scheduler"], scheduler = scheduler, None  # the plugin's own, of that name
     params = validated(chosen.parameters, parameters)
     _check_needs(chosen, params, fleet)
     if seed < 0:
         raise WakelineError("The seed must be 0 or more.")
     with connect(scheduler, progress) as workers:
-        context = Context(seed, device, progress, plot, workers)
+        context = Context(seed, device, progress, plot, workers, earlier=earlier)
         began = time.perf_counter()
         result = _guarded(chosen, fleet, params, context)
 

@@ -1,37 +1,40 @@
-"""The `.wakeline` file: `project.json`, with the tables and arrays that it names, in one zip."""
+"""The `.wakeline` file: the project's document and its members, in one SQLite database."""
 
-import zipfile
+import os
+import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import polars as pl
-
-from wakeline.errors import ChangedFileError
+from wakeline.atomic import replacing
+from wakeline.errors import ChangedFileError, WakelineError, too_new
 from wakeline.plugin import stored
-from wakeline.progress import Progress, silent
-from wakeline.project.annotation import Note
+from wakeline.progress import Progress, silent, within
+from wakeline.project import migration
 from wakeline.project.model import Project, Run
-from wakeline.store import serialisation as packing
-from wakeline.store.serialisation import pack, unpack
+from wakeline.project.notes import Note
+from wakeline.store import database
+from wakeline.store.serialisation import Packer, damage_reported, unpack
+from wakeline.store.track_store import WHOLE_FIXES, Import, TrackStore
 from wakeline.tracks.filters import Filter
-from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.model import FIX_SCHEMA, Tracks, TripRules, in_one_piece
+from wakeline.tracks.model import TripRules
 from wakeline.tracks.report import ImportReport, InputFile
 
 SUFFIX = ".wakeline"
-FORMAT = 2  # the first lacks only fields that have defaults
-
-_TAGS = stored.TAGS | {
+FORMAT = 3
+TAGS = stored.TAGS | {
     "Run": Run,
     "Note": Note,
     "Filter": Filter,
     "ImportReport": ImportReport,
     "Source": InputFile,
     "TripRules": TripRules,
+    "TrackStore": TrackStore,
+    "Import": Import,
 }
-_WHOLE_FIXES = 30_000_000  # more stay in the file until a part is asked for
+_WORK = [field.name for field in fields(Project) if field.name not in ("data", "revisions")]
 
 
 def is_project(path: Path) -> bool:
@@ -39,104 +42,98 @@ def is_project(path: Path) -> bool:
 
 
 def save_project(
-    project: Project,
-    path: str | Path,
-    progress: Progress = silent,
-    *,
-    fixes: bool = True,
-    overwrite: bool = False,
+    project: Project, path: str | Path, progress: Progress = silent, *, overwrite: bool = False
 ) -> None:
-    """Without `fixes` the file is small, and opens only with the fleet at hand.
+    """Write what the file does not have yet.
 
-    If somebody else has saved the file meanwhile, it is replaced only with `overwrite`.
+    If somebody else has saved the file meanwhile, it is replaced only with `overwrite`. A file of
+    an earlier format is kept beside the new one.
     """
     place = (path := Path(path)).resolve()
 
-    def check() -> None:
-        known = None if overwrite else project.revisions.get(place)
-        if known is not None and revision_at(path) not in (None, known):
+    def check(revision: str | None) -> None:
+        if not overwrite and revision and project.revisions.get(place, revision) != revision:
             raise ChangedFileError(
                 f"{path.name} was saved by another window or person after you opened it. "
                 "Saving over it would lose their work."
             )
 
-    def content(archive: zipfile.ZipFile) -> dict[str, Any]:
-        work = {"runs": project.runs, "overlays": project.overlays, "view": project.view}
-        packed = {name: pack(value, archive, _TAGS) for name, value in work.items()}
-        if fixes:
-            packed["fleet"] = _pack_fleet(project.fleet, archive, progress)
-        progress(1, "Saving")
-        return packed
-
-    check()
-    project.revisions[place] = packing.write(path, "project", FORMAT, content, check)
-
-
-def revision_at(path: Path) -> int | None:
-    """None where there is no project to lose."""
+    check(revision := revision_at(path))
+    store, packer = project.store(within(progress, 0, 0.6)), Packer(TAGS)
+    content = {"data": store, **{name: getattr(project, name) for name in _WORK}}
+    document = {"format": FORMAT, "project": packer.pack(content)}
+    step = within(progress, 0.6, 1)
     try:
-        with zipfile.ZipFile(path) as archive:
-            return packing.revision_of(archive)
-    except (OSError, zipfile.BadZipFile):
-        return None
+        if revision and not migration.is_old(path):
+            with database.opened(path, writing=True) as file:
+                check(file.revision())
+                revision = file.write(document, packer.members, step)
+        else:
+            with replacing(place) as new:
+                with database.created(new) as file:
+                    revision = file.write(document, packer.members, step)
+                check(revision_at(path))
+                if migration.is_old(path):
+                    _keep_copy(place)
+                # It would be played back into the new file.
+                place.with_name(f"{place.name}-journal").unlink(missing_ok=True)
+    except (OSError, ValueError) as error:
+        raise WakelineError(
+            f"{path}: it cannot be saved ({error}), and is as it was. "
+            "Make room on its disk, or save under another name."
+        ) from error
+    project.revisions[place] = revision
+    for blob in store.blobs:
+        blob.saved_as(place, partial(_member, place, blob.name))
+        if store.report.rows_kept > WHOLE_FIXES:
+            blob.content = None
 
 
-def open_project(
-    path: str | Path, progress: Progress = silent, *, fleet: Fleet | None = None
-) -> Project:
-    with packing.reading(path := Path(path), "project", FORMAT) as (archive, tree):
-        work = {name: unpack(tree[name], archive, _TAGS) for name in ("runs", "overlays", "view")}
-        work["revisions"] = {path.resolve(): packing.revision_of(archive)}
-        return Project(fleet or _unpack_fleet(tree["fleet"], archive, path, progress), **work)
+def open_project(path: str | Path, progress: Progress = silent, *, load: bool = True) -> Project:
+    """Without `load`, no fixes are read until they are needed."""
+    place = (path := Path(path)).resolve()
+    if migration.is_old(path):
+        return migration.open_old(path, TAGS, progress)
+    with _opened(path) as file:
+        if (document := file.document())["format"] > FORMAT:
+            raise too_new(path)
+        content = unpack(document["project"], file.member, TAGS, partial(_member, place))
+        project = Project(**content, revisions={place: file.revision()})
+        if load:
+            project.store().fleet(progress)
+    return project
+
+
+def revision_at(path: Path) -> str | None:
+    """None where there is no project to lose."""
+    if migration.is_old(path):
+        return migration.revision_at(path)
+    with suppress(OSError, ValueError, TypeError), database.opened(path) as file:
+        return file.revision()
+    return None
 
 
 def holds_work(path: Path) -> bool:
-    """Whether it has more than fixes, which could be read again."""
-    with packing.reading(path, "project", FORMAT) as (_, tree):
-        return bool(tree["runs"] or tree["overlays"])
+    """Whether it has more than one import's fixes, which could be read again."""
+    project = open_project(path, load=False)
+    return bool(project.runs or project.overlays or project.places or project.import_numbers != [1])
 
 
-@dataclass(frozen=True, eq=False)
-class StoredPart:
-    path: Path
-    fingerprint: tuple[int, int]
-    """Of the member with its fixes. That, unlike the member's name, outlasts saving again."""
-    tracks: pl.DataFrame
-    trips: pl.DataFrame
-
-    def load(self) -> Tracks:
-        content = packing.member_of(self.path, "project", self.fingerprint)
-        return Tracks(pl.read_parquet(content), self.tracks, self.trips)
+@contextmanager
+def _opened(path: Path) -> Iterator[database.Database]:
+    with damage_reported(path, "project"), database.opened(path) as file:
+        yield file
 
 
-def _pack_fleet(fleet: Fleet, archive: zipfile.ZipFile, progress: Progress) -> dict[str, Any]:
-    parts = []
-    for n, part in enumerate(fleet.parts):
-        progress(n / len(fleet.parts), "Saving")
-        tracks = part.load()
-        sizes = {"tracks": tracks.tracks.height, "trips": tracks.trips.height}
-        parts.append({"fixes": pack(tracks.fixes, archive, {}), **sizes})
-    whole = {"tracks": fleet.tracks, "trips": fleet.trips, "report": fleet.report}
-    packed = {name: pack(value, archive, _TAGS) for name, value in whole.items()}
-    return {**packed, "columns": sorted(fleet.columns), "parts": parts}
+def _member(path: Path, name: str) -> bytes:
+    with _opened(path) as file:
+        return file.member(name)
 
 
-def _unpack_fleet(tree: Any, archive: zipfile.ZipFile, path: Path, progress: Progress) -> Fleet:
-    tracks, trips, report = (
-        unpack(tree[name], archive, _TAGS) for name in ("tracks", "trips", "report")
-    )
-    if report.rows_kept > _WHOLE_FIXES:
-        parts, track, trip = [], 0, 0
-        for part in tree["parts"]:
-            own = tracks.slice(track, part["tracks"]), trips.slice(trip, part["trips"])
-            member = archive.getinfo(part["fixes"]["parquet"])
-            parts.append(StoredPart(path.absolute(), (member.CRC, member.file_size), *own))
-            track, trip = track + part["tracks"], trip + part["trips"]
-        return Fleet(trips, tracks, tuple(parts), frozenset(tree["columns"]), report)
-
-    def pieces() -> Iterator[pl.DataFrame]:
-        for n, part in enumerate(tree["parts"]):
-            progress(n / len(tree["parts"]), f"Opening {path.name}")
-            yield unpack(part["fixes"], archive, {}).cast(dict(FIX_SCHEMA))
-
-    return Fleet.of(Tracks(in_one_piece(pieces()), tracks, trips), report)
+def _keep_copy(path: Path) -> None:
+    copy = next(name for name in migration.copies_of(path) if not name.exists())
+    try:
+        os.link(path, copy)
+    except OSError:  # not every file system has links
+        with replacing(copy) as new:
+            shutil.copyfile(path, new)

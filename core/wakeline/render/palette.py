@@ -28,6 +28,16 @@ CLUSTERS = (
     *("#0060b8", "#ef8a00", "#60a89c", "#a84878", "#b46cf0", "#6c6c00"),
     *("#00d890", "#600c54", "#c0a8f0", "#004800", "#541890"),
 )
+CATEGORIES = (
+    "#00a060",
+    "#ef6a00",
+    "#0060b8",
+    "#600c54",
+    "#a3abb3",
+    "#b46cf0",
+    "#6c6c00",
+    "#a84878",
+)
 # The commonest types come first in a key.
 _COMMONEST = ("passenger", "tug", "cargo", "tanker", "pleasure", "fishing", "high-speed", "pilot")
 TYPE_COLOURS = dict(zip(dict.fromkeys((*_COMMONEST, *SHIP_TYPES)), CLUSTERS, strict=True))

@@ -76,6 +76,12 @@ class VectorLayer(Output):
     """Its areas are drawn only where there is water."""
     arrows: str | None = None
     """The column that is true for the lines that have one direction, which arrows then show."""
+    category: str | None = None
+    """A column whose values give the colours, for features that are in no cluster."""
+    key: str | None = None
+    """The column that names each feature. The user can rename it, and `compare` lists it."""
+    members: str | None = None
+    """The table whose rows are counted for each feature, such as `visits`, or else `trips`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,6 +91,8 @@ class VectorLayer(Output):
             self.value,
             self.label,
             self.arrows,
+            self.category,
+            self.key,
             None if has_spans(self.features) else "geometry",
         )
 

@@ -1,9 +1,9 @@
 """`Result`: all that a run found, as plain data."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,11 @@ from wakeline.progress import Progress, silent
 from wakeline.results.model import Model
 from wakeline.results.outputs import Chart, Panels, RasterLayer, Table, VectorLayer
 from wakeline.tracks.fleet import Fleet
+
+if TYPE_CHECKING:
+    from folium import Map
+    from geopandas import GeoDataFrame
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class RunRecord:
     warnings: Sequence[str] = ()
     filter: str = ""
     """Which of the inputs' fixes it ran on, where that is not all."""
+    number: int | None = None
+    """Its run's number, if it is from a project."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +73,10 @@ class Result:
     links: Mapping[str, str] = field(default_factory=dict)
     """A column of a table or a layer, to the column of `trips` that lists its values with spaces
     between. A click on such a row selects the trips that list it."""
+    stable_clusters: bool = False
+    """A cluster's number means the same in every run of this algorithm in one project."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The user's names for what was found again, from `context.earlier` or a model."""
 
     @property
     def members(self) -> VectorLayer | None:
@@ -125,6 +136,53 @@ class Result:
         if self.fleet is None:
             raise WakelineError("This result has no fleet. Get results from wakeline.run.")
         return self.fleet
+
+    def with_rows(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Result":
+        """With a change to the trips, and to every table, vector layer and chart."""
+
+        def chart(one: Chart) -> Chart:
+            return replace(one, rows=change(one.rows))
+
+        return replace(
+            self,
+            trips=None if self.trips is None else change(self.trips),
+            tables=[replace(table, rows=change(table.rows)) for table in self.tables],
+            layers=[
+                replace(layer, features=change(layer.features))
+                if isinstance(layer, VectorLayer)
+                else layer
+                for layer in self.layers
+            ],
+            charts=[
+                replace(one, charts=list(map(chart, one.charts)))
+                if isinstance(one, Panels)
+                else chart(one)
+                for one in self.charts
+            ],
+        )
+
+    def to_geopandas(self, name: str = "trips") -> "GeoDataFrame":
+        """A layer by its name, or the trips, in WGS84."""
+        from wakeline.export.notebook import to_geopandas
+
+        return to_geopandas(self.source(), self, name)
+
+    def plot(self, chart: str | None = None) -> "Figure":
+        """The map, or a chart by its name, as a Matplotlib figure."""
+        from wakeline.export.notebook import plot
+
+        return plot(self.source(), self, chart)
+
+    def explore(self) -> "Map":
+        """The interactive map, as a folium map."""
+        from wakeline.export.notebook import explore
+
+        return explore(self.source(), self)
+
+    def _repr_html_(self) -> str:
+        from wakeline.export.notebook import result_html
+
+        return result_html(self)
 
     def export(
         self,

@@ -1,19 +1,27 @@
-"""Plain data in a zip of JSON, Parquet and safetensors. Unpacking it runs no code."""
+"""Plain data as JSON that names its bulky members: Parquet, safetensors or bytes.
 
+Unpacking runs no code. A member's name lasts as long as its value does, so a save can skip the
+members that the file already has.
+"""
+
+import hashlib
 import io
 import json
 import os
+import re
 import struct
+import weakref
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
@@ -23,119 +31,92 @@ from safetensors import numpy as tensors
 from wakeline.atomic import replacing
 from wakeline.errors import WakelineError, too_new
 
+Tags = Mapping[str, Callable[..., Any]]
+"""The dataclass for each tag that a file may hold."""
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, struct.error, NotImplementedError, RecursionError),
-    *(LookupError, TypeError, ValueError, AttributeError),
+    *(LookupError, TypeError, ValueError, AttributeError, zlib.error),
     *(SafetensorError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
 )
-_NAME_AND_EXTRA = struct.Struct("<26xHH")  # their lengths, in the header before each member
+_names: dict[int, str] = {}  # by the id of each living table or array
 
 
-def write(
-    path: Path,
-    what: str,
-    version: int,
-    content: Callable[[zipfile.ZipFile], Any],
-    check: Callable[[], None] = lambda: None,
-) -> int:
-    """`content(archive)` packs what is to be stored. The file is whole or untouched.
+@dataclass(eq=False)
+class Blob:
+    """A table that stays encoded, in memory or on disk, until it is needed."""
 
-    `check` may refuse at the last moment. Returns the file's `revision_of`.
-    """
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        with zipfile.ZipFile(file, "w") as archive:
-            stored = {"format": version, what: content(archive)}
-            archive.writestr(f"{what}.json", json.dumps(stored))
-        file.flush()
-        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        check()
-    return revision_of(archive)
+    name: str
+    content: bytes | None = None
+    sources: dict[object, Callable[[], bytes]] = field(default_factory=dict)
+    """For each file that has a copy, the function that reads it. The latest is last."""
 
+    @staticmethod
+    def of(rows: pl.DataFrame) -> "Blob":
+        return Blob(uuid4().hex, _parquet(rows))
 
-def revision_of(archive: zipfile.ZipFile) -> int:
-    """It changes with the content. A file's time does not tell that on every shared drive."""
-    return zlib.crc32(np.array([member.CRC for member in archive.infolist()], "<u4").tobytes())
+    def read(self) -> bytes:
+        if (content := self.content) is not None:
+            return content
+        first, *others = self.sources.values()
+        for source in reversed(others):
+            try:
+                return source()
+            except WakelineError:
+                continue
+        return first()
 
+    def saved_as(self, file: object, read: Callable[[], bytes]) -> None:
+        self.sources = {key: one for key, one in self.sources.items() if key != file} | {file: read}
 
-@contextmanager
-def reading(path: Path, what: str, version: int) -> Iterator[tuple[zipfile.ZipFile, Any]]:
-    """An archive and its packed content. Whatever is wrong with either becomes one message."""
-    with _blamed_on(path, what), zipfile.ZipFile(path) as archive:
-        if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-            raise ValueError("its members are compressed, and so of any size")
-        stored = json.loads(archive.read(f"{what}.json"))
-        if stored["format"] > version:
-            raise too_new(path)
-        yield archive, stored[what]
+    def load(self) -> pl.DataFrame:
+        return pl.read_parquet(self.read())
 
 
-def member_of(path: Path, what: str, fingerprint: tuple[int, int]) -> bytes:
-    """The member with this CRC and size. Opening the archive for each would list all, each time."""
-    with _blamed_on(path, what), path.open("rb") as file:
-        facts = os.fstat(file.fileno())
-        place = _places(path, facts.st_mtime_ns, facts.st_size).get(fingerprint)
-        if place is None:
-            raise WakelineError(f"{path}: it was replaced while open. Open it again.")
-        file.seek(place)
-        file.seek(sum(_NAME_AND_EXTRA.unpack(file.read(_NAME_AND_EXTRA.size))), os.SEEK_CUR)
-        content = file.read(fingerprint[1])
-        if zlib.crc32(content) != fingerprint[0]:
-            raise ValueError("a member has changed")
-        return content
+class Packer:
+    """`pack` gives JSON in which every object is `{kind: content}`, and collects the `members`."""
 
+    def __init__(self, tags: Tags) -> None:
+        self.members: dict[str, Callable[[], bytes]] = {}
+        self._tags = {kind: tag for tag, kind in tags.items()}
 
-@lru_cache(4)
-def _places(path: Path, *edition: int) -> dict[tuple[int, int], int]:
-    with zipfile.ZipFile(path) as archive:
-        return {(m.CRC, m.file_size): m.header_offset for m in archive.infolist()}
+    def pack(self, value: Any) -> Any:
+        match value:
+            case Blob():
+                return self._member("blob", value.name, value.read)
+            case pl.DataFrame():
+                return self._member("parquet", _name_of(value), partial(_parquet, value))
+            case np.ndarray():
+                return self._member("safetensors", _name_of(value), partial(_safetensors, value))
+            case bytes():
+                return self._member("bytes", hashlib.sha256(value).hexdigest(), lambda: value)
+            case np.generic():
+                return value.item()
+            case datetime():
+                return {"time": value.isoformat()}
+            case Path():
+                return {"path": value.as_posix()}
+            case Mapping():
+                kind = "counter" if isinstance(value, Counter) else "mapping"
+                return {kind: {key: self.pack(item) for key, item in value.items()}}
+            case list() | tuple():
+                return [self.pack(item) for item in value]
+        if is_dataclass(value):
+            tag = next(self._tags[kind] for kind in type(value).__mro__ if kind in self._tags)
+            return {tag: {f.name: self.pack(getattr(value, f.name)) for f in fields(value)}}
+        return value
 
-
-@contextmanager
-def _blamed_on(path: Path, what: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise WakelineError(f"{path}: it is missing, damaged or no Wakeline {what}.") from error
-
-
-def pack(value: Any, archive: zipfile.ZipFile, tags: Mapping[str, type]) -> Any:
-    """JSON in which every object is `{kind: content}`, and bulky values name a zip member."""
-
-    def member(kind: str, content: bytes) -> dict[str, str]:
-        name = f"{len(archive.filelist)}.{kind}"
-        archive.writestr(name, content)
+    def _member(self, kind: str, name: str, content: Callable[[], bytes]) -> dict[str, str]:
+        self.members[name] = content
         return {kind: name}
 
-    match value:
-        case pl.DataFrame():
-            value.write_parquet(buffer := io.BytesIO(), compression_level=1, statistics=False)
-            return member("parquet", buffer.getvalue())
-        case np.ndarray():
-            array = np.require(value, requirements="C")
-            return member("safetensors", tensors.save({"array": array}))
-        case np.generic():
-            return value.item()
-        case bytes():
-            return member("bytes", value)
-        case datetime():
-            return {"time": value.isoformat()}
-        case Path():
-            return {"path": value.as_posix()}
-        case Mapping():
-            kind = "counter" if isinstance(value, Counter) else "mapping"
-            return {kind: {key: pack(item, archive, tags) for key, item in value.items()}}
-        case list() | tuple():
-            return [pack(item, archive, tags) for item in value]
-    if is_dataclass(value):
-        own = {
-            field.name: pack(getattr(value, field.name), archive, tags) for field in fields(value)
-        }
-        return {next(tag for tag, kind in tags.items() if isinstance(value, kind)): own}
-    return value
 
-
-def unpack(tree: Any, archive: zipfile.ZipFile, tags: Mapping[str, type]) -> Any:
-    """`tags` names the dataclasses that it may hold."""
+def unpack(
+    tree: Any,
+    read: Callable[[str], bytes],
+    tags: Tags,
+    read_later: Callable[[str], bytes] | None = None,
+) -> Any:
+    """`read` gives a member's content now. `read_later` must do so after the file is closed."""
 
     def value(tree: Any) -> Any:
         if isinstance(tree, list):
@@ -144,12 +125,14 @@ def unpack(tree: Any, archive: zipfile.ZipFile, tags: Mapping[str, type]) -> Any
             return tree
         ((kind, content),) = tree.items()
         match kind:
+            case "blob" if read_later:
+                return Blob(content, sources={None: partial(read_later, content)})
             case "parquet":
-                return pl.read_parquet(archive.read(content))
+                return _named(pl.read_parquet(read(content)), content)
             case "safetensors":
-                return tensors.load(archive.read(content))["array"]
+                return _named(tensors.load(read(content))["array"], content)
             case "bytes":
-                return archive.read(content)
+                return read(content)
             case "time":
                 return datetime.fromisoformat(content)
             case "path":
@@ -160,3 +143,57 @@ def unpack(tree: Any, archive: zipfile.ZipFile, tags: Mapping[str, type]) -> Any
         return items if kind == "mapping" else tags[kind](**items)
 
     return value(tree)
+
+
+def write_zip(path: Path, what: str, version: int, value: Any, tags: Tags) -> None:
+    """The file is whole or untouched."""
+    tree = (packer := Packer(tags)).pack(value)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, content in packer.members.items():
+                archive.writestr(name, content())
+            archive.writestr(f"{what}.json", json.dumps({"format": version, what: tree}))
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+
+
+@contextmanager
+def opened_zip(path: Path, what: str, version: int) -> Iterator[tuple[zipfile.ZipFile, Any]]:
+    """An archive and its packed content."""
+    with damage_reported(path, what), zipfile.ZipFile(path) as archive:
+        if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+            raise ValueError("its members are compressed, and so of any size")
+        stored = json.loads(archive.read(f"{what}.json"))
+        if stored["format"] > version:
+            raise too_new(path)
+        yield archive, stored[what]
+
+
+@contextmanager
+def damage_reported(path: Path, what: str) -> Iterator[None]:
+    """Whatever is wrong with a file's content becomes one message."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise WakelineError(f"{path}: it is missing, damaged or no Wakeline {what}.") from error
+
+
+def _name_of(value: object) -> str:
+    return _names.get(id(value)) or _names[id(_named(value, uuid4().hex))]
+
+
+def _named(value: Any, name: str) -> Any:
+    # The first formats numbered their members, and those numbers repeat in other files.
+    if re.fullmatch("[0-9a-f]{32}", name):
+        _names[id(value)] = name
+        weakref.finalize(value, _names.pop, id(value), None)
+    return value
+
+
+def _parquet(rows: pl.DataFrame) -> bytes:
+    rows.write_parquet(buffer := io.BytesIO(), compression_level=1, statistics=False)
+    return buffer.getvalue()
+
+
+def _safetensors(array: Any) -> bytes:
+    return tensors.save({"array": np.require(array, requirements="C")})

@@ -27,8 +27,10 @@ from wakeline.tracks.trips import sailed_m, trip_table
 def kept_fixes(tracks: Tracks, keep: Filter, spans: pl.DataFrame | None = None) -> Flags:
     """Which fixes pass. `spans` are the members of the filter's clusters."""
     tests = keep.tests(tracks.fixes.columns)
-    if keep.vessels or keep.ship_types:
+    if keep.vessels or keep.ship_types or keep.length_m:
         crafts = tracks.tracks.filter(True, *keep.tests(["vessel"]))
+        if keep.length_m:
+            crafts = crafts.filter(pl.col("length").is_between(*keep.length_m))
         if keep.ship_types:
             crafts = crafts.filter(pl.col("ship_type").is_in(keep.ship_types))
         tests.append(pl.col("track").is_in(crafts["track"].implode()))
@@ -106,12 +108,13 @@ class Excerpt:
             own = pl.concat([own, self.edges], how="diagonal").sort(PLACE)
         place = own[PLACE].to_numpy()
         step = np.ceil(place).astype(np.int64)  # the row at which each one's step ends
-        resumed, seconds = np.append(False, place[:-1] < step[1:] - 1), seconds_of(fixes)
+        track, seconds = fixes["track"].to_numpy(), seconds_of(fixes)
+        resumed = (np.append(-1, place)[:-1] < step - 1) & (track[step - 1] == track[step])
         step_s = (seconds[step] - seconds[np.maximum(step - 1, 0)]).astype(np.float32)
         if RESUMED in fixes.columns:  # filtered before
             resumed |= fixes[RESUMED].to_numpy()[step]
         return own.with_columns(
-            pl.Series(RESUMED, resumed[: own.height]),
+            pl.Series(RESUMED, resumed),
             pl.Series(AFTER_GAP, after_gap[step]),
             fixes[STEP_S].gather(step) if STEP_S in fixes.columns else pl.Series(STEP_S, step_s),
             pl.coalesce(pl.col(f"^{AT_EDGE}$"), False).alias(AT_EDGE),

@@ -35,6 +35,8 @@ class Filter:
     clusters: Sequence[int] = ()
     """Clusters of a project's `run`. -1 stands for what is in none."""
     run: int = 0
+    length_m: tuple[float, float] | None = None
+    """The least and the most. A vessel of unknown length does not pass."""
 
     def __post_init__(self) -> None:
         start, end = _moment(self.start, time.min), _moment(self.end, time.max)
@@ -48,8 +50,9 @@ class Filter:
         corners = tuple((float(lon), float(lat)) for lon, lat in self.outline)
         if 0 < len(corners) < 3 or not all(abs(x) <= 360 and abs(y) <= 90 for x, y in corners):
             raise WakelineError("An outline needs three or more corners, in degrees.")
-        if self.speed_kn and not 0 <= self.speed_kn[0] <= self.speed_kn[1]:
-            raise WakelineError("The filter's speeds must be from 0 up, with the least first.")
+        for what, limits in (("speeds", self.speed_kn), ("lengths", self.length_m)):
+            if limits and not 0 <= limits[0] <= limits[1]:
+                raise WakelineError(f"The filter's {what} must be from 0 up, with the least first.")
         plain = {
             "start": start,
             "end": end,
@@ -58,6 +61,7 @@ class Filter:
             "ship_types": kinds,
             "outline": corners,
             "speed_kn": self.speed_kn and tuple(self.speed_kn),
+            "length_m": self.length_m and tuple(self.length_m),
             "clusters": tuple(sorted(set(self.clusters))),
             "run": self.run if self.clusters else 0,
         }
@@ -110,11 +114,18 @@ class Filter:
             + (" …" if len(self.vessels) > 5 else ""),
             "types": ", ".join(self.ship_types),
             "inside": self.outline and f"an outline of {len(self.outline)} corners",
-            "speed": self.speed_kn
-            and "{:g} to {:g} kn".format(*self.speed_kn).replace("to inf kn", "kn or more"),
+            "speed": _range_text(self.speed_kn, "kn"),
+            "length": _range_text(self.length_m, "m"),
             "clusters": self.clusters and f"{spell_clusters(self.clusters)} of run {self.run}",
         }
         return "; ".join(f"{name} {limit}" for name, limit in limits.items() if limit)
+
+
+def _range_text(limits: tuple[float, float] | None, unit: str) -> str:
+    if not limits:
+        return ""
+    low, high = limits
+    return f"{low:g} {unit} or more" if high == np.inf else f"{low:g} to {high:g} {unit}"
 
 
 def spell_clusters(clusters: Sequence[int]) -> str:
@@ -174,13 +185,13 @@ def parse_outline(text: str) -> list[tuple[float, float]]:
         ) from None
 
 
-def parse_speeds(text: str) -> tuple[float, float]:
+def parse_range(text: str, unit: str = "knots") -> tuple[float, float]:
     """From "5-12", "5-" or "-12"."""
     try:
         least, most = text.replace("–", "-").split("-")
         return float(least.strip() or 0), float(most.strip() or "inf")
     except ValueError:
-        raise WakelineError(f"'{text}' is no range of knots. Write it as 5-12 or 20-.") from None
+        raise WakelineError(f"'{text}' is no range of {unit}. Write it as 5-12 or 20-.") from None
 
 
 def parse_clusters(text: str) -> tuple[list[int], int]:

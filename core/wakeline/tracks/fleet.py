@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -32,6 +32,11 @@ from wakeline.tracks.model import (
 from wakeline.tracks.report import FILTERED, ImportReport
 from wakeline.tracks.trips import trip_ids
 
+if TYPE_CHECKING:
+    from folium import Map
+    from geopandas import GeoDataFrame
+    from matplotlib.figure import Figure
+
 T = TypeVar("T")
 
 PART_FIXES = 100_000
@@ -42,7 +47,7 @@ _FIX_BYTES = 130  # in the parts, and again when they are joined
 
 
 class Part(Protocol):
-    """A picklable handle on the tracks of some whole vessels."""
+    """A picklable handle on some whole tracks."""
 
     def load(self) -> Tracks:
         """Bring the part into memory."""
@@ -166,6 +171,29 @@ class Fleet:
         """`n` trips drawn at random, or all of them where there are fewer."""
         chosen = np.random.default_rng(seed).permutation(self.trips.height)[:n]
         return self.take(self.trips["trip"].gather(chosen))
+
+    def to_geopandas(self) -> "GeoDataFrame":
+        """The trips as lines, in WGS84."""
+        from wakeline.export.notebook import to_geopandas
+
+        return to_geopandas(self, None, "trips")
+
+    def plot(self) -> "Figure":
+        """The map, as a Matplotlib figure."""
+        from wakeline.export.notebook import plot
+
+        return plot(self, None, None)
+
+    def explore(self) -> "Map":
+        """The interactive map, as a folium map."""
+        from wakeline.export.notebook import explore
+
+        return explore(self, None)
+
+    def _repr_html_(self) -> str:
+        from wakeline.export.notebook import fleet_html
+
+        return fleet_html(self)
 
     def __repr__(self) -> str:
         return (

@@ -25,6 +25,7 @@ from wakeline.tracks.model import (
     STEP_S,
     Tracks,
     TripRules,
+    interpolate,
     seconds_of,
 )
 from wakeline.tracks.segmentation import FixArrays, find_gaps, find_stops
@@ -84,7 +85,10 @@ class Legs:
     def step_s(self) -> Floats:
         """The time between the two reports. A filter may have kept only a part of it."""
         fixes = self.tracks.fixes
-        return self.tracks.column(STEP_S)[1:] if STEP_S in fixes.columns else self.leg_s
+        if STEP_S not in fixes.columns:
+            return self.leg_s
+        step_s = self.tracks.column(STEP_S)[1:]
+        return np.where(np.isnan(step_s), self.leg_s, step_s)
 
     @cached_property
     def cut(self) -> Flags:
@@ -111,9 +115,13 @@ class Legs:
 
     @cached_property
     def gap(self) -> Flags:
-        if self.rules.gap_s is None and AFTER_GAP in self.tracks.fixes.columns:
-            return np.asarray(self.same_track & self.tracks.fixes[AFTER_GAP].to_numpy()[1:])
-        return find_gaps(self.step_s, self.same_track, self.rules, self._metres)
+        marked = self.tracks.fixes.get_column(AFTER_GAP, default=None)
+        if self.rules.gap_s is not None or marked is None:
+            return find_gaps(self.step_s, self.same_track, self.rules, self._metres)
+        if (marked := marked[1:]).has_nulls():  # where two imports of a project meet
+            found = find_gaps(self.step_s, self.same_track, self.rules, self._metres)
+            marked = marked.fill_null(pl.Series(found))
+        return np.asarray(self.same_track & marked.to_numpy())
 
     @cached_property
     def sailed(self) -> Flags:
@@ -243,5 +251,5 @@ class Legs:
         return values[leg] + part * (values[leg + 1] - values[leg])
 
     def place(self, leg: Ints, part: Floats) -> tuple[Floats, Floats]:
-        lon = self.lon[leg] + part * wrap_deg(self.lon[leg + 1] - self.lon[leg])
-        return wrap_deg(lon), self.between(self.lat, leg, part)
+        lon, lat = interpolate(self.lon, self.lat, leg, part)
+        return wrap_deg(lon), lat

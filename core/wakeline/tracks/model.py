@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Floats, Ints, expand_ranges, offsets_of, runs_of
+from wakeline.geo.geodesy import wrap_deg
 
 TIME = pl.Datetime("us", "UTC")
 
@@ -48,7 +49,17 @@ AT_EDGE = "at_filter_edge"
 FILTER_COLUMNS = (RESUMED, AFTER_GAP, STEP_S, AT_EDGE)
 PLACE = "place_before_filter"
 """While filtering: a row of the unfiltered fixes, with a fraction for a position on a leg."""
-PARTICULARS = ("name", "imo", "ship_type", "length")
+CLEANING_FLAGS = "cleaning_flags"
+"""The last column of the fixes. It lets a project clean them again; see `clean/flags.py`."""
+VESSEL_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("name", "imo", "ship_type"), pl.String()),
+        **dict.fromkeys(("length", "beam", "draught"), pl.Float32()),
+        **dict.fromkeys(("call_sign", "flag", "destination"), pl.String()),
+    }
+)
+"""What the track table says of each craft. Sizes are in metres."""
+PARTICULARS = tuple(VESSEL_SCHEMA)
 SPAN = ("track", "start", "end")
 """The columns by which a row of any table refers to a stretch of a track, ends included."""
 
@@ -66,6 +77,7 @@ TRIP_COLUMNS = (
     "start_lat",
     "end_lon",
     "end_lat",
+    "length",
 )
 
 SILENCE_S = 1800.0
@@ -88,7 +100,7 @@ class Tracks:
     """The fixes of some vessels.
 
     `fixes` has `FIX_SCHEMA` and then the file's own numeric columns, sorted by track and time.
-    Tracks are numbered in vessel order.
+    One import numbers its tracks in vessel order. A project gives later ones the next numbers.
     `tracks` has a row for each physical craft: `track`, `vessel` and the `PARTICULARS`.
     `trips` has `TRIP_COLUMNS` and then the file's own attributes, in the order of the fixes.
     """
@@ -124,6 +136,13 @@ class Tracks:
         """The spans' fixes end to end, and the offsets that part them."""
         first, counts = self.rows(spans)
         return self.fixes[expand_ranges(first, counts)], offsets_of(counts)
+
+    def trip_of_fixes(self) -> pl.Series:
+        """The `trip` of each fix, or null."""
+        first, counts = self.rows(self.trips)
+        place = np.full(self.fixes.height, self.trips.height)
+        place[expand_ranges(first, counts)] = np.repeat(np.arange(len(counts)), counts)
+        return self.trips["trip"].extend_constant(None, 1).gather(place)
 
     def whole_spans(self) -> pl.DataFrame:
         """For each track, the span from its first fix to its last."""
@@ -178,7 +197,10 @@ def in_one_piece(pieces: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 
 def filled_columns(fixes: pl.DataFrame) -> frozenset[str]:
-    return frozenset(column.name for column in fixes if column.count()) - set(FILTER_COLUMNS)
+    return frozenset(column.name for column in fixes if column.count()) - {
+        *FILTER_COLUMNS,
+        CLEANING_FLAGS,
+    }
 
 
 def reported(fixes: pl.DataFrame) -> pl.DataFrame:
@@ -188,6 +210,13 @@ def reported(fixes: pl.DataFrame) -> pl.DataFrame:
 
 def period_of(fixes: pl.DataFrame) -> tuple[datetime, datetime]:
     return fixes.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
+
+
+def interpolate(lon: Floats, lat: Floats, leg: Ints, part: Floats) -> tuple[Floats, Floats]:
+    """The position at a `part` of each leg, from 0 to 1. The longitude may pass 180 degrees."""
+    end = np.minimum(leg + 1, len(lon) - 1)
+    east, north = wrap_deg(lon[end] - lon[leg]), lat[end] - lat[leg]
+    return lon[leg] + np.nan_to_num(part * east), lat[leg] + np.nan_to_num(part * north)
 
 
 def seconds_of(fixes: pl.DataFrame) -> Floats:

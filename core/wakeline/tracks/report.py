@@ -1,15 +1,17 @@
 """The import report: what was read, and what was done to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from wakeline.compute.scratch import Scratch
 from wakeline.formatting import first_few, legible
+from wakeline.tracks.filters import Filter
 from wakeline.tracks.model import ROW_SCHEMA, TripRules
 
 FILTERED = "outside the filter"
@@ -18,10 +20,12 @@ NOT_A_VESSEL = "base station, buoy or aircraft"
 NO_POSITION = "not a position report"
 REPEATED = "duplicate"
 
+_UNLISTED = ("heading", "draught", "status")  # kept in case a project takes the row back
 _LISTED = pl.Schema(
     {"source": pl.UInt32(), "row": pl.UInt32(), "reason": pl.Categorical()}
     | {name: ROW_SCHEMA[name] for name in ("vessel", "time", "lon", "lat", "sog", "cog")}
     | {"text": pl.String()}
+    | {name: ROW_SCHEMA[name] for name in _UNLISTED}
 )
 _DROPPED_AT_ONCE = 5_000_000
 
@@ -50,35 +54,15 @@ class InputFile:
     """Its dates before this day, counted from 1970, are 1,024 weeks behind."""
     sound_days: list[int] | None = None
     """The first and the last, if it has stray dates beyond them."""
+    size: int | None = None
+    """Of the file, in bytes."""
+    header: str = ""
+    chosen: Mapping[str, str | int] = field(default_factory=dict)
+    """The columns that the user named. A project reads later files with this `header` alike."""
 
     @property
     def name(self) -> str:
         return legible(self.path.name + self.place.removeprefix(str(self.path)))
-
-
-@dataclass(frozen=True, eq=False)
-class SpilledRows(Mapping[str, pl.DataFrame]):
-    """Dropped rows in scratch files, read when asked for."""
-
-    files: Mapping[str, tuple[Scratch, int]] = field(default_factory=dict)
-    """With the number of the first source of each."""
-
-    def __getitem__(self, name: str) -> pl.DataFrame:
-        scratch, first = self.files[name]
-        return scratch.scan(name).with_columns(pl.col("source") + first).collect()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.files)
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def with_rows(self, rows: pl.DataFrame, scratch: Scratch) -> "SpilledRows":
-        return SpilledRows({**self.files, scratch.write(rows): (scratch, 0)})
-
-    def with_others(self, other: "SpilledRows", first: int) -> "SpilledRows":
-        moved = {name: (scratch, n + first) for name, (scratch, n) in other.files.items()}
-        return SpilledRows({**self.files, **moved})
 
 
 @dataclass
@@ -106,8 +90,15 @@ class ImportReport:
     """The seconds by which a file's times were set back, to agree with another file's."""
     split: Sequence[str] = ()
     """The vessels that have several tracks."""
+    keep: Filter | None = None
+    """The filter that the files were read with."""
+    fleet_table: pl.DataFrame | None = field(default=None, repr=False, compare=False)
+    """The content of the fleet list."""
     _listed: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
-    _set_aside: SpilledRows = field(default_factory=SpilledRows, repr=False, compare=False)
+    stored: list[tuple[Callable[[], pl.DataFrame], int]] = field(
+        default_factory=list, repr=False, compare=False
+    )
+    """Dropped rows on disk: a function that reads some, and the number of their first source."""
     listed_bytes: float = field(default=0, repr=False, compare=False)
     """The memory that the dropped rows take, unless they are set aside."""
 
@@ -122,9 +113,7 @@ class ImportReport:
             rows = rows.filter(pl.col("outside").ne_missing(True))
         if rows.height:
             self.dropped.update(dict(rows["reason"].value_counts().iter_rows()))
-            full = pl.concat(
-                [pl.DataFrame(schema=_LISTED), rows.select(_present(rows))], how="diagonal"
-            )
+            full = _conformed(rows)
             # A slice of text keeps its whole block of the file in memory, and a copy does not.
             self._listed.append(full := full.with_columns(pl.col("text") + ""))
             self.listed_bytes += full.estimated_size()
@@ -132,14 +121,17 @@ class ImportReport:
     def set_aside(self, scratch: Scratch) -> None:
         """Move the dropped rows to disk."""
         if self._listed:
-            self._set_aside = self._set_aside.with_rows(pl.concat(self._listed), scratch)
+            self.stored = [
+                *self.stored,
+                (partial(scratch.read, scratch.write(pl.concat(self._listed))), 0),
+            ]
             self._listed, self.listed_bytes = [], 0
 
     def merge(self, other: "ImportReport") -> None:
         """Add the report of further files or, where it names none, of some of the same rows."""
         first = len(self.sources) if other.sources else 0
         self._listed += [rows.with_columns(pl.col("source") + first) for rows in other._listed]
-        self._set_aside = self._set_aside.with_others(other._set_aside, first)
+        self.stored += [(read, source + first) for read, source in other.stored]
         self.listed_bytes += other.listed_bytes
         self.sources += other.sources
         self.rows_read += other.rows_read
@@ -152,8 +144,9 @@ class ImportReport:
 
     def dropped_pieces(self) -> Iterator[pl.DataFrame]:
         """The dropped rows in no order, with their `source`."""
-        yield pl.concat([pl.DataFrame(schema=_LISTED), *self._listed])
-        yield from self._set_aside.values()
+        yield pl.concat([pl.DataFrame(schema=_LISTED), *self._listed], how="diagonal")
+        for read, first in self.stored:
+            yield _conformed(read()).with_columns(pl.col("source") + first)
 
     def dropped_by_file(self) -> Iterator[pl.DataFrame]:
         """`dropped_rows` some files at a time, for when they are more than memory holds."""
@@ -164,7 +157,9 @@ class ImportReport:
             wanted = pl.col("source").cast(pl.Int64).is_between(first, first + step, closed="left")
             rows = pl.concat(piece.filter(wanted) for piece in self.dropped_pieces())
             rows = rows.sort("source", "row")
-            yield rows.select(names.gather(rows["source"]).alias("file"), pl.exclude("source"))
+            yield rows.select(
+                names.gather(rows["source"]).alias("file"), pl.exclude("source", *_UNLISTED)
+            )
 
     @property
     def dropped_rows(self) -> pl.DataFrame:
@@ -187,6 +182,14 @@ class ImportReport:
             facts += [(heading, f"{n:,}: {why}") for why, n in commonest if n]
         return facts
 
+    def headline(self) -> str:
+        """The files, their period and their size, in one line."""
+        names = first_few(list(dict.fromkeys(source.name for source in self.sources)), 3)
+        period = (
+            "{:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M} UTC".format(*self.period) if self.period else ""
+        )
+        return f"{names}, {period}, {self.rows_kept:,} of {self.rows_read:,} rows kept"
+
     def notes(self) -> str:
         """In one line, whatever makes the result other than all of the files read plainly."""
         plain = ("File", "Files", "Columns")
@@ -206,8 +209,10 @@ class ImportReport:
             facts = zip(("Columns", "Read with", "Assumed"), values, strict=True)
             yield from ((heading, value) for heading, value in facts if value)
         for name, late_s in self.clocks.items():
-            lag = f"{late_s / 3600:.3g} h" if late_s >= 3600 else f"{late_s:,} s"
-            yield "Clock", f"{name} was set back {lag}, to agree with another file of its vessels"
+            size = abs(late_s)
+            lag = f"{size / 3600:.3g} h" if size >= 3600 else f"{size:,} s"
+            way = "back" if late_s > 0 else "forward"
+            yield "Clock", f"{name} was set {way} {lag}, to agree with another file of its vessels"
         if self.split:
             why = "kept as several tracks, since no one craft could have sailed them"
             yield "Split", f"{first_few(list(self.split))}: {why}"
@@ -228,5 +233,7 @@ class ImportReport:
         return "\n".join(f"{heading:<15} {value}" for heading, value in self.facts())
 
 
-def _present(rows: pl.DataFrame) -> list[pl.Expr]:
-    return [pl.col(name).cast(kind) for name, kind in _LISTED.items() if name in rows.columns]
+def _conformed(rows: pl.DataFrame) -> pl.DataFrame:
+    """With just the columns of the list of dropped rows."""
+    present = [pl.col(name).cast(kind) for name, kind in _LISTED.items() if name in rows.columns]
+    return pl.concat([pl.DataFrame(schema=_LISTED), rows.select(present)], how="diagonal")

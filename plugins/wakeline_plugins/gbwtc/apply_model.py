@@ -15,6 +15,7 @@ from wakeline.analysis import (
     counted,
     describe_fairways,
     midpoints_of,
+    with_cluster_numbers,
 )
 from wakeline.plugin import Context, LegMapper, Result, Table, VectorLayer
 from wakeline_plugins.gbwtc.anomalies import ROUTE, judge, ranked, scored, weighed
@@ -63,7 +64,7 @@ def compare_with(path: Path, fleet: Fleet, params: RouteParameters, context: Con
     metrics = findings.shares() | {"unusual_speed": paced.height / trips.height}
     if "label" in fleet.trips.columns:
         metrics |= agreement(fleet.trips["label"], clustering.nearest)
-    return Result(
+    result = Result(
         summary=_summary(findings, route_model),
         metrics=metrics,
         parameters=route_model.params.model_dump(mode="json", exclude={"model"}),
@@ -82,7 +83,10 @@ def compare_with(path: Path, fleet: Fleet, params: RouteParameters, context: Con
         charts=[findings.speed_chart()] if sailed.height else [],
         links=LINKS,
         model=route_model.to_model(),  # or a run into the model's own folder would remove it
+        stable_clusters=True,
+        names=route_model.names,
     )
+    return with_cluster_numbers(result, routes["number"].to_list())
 
 
 def _refuse_other_settings(given: RouteParameters, saved: RouteParameters) -> None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from wakeline.analysis import SPAN, WHO, counted, rounded, shapes_of_fairways
+from wakeline.analysis import FAIRWAY_NAME, SPAN, WHO, counted, rounded, shapes_of_fairways
 from wakeline.plugin import Chart, Table, VectorLayer
 from wakeline_plugins.gbwtc.anomalies import ONE_OFF, ROUTE, THIN
 from wakeline_plugins.gbwtc.signs import OFF_LANE
@@ -141,7 +141,7 @@ class Findings:
             "A row for each direction. The offset is to starboard of the centre line, and the "
             "spread is its standard deviation."
         )
-        return Table("fairways", "Fairways", self.use, note)
+        return Table("fairways", "Fairways", self.use.with_columns(name=FAIRWAY_NAME), note)
 
     def departure_table(self, *more: str) -> Table:
         rows = self.departures.select(
@@ -161,7 +161,9 @@ class Findings:
 
     def layers(self) -> list[VectorLayer]:
         about = pl.format("{}: {} trips, {} nm, {} kn", "name", "trips", "length_nm", "speed_kn")
-        routes = self.routes.with_columns(about=about, weight=pl.col("trips") * ~pl.col("at_work"))
+        routes = self.routes.drop("number").with_columns(
+            about=about, weight=pl.col("trips") * ~pl.col("at_work")
+        )
         corridors = (
             self.corridors.drop("line")
             .join(routes.select("cluster", "name", "about"), on="cluster")
@@ -187,7 +189,7 @@ class Findings:
             *self._network_layers(),
             layer("corridors", "Route corridors", corridors, "area", visible=False),
             layer("one_off", "Trips on no route", one_off, "muted", visible=whole_trips),
-            layer("routes", "Routes", routes, "main", value="weight"),
+            layer("routes", "Routes", routes, "main", value="weight", key="name", members="trips"),
             layer("off_lane", "Off-lane trips", off_lane, "alert", visible=whole_trips),
             layer("stretches", "Unusual stretches", stretches, "main"),
         ]
@@ -202,7 +204,7 @@ class Findings:
             *(pl.col("length_nm").round(1), rounded("width_m")),
             pl.format(", sailed at {} kn", "speed_kn").fill_null(""),
         )
-        lines = self.fairways.with_columns(centre_lines, about=about)
+        lines = self.fairways.with_columns(centre_lines, about=about, name=FAIRWAY_NAME)
         widths = lines.select("fairway", "width_m", "passages", "vessels", bands)
         kind = pl.col("kind").str.slice(0, 1).str.to_uppercase() + pl.col("kind").str.slice(1)
         areas = self.traffic.areas.with_columns(about=pl.format("{}: {} vessels", kind, "vessels"))
@@ -210,7 +212,16 @@ class Findings:
         return [
             VectorLayer("lanes", "Widths of fairways", widths, "density", on_water=True),
             layer("areas", "Anchorages and open areas", areas, "outline", on_water=True),
-            layer("fairways", "Fairways", lines, "network", value="passages", arrows="one_way"),
+            layer(
+                "fairways",
+                "Fairways",
+                lines,
+                "network",
+                value="passages",
+                arrows="one_way",
+                key="name",
+                members="trips",
+            ),
         ]
 
     def speed_chart(self) -> Chart:

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +27,12 @@ PLUGIN = "gbwtc"
 VERSION = 2
 """Raise it when the grid, the distance or the stations change meaning, and convert old files."""
 
-_ARRAYS = [field.name for field in fields(GridTrips) if field.name != "cell_m"]
+_ARRAYS = [one.name for one in fields(GridTrips) if one.name != "cell_m"]
 _TABLES = ("routes", "corridors", "speeds", "customs", "fairways")
-_TRAFFIC = [field.name for field in fields(Traffic)]
+_TRAFFIC = [one.name for one in fields(Traffic)]
 _VALUES = ("relative", "by_berths", "grace_m", "days")
 _ROUTE_COLUMNS = (
-    *("cluster", "group", "name", "reverse", "trips", "vessels"),
+    *("cluster", "number", "group", "name", "reverse", "trips", "vessels"),
     *("length_nm", "duration_min", "speed_kn", "ship_types", "at_work"),
 )
 
@@ -50,6 +50,8 @@ class RouteModel(Standard):
     traffic: Traffic
     customs: pl.DataFrame
     fairways: pl.DataFrame
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The user's, which the host adds to a model."""
 
     def to_model(self) -> Model:
         tensors = {name: getattr(self.centres, name) for name in _ARRAYS}
@@ -103,6 +105,9 @@ def load(path: Path) -> RouteModel:
         if model.version == 1:
             tables = from_version_1(tables, config["params"]["lane_cell_m"])
         rest |= {name: tables[name] for name in _TABLES}
+        if "number" not in rest["routes"].columns:
+            rest["routes"] = rest["routes"].with_columns(number="cluster")
+        rest["names"] = {str(key): str(name) for key, name in dict(config.get("names", {})).items()}
         rest["traffic"] = Traffic(*(tables[name] for name in _TRAFFIC))
         if (
             rest["traffic"]

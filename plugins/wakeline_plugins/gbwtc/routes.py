@@ -3,13 +3,24 @@
 One vessel's to and fro at work, such as a dredger's, comes after all the others.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from wakeline.analysis import COMPASS, INSHORE_M, Flags, Floats, Ints
-from wakeline.geo import bearing_deg, distance_m, shore_distance_m
+from wakeline.analysis import (
+    COMPASS,
+    GROUP,
+    INSHORE_M,
+    Flags,
+    Floats,
+    Ints,
+    found_before,
+    with_new_numbers,
+)
+from wakeline.geo import bearing_deg, distance_m, shapes_of, shore_distance_m
+from wakeline.plugin import Result
 from wakeline_plugins.gbwtc.compare import Comparer
 from wakeline_plugins.gbwtc.update import Clustering
 
@@ -48,6 +59,64 @@ def name_routes(
         at_work=at_work[order],
     )
     return replace(clustering, centres=centres, nearest=place[clustering.nearest]), routes
+
+
+def as_before(
+    routes: pl.DataFrame, lines: pl.Series, earlier: Sequence[Result], either_way: bool
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The routes with their earlier `number`, `group` and `name`, and the user's names for them.
+
+    `cluster` still counts from 0. The result's clusters take the `number`.
+    """
+    known = [_known_routes(result) for result in earlier if result.model]
+    if not known or routes.is_empty():
+        return routes.with_columns(number="cluster"), {}
+    found = found_before(shapes_of(lines.alias("geometry").to_frame()), known, not either_way)
+    rows = found.with_columns(pair=routes["group"], own_name=routes["name"])
+    # A direction that is new joins the route of the other one.
+    rows = rows.with_columns(pl.col("group").fill_null(pl.col("group").min().over("pair")))
+    pairs = (
+        rows.filter(pl.col("group").is_null()).select("pair", "group").unique(maintain_order=True)
+    )
+    groups = with_new_numbers(pairs["group"], [table["group"] for table in known], 1)
+    group = pl.col("group").fill_null(
+        pl.col("pair").replace_strict(pairs["pair"], groups, default=None)
+    )
+    way = pl.col("own_name").str.replace(r"^Route \d+ ", "")
+    rows = rows.with_columns(group).select(
+        "group",
+        name=pl.col("label").fill_null(pl.format("Route {} {}", "group", way)),
+        number=with_new_numbers(found["number"], [table["number"] for table in known], 0),
+    )
+    names = {
+        str(n): name
+        for n, name in found.drop_nulls("cluster_name")["number", "cluster_name"].rows()
+    }
+    names |= {
+        f"{GROUP}{n}": name
+        for n, name in found.drop_nulls("group_name")["group", "group_name"].rows()
+    }
+    return routes.with_columns(rows), names
+
+
+def _known_routes(result: Result) -> pl.DataFrame:
+    assert result.model
+    routes, corridors = (
+        pl.read_parquet(result.model.tensors[n].tobytes()) for n in ("routes", "corridors")
+    )
+    number = pl.col("number" if "number" in routes.columns else "cluster")
+
+    def user_name(key: pl.Expr) -> pl.Expr:
+        return key.replace_strict(result.names, default=None, return_dtype=pl.String)
+
+    return routes.join(corridors.select("cluster", "line"), on="cluster").select(
+        "group",
+        label="name",
+        number=number,
+        geometry="line",
+        cluster_name=user_name(number.cast(pl.String)),
+        group_name=user_name(GROUP + pl.col("group").cast(pl.String)),
+    )
 
 
 def _at_work(comparer: Comparer, clustering: Clustering, pair: Ints, trips: pl.DataFrame) -> Flags:

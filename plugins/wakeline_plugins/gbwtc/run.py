@@ -15,7 +15,9 @@ from wakeline.analysis import (
     by_direction,
     describe_fairways,
     number_fairways,
+    number_fairways_as_before,
     summarise,
+    with_cluster_numbers,
 )
 from wakeline.plugin import Context, LegMapper, Result
 from wakeline_plugins.gbwtc.anomalies import customs_of, judge, ranked, scored, weighed
@@ -30,7 +32,7 @@ from wakeline_plugins.gbwtc.outputs import LINKS, TRIP_FINDINGS, Findings
 from wakeline_plugins.gbwtc.parameters import RouteParameters
 from wakeline_plugins.gbwtc.regions import Regions, find_regions
 from wakeline_plugins.gbwtc.route_model import learn
-from wakeline_plugins.gbwtc.routes import name_routes
+from wakeline_plugins.gbwtc.routes import as_before, name_routes
 from wakeline_plugins.gbwtc.sweep import sweep
 from wakeline_plugins.gbwtc.traffic import (
     MAX_STATIONS,
@@ -87,7 +89,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
     with context.stage("Tracing the fairways", 0.6 * main, 0.7 * main):
         while wait([tracing], timeout=0.05).not_done:
             context.progress(0.5)
-    findings = _describe(mapper, network, tracing.result(), vessels, scale_m, main)
+    findings, names = _describe(mapper, network, tracing.result(), vessels, scale_m, main)
     metrics = findings.shares() | network.metrics
     if "label" in fleet.trips.columns:
         metrics |= agreement(fleet.trips["label"], network.clustering.nearest)
@@ -100,7 +102,7 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         with context.stage("Sweeping", main, 1):
             table, more = sweep(fleet, regions.only(fitted), cell_m, max(found, 1), params, context)
         tables, charts = [*tables, table], charts + more
-    return Result(
+    result = Result(
         summary=findings.summary(),
         metrics=metrics,
         parameters={"k": params.k or found, **sizes},
@@ -111,7 +113,10 @@ def run(fleet: Fleet, params: RouteParameters, context: Context) -> Result:
         charts=charts,
         links=LINKS,
         model=learn(network.standard, regions.centres, findings).to_model(),
+        stable_clusters=True,
+        names=names,
     )
+    return with_cluster_numbers(result, findings.routes["number"].to_list())
 
 
 def _check(fleet: Fleet, params: RouteParameters) -> None:
@@ -188,13 +193,16 @@ def _describe(
     vessels: Vessels,
     scale_m: float,
     share: float,
-) -> Findings:
-    """This fills the last 0.3 of a `share` of the progress."""
+) -> tuple[Findings, dict[str, str]]:
+    """With the user's names for what was found before.
+
+    This fills the last 0.3 of a `share` of the progress."""
     fleet, context = mapper.fleet, mapper.context
     clustering, either_way = network.clustering, network.standard.params.ignore_direction
     with context.stage("Looking for what is unusual", 0.7 * share, 0.95 * share):
         verdicts = hold_against(mapper, traffic, vessels, scale_m, own=True)
         vertices, passages = number_fairways(traffic.vertices, verdicts.passages)
+        vertices, passages, names = number_fairways_as_before(vertices, passages, context.earlier)
         traffic, verdicts = (
             replace(traffic, vertices=vertices),
             verdicts._replace(passages=passages),
@@ -206,7 +214,11 @@ def _describe(
         figures = summarise(fleet.trips, clustering.cluster)
         routes = network.routes.join(figures, on="cluster").sort("cluster")
         corridors, speeds = measure_corridors(fleet, network.members, either_way, context)
+        lines = corridors["line"].head(routes.height)
+        routes, of_routes = as_before(routes, lines, context.earlier, either_way)
         trips = ranked(judge(fleet.trips, clustering, routes, verdicts, signs))
         fairways = describe_fairways(vertices, passages, fleet.tracks)
         use = by_direction(fairways, passages, fleet.tracks)
-        return Findings(trips, routes, corridors, speeds, traffic, customs, fairways, use)
+        return Findings(
+            trips, routes, corridors, speeds, traffic, customs, fairways, use
+        ), names | of_routes

@@ -6,7 +6,7 @@ from wakeline import Fleet
 from wakeline.analysis import first_few
 from wakeline.plugin import Context
 
-VESSEL = ("vessel", "name", "ship_type")
+VESSEL = ("vessel", "name", "ship_type", "length")
 OTHER = pl.coalesce("other_name", "other_vessel")
 
 

@@ -22,4 +22,4 @@ def test_the_settings_send_reading_and_runs_to_the_workers(start, harbour_file, 
     assert user.selected_row()["trip"] == 1001
     user.save(tmp_path / "a.wakeline")
     assert wakeline.read(tmp_path / "a.wakeline").load().fixes.equals(routes.fleet.load().fixes)
-    assert start().application.workflow.scale["scheduler"] == "local"
+    assert start().application.state.scale["scheduler"] == "local"

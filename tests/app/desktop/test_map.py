@@ -234,7 +234,7 @@ def test_a_vessel_is_placed_between_its_fixes_and_not_across_a_gap(read):
     rows = track(along([(0, 0), (0, 3000)], 11), steps).with_columns(trip=pl.lit(1))
 
     def at(seconds, rows=rows, **options):
-        run_view = RunView.of(Project(read(rows, **options)), None, None, silent)
+        run_view = RunView.of(Project(read(rows, **options)), (), None, silent)
         return moment_of(run_view.tracks, run_view.gaps, START.timestamp() + seconds, 600)
 
     assert at(90).trails.lat == pytest.approx(place([(0, 0), (0, 300), (0, 450)])[1], abs=1e-7)

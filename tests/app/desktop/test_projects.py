@@ -18,27 +18,27 @@ import os, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
 from wakeline.plugin.registry import installed
-from wakeline.project import file
-from wakeline_app.desktop.desk import Desk
+from wakeline.store.database import Database
+from wakeline_app.desktop.application import Application
 from wakeline_app.desktop.window import Window
 from wakeline_app.desktop.work.editing import rename
 
 home, project = map(Path, sys.argv[1:])
 app = QApplication([])
-desk = Desk(window := Window(), installed(), home)
+application = Application(window := Window(), installed(), home)
 
 def hang(*_):
     print("saving", flush=True)
     sys.stdin.read()
 
 def save_once_copied():
-    if not desk.keeping.copying.busy and any(home.glob("recovery/*/work.wakeline")):
-        file._pack_fleet = hang
-        desk.projects.save()
+    if not application.controller.copying.busy and any(home.glob("recovery/*/unsaved")):
+        Database.write = hang
+        application.projects.save()
 
-desk.state.run_view_changed.connect(lambda: rename(desk.state, 2, "Ferry"))
-desk.keeping.copying.changed.connect(save_once_copied)
-desk.projects.open([project], {})
+application.state.run_view_changed.connect(lambda: rename(application.state, 2, "Ferry"))
+application.controller.copying.changed.connect(save_once_copied)
+application.projects.open([project], {})
 app.exec()
 """
 
@@ -103,7 +103,7 @@ def test_a_process_killed_during_a_save_loses_nothing(start, user, tmp_path):
     assert again.window.isWindowModified()
     assert again.application.controller.path.value == path
     again.save(path)
-    assert open_project(path).runs[0].names == {"2": "Ferry"}
+    assert open_project(path).runs[0].names == {"group:2": "Ferry"}
     assert again.application.controller.abandoned() is None
 
 
@@ -150,7 +150,7 @@ def test_a_second_window_asks_before_it_replaces_the_first_ones_work(start, user
 
     other.tool(other.actions.save)
     other.answer("Replace their work")
-    assert [run.names for run in open_project(path).runs] == [{"2": "Ferry"}]
+    assert [run.names for run in open_project(path).runs] == [{"group:2": "Ferry"}]
     user.tool(user.actions.save)
     user.will_choose(mine := tmp_path / "mine.wakeline")
     user.answer("Save mine under another name")

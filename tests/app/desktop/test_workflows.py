@@ -77,7 +77,7 @@ def test_a_tug_profile_from_a_file_to_the_export(start, save, tmp_path):
 def test_passages_over_a_drawn_line(start, harbour_file, command, tmp_path):
     user = start(harbour_file)
     user.choose("passage-lines")
-    user.click(user.space.analysis.form.editors["lines"].widget.draw_button)
+    user.click(user.space.analysis.form.editors["lines"].widget.draw_buttons["lines"])
     user.draw((6000, -300), (6000, 900))
     user.run()
     assert user.result.table("crossings").height == 24 + 20
@@ -104,7 +104,7 @@ def test_the_history_switches_results_and_runs_again(user):
     user.run(k=2)
     user.bring("Runs")
     history, form = user.space.runs.history, user.space.analysis.form
-    assert "k 2" in history.item(0).text()
+    assert "k: 2" in history.item(0).text()
     user.click(history.viewport(), history.visualItemRect(history.item(1)).center())
     assert user.result.metrics["routes"] == 3
     user.click(user.space.runs.again_button)

@@ -18,7 +18,6 @@ from tests.simulated import along, track
 from wakeline import Cancelled, WakelineError
 from wakeline.compute import dask as cluster
 from wakeline.compute import tasks
-from wakeline.compute import workers as workers_module
 from wakeline.compute.local_cluster import local_cluster
 from wakeline.errors import AmbiguityError
 from wakeline.plugin import Context
@@ -171,7 +170,7 @@ def test_files_that_a_worker_cannot_see_are_refused(days, workers, tmp_path, mon
     track(LINE).write_csv(tmp_path / "mine.csv")
     with pytest.raises(WakelineError, match=r"mine\.csv: a worker cannot see this file"):
         wakeline.read(private / "mine.csv", scheduler=workers)
-    with pytest.raises(WakelineError, match=r"scratch folder .* cannot be seen from .*--scratch"):
+    with pytest.raises(WakelineError, match=r"scratch folder .* cannot be seen from .*`scratch`"):
         wakeline.read(days, scheduler=workers, scratch=private)
 
 
@@ -266,6 +265,6 @@ def test_a_scheduler_with_no_workers_or_that_stops_is_refused(harbour, monkeypat
 
 
 def test_without_dask_the_way_to_get_it_is_named(command, days, monkeypatch):
-    monkeypatch.setattr(workers_module, "find_spec", lambda name: None)
+    monkeypatch.setattr("wakeline.compute.scheduler.find_spec", lambda name: None)
     status, _, error = command("info", days, "--scheduler", "local")
     assert (status, "python start.py install-dask" in error) == (2, True)

@@ -187,7 +187,7 @@ def test_only_what_a_killed_process_left_is_swept(scratch):
 
 def test_an_unusable_scratch_folder_is_named(days, cramp, save):
     cramp()
-    with pytest.raises(WakelineError, match=r"scratch folder .* cannot be written .*--scratch"):
+    with pytest.raises(WakelineError, match=r"scratch folder .* cannot be written .*`scratch`"):
         wakeline.read(days, scratch=save("a file") / "below")
 
 
@@ -195,7 +195,9 @@ def test_what_cannot_fit_is_refused_with_advice(days, cramp, monkeypatch):
     cramp()
     fleet = wakeline.read(days)
     monkeypatch.setattr(memory, "free_bytes", lambda: 1e4)
-    with pytest.raises(WakelineError, match=r"rows of vessel \d+ needs about .* --start and --end"):
+    with pytest.raises(
+        WakelineError, match=r"rows of vessel \d+ needs about .* `Filter.start` and"
+    ):
         wakeline.read(days)
     monkeypatch.setattr("wakeline.tracks.fleet.OVERVIEW_FIXES", 1000)
     with pytest.raises(WakelineError, match=r"fixes at once needs about 3 MB .* --area"):

@@ -24,7 +24,8 @@ from wakeline.export.folder import export, export_formats
 from wakeline.export.subject import Subject
 from wakeline.plugin import Table, VectorLayer
 from wakeline.plugin.registry import installed
-from wakeline.project.annotation import Note, annotated
+from wakeline.project.notes import Note, with_notes
+from wakeline.results.names import with_names
 
 NAME, NOTE = '<b>"Ferry" & $x$ {0}', "=1+1 <script>]]>\x07 Ø"
 GPX, KML = "{http://www.topografix.com/GPX/1/1}", "{http://www.opengis.net/kml/2.2}"
@@ -33,7 +34,7 @@ GPX, KML = "{http://www.topografix.com/GPX/1/1}", "{http://www.opengis.net/kml/2
 @pytest.fixture(scope="module")
 def noted(routes):
     stray = routes.trips.filter(trip=1001).select("track", "start", "end").row(0)
-    return annotated(routes, {"2": NAME}, [Note(*stray, NOTE)])
+    return with_notes(with_names(routes, {"2": NAME}), [Note(*stray, NOTE)])
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +78,7 @@ def test_names_and_notes_are_text_in_every_format(everything):
 
 def test_two_routes_can_swap_their_names(routes):
     there, back, other = routes.clusters["name"]
-    swapped = annotated(routes, {"0": back, "1": there}, [])
+    swapped = with_names(routes, {"0": back, "1": there})
     assert swapped.table("routes")["route"].to_list() == [back, there, other]
 
 

@@ -62,7 +62,7 @@ def test_a_layout_is_named_and_needs_no_flags(read, name, header, form):
 
 def test_tenths_that_were_put_right_by_hand_are_queried(read):
     content = text(MARINETRAFFIC, "{mmsi},7,0,9.7,{lon},{lat},90," + ISO)
-    with pytest.raises(WakelineError, match="--speed-unit"):
+    with pytest.raises(WakelineError, match="`speed_unit`"):
         read(content)
     assert read(content, speed_unit="kn").load().fixes["sog"][0] == 9.7
 

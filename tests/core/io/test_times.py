@@ -66,7 +66,7 @@ def test_a_named_zone_applies_to_times_without_one():
 def test_the_date_order_is_proved_or_asked_for():
     assert parse(["03/04/2024 09:00", "03/13/2024 09:00"])[0].month == 3
     assert parse(["03/04/2024 09:00", "13/04/2024 09:00"])[0].month == 4
-    with pytest.raises(AmbiguityError, match="--date-order"):
+    with pytest.raises(AmbiguityError, match="`date_order"):
         parse(["03/04/2024 09:00"])
     with pytest.raises(WakelineError, match="one order"):
         parse(["13/04/2024 09:00", "04/13/2024 09:00"])

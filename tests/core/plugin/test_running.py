@@ -10,8 +10,8 @@ import wakeline
 from tests import kitchen_sink
 from wakeline import Cancelled, Result, WakelineError
 from wakeline.plugin import Context, Model, contract, stored
+from wakeline.plugin.conformance import check_result
 from wakeline.plugin.parameters import validated
-from wakeline.plugin.validation import check_result
 from wakeline.results.outputs import charts_of
 
 SAVED = Path(__file__).parent / "saved"
@@ -170,7 +170,7 @@ def test_a_stored_result_comes_back_whole(harbour, tmp_path):
     assert (back.record, back.files, back.metrics) == (result.record, result.files, result.metrics)
 
 
-@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8), (3, 8), (4, 8)])
+@pytest.mark.parametrize(("version", "charts"), [(1, 5), (2, 8), (3, 8), (4, 8), (5, 8)])
 def test_files_of_every_format_open(version, charts):
     result = stored.load_result(SAVED / f"result-{version}.zip")
     assert sum(len(charts_of(output)) for output in result.charts) == charts

@@ -14,12 +14,12 @@ from wakeline.arrays import offsets_of
 from wakeline.geo.mercator import View, degrees_text, position_text, to_y
 from wakeline.render import palette
 from wakeline.render.map.dense_lines import hairlines
-from wakeline.render.map.geometries import span_geometries
 from wakeline.render.map.layers import RenderedLayer
 from wakeline.render.map.picking import lassoed, pick
 from wakeline.render.map.raster import Canvas
 from wakeline.render.map.renderer import paint
 from wakeline.render.map.scene import compose
+from wakeline.tracks.geometries import span_geometries
 
 SIZE = 40
 CENTRES = shapely.points(*np.meshgrid(np.arange(SIZE) + 0.5, SIZE - 0.5 - np.arange(SIZE)))

@@ -82,7 +82,7 @@ def test_vessels_in_one_harbour_under_an_unknown_heading_are_queried(read):
         track(LINE / 3 + (0, 900 * n), vessel=f"b{n}", depth=np.arange(31) % 3) for n in (0, 1)
     ]
     rows = pl.concat(boats).rename({"vessel": "Einheit"})
-    with pytest.raises(WakelineError, match='--column vessel="Einheit"'):
+    with pytest.raises(WakelineError, match="'vessel': 'Einheit'"):
         read(rows)
     assert read(rows[:31]).report.vessels == read(rows, columns={"vessel": ""}).report.vessels == 1
 
@@ -102,7 +102,7 @@ def test_every_row_is_accounted_for(read):
 
 def test_speeds_in_an_unnamed_unit_are_queried(read):
     rows = track(LINE, speed=18.0)
-    with pytest.raises(WakelineError, match="--speed-unit"):
+    with pytest.raises(WakelineError, match="`speed_unit`"):
         read(rows)
     assert read(rows, speed_unit="km/h").load().fixes["sog"][0] == pytest.approx(5 / KNOT)
 
@@ -111,7 +111,7 @@ def test_a_coarse_files_speed_unit_is_judged_by_its_usual_legs(read):
     steps_s = np.where(np.arange(30) % 5, 600, 120)  # now and then a report is stamped early
     way = along([(0, 0), (45_000, 0)], 31)  # 2.5 m/s
     assert read(track(way, steps_s, speed=2.5 / KNOT)).load().fixes["sog"][0] == 2.5 / KNOT
-    with pytest.raises(WakelineError, match="--speed-unit"):
+    with pytest.raises(WakelineError, match="`speed_unit`"):
         read(track(way, 600, speed=9.0))
 
 

@@ -13,7 +13,7 @@ from tests.simulated import START, along, passages, place, track
 from wakeline import Filter, Fleet, WakelineError
 from wakeline.arrays import offsets_of
 from wakeline.tracks.filtering import stretches_of
-from wakeline.tracks.filters import parse_clusters, parse_speeds, spell_clusters
+from wakeline.tracks.filters import parse_clusters, parse_range, spell_clusters
 from wakeline.tracks.fleet import filter_fleet
 from wakeline.tracks.model import reported
 
@@ -105,6 +105,6 @@ def test_a_range_of_clusters_may_be_typed_backwards():
 
 
 def test_speeds_as_typed():
-    assert [*map(parse_speeds, ["5-12", "20-", " - 3.5"])] == [(5, 12), (20, np.inf), (0, 3.5)]
+    assert [*map(parse_range, ["5-12", "20-", " - 3.5"])] == [(5, 12), (20, np.inf), (0, 3.5)]
     with pytest.raises(WakelineError, match="5-12"):
-        parse_speeds("fast")
+        parse_range("fast")

@@ -27,7 +27,7 @@ from wakeline.io.preview import Preview
 from wakeline.tracks.filters import Area
 from wakeline_app.desktop.importing.file_page import TITLES, FilePage
 from wakeline_app.desktop.importing.scope_page import ScopePage
-from wakeline_app.desktop.work.workflow import Request
+from wakeline_app.desktop.work.import_controller import Request
 
 # Translucent, so that they suit the day and the night.
 _NOTICE = "background: #30ffbe1e; border: 1px solid #e0c36a; border-radius: 4px; padding: 8px"
@@ -81,7 +81,9 @@ class ImportDialog(QDialog):
         self.remember.setEnabled(bool(seen.header) and not is_numbered(seen.header))
         self.remember.setChecked(self.remember.isEnabled())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.open_button = buttons.addButton(
+            "Add" if request.adding else "Open", QDialogButtonBox.ButtonRole.AcceptRole
+        )
         self.open_button.setDefault(True)
 
         layout, foot = QVBoxLayout(self), QHBoxLayout()
@@ -155,6 +157,8 @@ class ImportDialog(QDialog):
         try:
             checked(answer)
             options = {**request.options, **self.scope_page.options()}
+            if request.adding:  # the project's own rules hold
+                options = {k: v for k, v in options.items() if k not in ("gap_min", "stop_kn")}
             if key and (field := missing_field(self.file_page.found())):
                 raise AmbiguityError("A track needs a time and a position.", "", f"columns.{field}")
         except WakelineError as error:

@@ -36,6 +36,10 @@ TITLES = {
     "status": "Status",
     "imo": "IMO number",
     "length": "Length",
+    "beam": "Beam",
+    "call_sign": "Call sign",
+    "flag": "Flag",
+    "destination": "Destination",
     "mobile": "Message type",
     "label": "Known class",
 }

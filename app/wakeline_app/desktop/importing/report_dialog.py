@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -18,13 +18,14 @@ from PySide6.QtWidgets import (
 from wakeline.export.fixes import write_dropped
 from wakeline.progress import Progress
 from wakeline.tracks.report import FILTERED, ImportReport
-from wakeline_app.desktop.work.workflow import Workflow
 
 
 class ReportDialog(QDialog):
-    def __init__(self, parent: QWidget, report: ImportReport, workflow: Workflow) -> None:
+    export_wanted = Signal(object)
+
+    def __init__(self, parent: QWidget, report: ImportReport, can_change: bool) -> None:
         super().__init__(parent)
-        self._report, self._workflow = report, workflow
+        self._report = report
         self.setWindowTitle("Import report")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         form = QFormLayout(page := QWidget())
@@ -45,7 +46,7 @@ class ReportDialog(QDialog):
         self.save_button = buttons.addButton("Save the dropped rows…", role)
         self.save_button.setEnabled(report.dropped.total() > report.dropped[FILTERED])
         self.settings_button = buttons.addButton("Change the settings…", role)
-        self.settings_button.setEnabled(workflow.opened is not None)
+        self.settings_button.setEnabled(can_change)
         buttons.button(QDialogButtonBox.StandardButton.Close).setDefault(True)
         layout = QVBoxLayout(self)
         layout.addWidget(scroll)
@@ -64,7 +65,7 @@ class ReportDialog(QDialog):
             path = Path(name)
             if not path.suffix and not path.with_suffix(".csv").exists():
                 path = path.with_suffix(".csv")
-            self._workflow.export(partial(_saved, self._report, path))
+            self.export_wanted.emit(partial(_saved, self._report, path))
             self.accept()
 
 

@@ -68,7 +68,7 @@ def draw_sketch(screen: Screen, xy: Floats, kind: str) -> None:
 
 
 def draw_limits(screen: Screen, keep: Filter, shapes: Mapping[str, str], middle: float) -> None:
-    """The filter's area, and the shapes in the form."""
+    """The filter's area, and the places with their names."""
     if keep.outline:
         draw_shape(screen, _charted(np.array(keep.outline), middle), True, dashed=True)
     for name, (rings, closed) in _rings(tuple(shapes.items()), middle).items():

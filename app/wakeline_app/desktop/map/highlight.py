@@ -9,8 +9,8 @@ from wakeline.arrays import Floats, Ints
 from wakeline.formatting import cell, heading
 from wakeline.plugin import Table
 from wakeline.render import palette
-from wakeline.render.map.geometries import Geometries, span_geometries
 from wakeline.render.palette import Scheme
+from wakeline.tracks.geometries import Geometries, span_geometries
 from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.model.selection import Selection
 

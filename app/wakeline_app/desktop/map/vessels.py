@@ -11,9 +11,9 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from wakeline.arrays import Floats, Ints, group_ids
 from wakeline.formatting import WHO
 from wakeline.render import palette
-from wakeline.render.map.geometries import span_geometries
 from wakeline.render.map.layers import STOPS, RenderedLayer
 from wakeline.render.map.playback import Moment
+from wakeline.tracks.geometries import span_geometries
 from wakeline.tracks.model import TIME
 from wakeline_app.desktop.map.screen import Screen
 from wakeline_app.desktop.model.run_view import RunView

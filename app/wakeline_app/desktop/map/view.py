@@ -61,7 +61,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         state.moment.changed.connect(self._show_moment)
         for observable in (state.selection, state.similar, state.look, state.charts, state.scheme):
             observable.changed.connect(self._changed)
-        for other in (state.cursor, state.sketches, state.keep, state.tool):
+        for other in (state.cursor, state.keep, state.tool):
             other.changed.connect(self.viewport().update)
 
     @property
@@ -173,7 +173,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         if state.look.value.graticule:
             overlay.draw_graticule(screen)
         overlay.draw_marks(screen, picture.marks)
-        sketching.draw_limits(screen, state.keep.value, state.sketches.value, filtered.scene.middle)
+        sketching.draw_limits(screen, state.keep.value, state.shown_places(), filtered.scene.middle)
         if (seconds := state.moment.value) is not None:
             moment = moment_of(
                 run_view.tracks, run_view.gaps, seconds, state.trail_s, filtered.kept

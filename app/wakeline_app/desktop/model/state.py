@@ -1,9 +1,10 @@
 """The window's state. Views watch it and change it, and never call each other."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, tzinfo
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import polars as pl
 from PySide6.QtCore import QObject, Signal
@@ -12,14 +13,17 @@ from wakeline import Filter
 from wakeline.geo.mercator import View
 from wakeline.plugin import Table
 from wakeline.project import Project, Run
+from wakeline.project.model import is_line
 from wakeline.render.map.layers import lists_clusters
 from wakeline.render.palette import DAY, Scheme
-from wakeline_app.desktop.model.run_view import FilteredView, RunView
+from wakeline.tracks.model import among
+from wakeline_app.desktop.model.run_view import PLACE_LAYERS, FilteredView, RunView
 from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.model.styles import DENSITY, Layer, LayerStyles
 from wakeline_app.desktop.work.jobs import Job, JobQueue
 
 T = TypeVar("T")
+_UNDO_STEPS = 100
 
 Tool = Literal["pan", "box", "lasso", "measure", "lines", "polygons"]
 MIN_POINTS = {"measure": 2, "lines": 2, "polygons": 3}
@@ -39,6 +43,17 @@ class Observable(QObject, Generic[T]):
             self.changed.emit()
 
 
+class Step(NamedTuple):
+    """What an undo or a redo brings back. The data is not part of it."""
+
+    text: str
+    work: Mapping[str, Any]
+
+    @staticmethod
+    def back_to(project: Project, text: str) -> "Step":
+        return Step(text, {name: getattr(project, name) for name in ("runs", "places", "overlays")})
+
+
 class WindowState(QObject):
     run_view_changed = Signal()
     """Other data, or another run, is shown."""
@@ -54,11 +69,18 @@ class WindowState(QObject):
         super().__init__(parent)
         self.project = Observable[Project | None](self, None)
         self.run = Observable[int | None](self, None)
+        self.also = Observable[tuple[int, ...]](self, ())
+        """The other runs whose layers and tables are shown with it."""
         self.keep = Observable(self, Filter())
         self.look = Observable(self, LayerStyles())
         self.filtered: FilteredView | None = None
-        """It is derived from the four above, in the background."""
+        """It is derived from the five above, in the background."""
         self.deriving = JobQueue(self)
+        self.jobs = JobQueue(self)
+        """Reading, running and exporting, one at a time."""
+        self.scale: Mapping[str, str] = {}
+        """The `scheduler` and the `scratch` folder, where the user has set them."""
+        self.undo_steps, self.redo_steps = deque[Step](maxlen=_UNDO_STEPS), deque[Step]()
         self.selection = Observable(self, Selection())
         self.similar = Observable[Table | None](self, None)
         """The trips most like one that the user asked about."""
@@ -75,10 +97,8 @@ class WindowState(QObject):
         self.trail_s = 0.0
         self.tool = Observable[Tool](self, "pan")
         self.drawing_for: object = None
-        self.sketches = Observable[Mapping[str, str]](self, {})
-        """The shapes in the form, by name, as WKT."""
         self._asked: tuple[object, ...] = ()
-        for observable in (self.project, self.run, self.keep, self.look):
+        for observable in (self.project, self.run, self.also, self.keep, self.look):
             observable.changed.connect(self._derive)
 
     @property
@@ -91,7 +111,10 @@ class WindowState(QObject):
         """Show other data, whose first document is ready."""
         self.deriving.cancel()
         self.project.value = None  # nothing is derived until all is set
+        self.undo_steps.clear()
+        self.redo_steps.clear()
         self.run.set(run_view.run.number if run_view.run else None)
+        self.also.set(tuple(run.number for run in run_view.runs[1:]))
         self.keep.set(keep or Filter())
         self.look.set(look or LayerStyles())
         self.moment.set(None)
@@ -99,16 +122,59 @@ class WindowState(QObject):
         self._derive(run_view)
         self.project.changed.emit()
 
-    def edit(self, project: Project) -> None:
-        self.project.set(project)
-        self.edited.emit()
+    def edit(self, project: Project, text: str) -> None:
+        """Change the runs, places or overlays. `text` follows "Undo" in the menu."""
+        if before := self.project.value:
+            self._record(before, text)
+            self._replace(project)
 
-    def add_run(self, run: Run) -> None:
-        """Keep it and show it, with no sight derived in between."""
-        if project := self.project.value:
-            self.project.value = project.with_run(run)
+    def set_data(self, changed: Project) -> None:
+        """Take another project's imports and its folder. That is no step to undo."""
+        if now := self.project.value:
+            self._replace(replace(now, data=changed.data, folder=changed.folder, seen=changed.seen))
+
+    def add_run(self, project: Project, run: Run, worth_saving: bool = True) -> None:
+        """Keep it and show it, with nothing derived in between."""
+        if before := self.project.value:
+            self.project.value = project = project.with_run(run)
+            self._record(before, f"run {run.number}")
             self.show_run(run.number)
             self.project.changed.emit()
+            if worth_saving:
+                self.edited.emit()
+
+    def shown_runs(self) -> tuple[int, ...]:
+        """The run in front, and then the others."""
+        front = self.run.value
+        return (front, *(n for n in self.also.value if n != front)) if front else ()
+
+    def undo(self) -> None:
+        self._step(self.undo_steps, self.redo_steps)
+
+    def redo(self) -> None:
+        self._step(self.redo_steps, self.undo_steps)
+
+    def _record(self, before: Project, text: str) -> None:
+        self.undo_steps.append(Step.back_to(before, text))
+        self.redo_steps.clear()
+
+    def _step(self, steps: deque[Step], opposite: deque[Step]) -> None:
+        if steps and (now := self.project.value):
+            text, work = steps.pop()
+            opposite.append(Step.back_to(now, text))
+            self._replace(replace(now, **work))
+
+    def _replace(self, project: Project) -> None:
+        """A run that is gone is no longer shown, and one that is back is."""
+        before, numbers = self.project.value, [run.number for run in project.runs]
+        back = set(numbers) - {run.number for run in before.runs} if before else set()
+        self.project.value = None
+        self.also.set(tuple(n for n in self.also.value if n in numbers))
+        self.project.value = project
+        if back or not {self.run.value, self.keep.value.run} <= {None, 0, *numbers}:
+            self.show_run(max(back or numbers, default=None))
+        self.project.changed.emit()
+        self.edited.emit()
 
     def show_run(self, number: int | None) -> None:
         """A run is shown with the filter that it had."""
@@ -145,6 +211,14 @@ class WindowState(QObject):
         density = Layer(DENSITY, "Traffic density", False, 0.9)
         return self.look.value.arranged([*self.charts.value, *drawings, density, *overlays])
 
+    def shown_places(self) -> Mapping[str, str]:
+        project, shown = self.project.value, {x.name for x in self.layers() if x.visible}
+        dimensions = {dimension for name, (_, dimension) in PLACE_LAYERS.items() if name in shown}
+        places = project.places if project else {}
+        return {
+            name: wkt for name, wkt in places.items() if (1 if is_line(wkt) else 2) in dimensions
+        }
+
     def select(self, selection: Selection, adding: bool = False) -> None:
         if self.filtered and (result := self.filtered.run_view.result):
             selection = selection.linked(result.links, self.filtered.trips)
@@ -169,7 +243,7 @@ class WindowState(QObject):
             spans = self.filtered.trips.filter(vessel=vessel)
             if spans.is_empty():
                 own = tracks.tracks.filter(vessel=vessel)["track"]
-                spans = tracks.between(own[0], own[-1]).whole_spans()
+                spans = among(tracks.between(own[0], own[-1]).whole_spans(), "track", own)
             self.select(Selection.of_rows(spans, origin))
 
     def selected_vessels(self) -> list[str]:
@@ -196,18 +270,18 @@ class WindowState(QObject):
             self.similar.set(self.run_view.result.similar_table(trip))
 
     def _derive(self, ready: RunView | None = None) -> None:
-        project, number = self.project.value, self.run.value
+        project, numbers = self.project.value, self.shown_runs()
         keep, by = self.keep.value, self.look.value.colour_by
-        if project is None or self._asked == (project, number, keep, by):
+        if project is None or self._asked == (project, numbers, keep, by):
             return
-        self._asked = (project, number, keep, by)
-        run = project.run(number) if number else None
+        self._asked = (project, numbers, keep, by)
+        runs = tuple(map(project.run, numbers))
 
         def work(job: Job) -> FilteredView:
             run_view = ready or self.run_view
             tracks = run_view.tracks if run_view and run_view.fleet is project.fleet else None
-            if not run_view or not tracks or run_view.run is not run:
-                run_view = RunView.of(project, number, tracks, job.progress)
+            if not run_view or not tracks or run_view.runs != runs:
+                run_view = RunView.of(project, numbers, tracks, job.progress)
             return FilteredView.of(project, run_view, keep, by)
 
         self.deriving.submit_latest(Job(work, self._show, self.failed.emit))

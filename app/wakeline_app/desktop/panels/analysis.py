@@ -16,20 +16,21 @@ from wakeline import Result, WakelineError
 from wakeline.formatting import cell, counted, heading
 from wakeline.plugin.parameters import describe
 from wakeline.plugin.registry import Registry
-from wakeline.project import Run
+from wakeline.project import Run, outdated_runs
+from wakeline_app.desktop.dialogs import in_words
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.panels.form import ParameterForm
 from wakeline_app.desktop.theme import plain_label
 from wakeline_app.desktop.widgets import narrow_choice
-from wakeline_app.desktop.work.workflow import Workflow
+from wakeline_app.desktop.work.run_controller import RunController
 
 
 class AnalysisPanel(QScrollArea):
-    def __init__(self, state: WindowState, workflow: Workflow, registry: Registry) -> None:
+    def __init__(self, state: WindowState, runner: RunController, registry: Registry) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._state, self._workflow, self._registry = state, workflow, registry
+        self._state, self._runner, self._registry = state, runner, registry
         self._columns: dict[str, list[str]] = {}
         self.chooser = narrow_choice()
         self._typed: dict[str, Mapping[str, Any]] = {}
@@ -58,9 +59,10 @@ class AnalysisPanel(QScrollArea):
 
         self.chooser.currentIndexChanged.connect(self._build_form)
         self.run_button.clicked.connect(self._run)
-        workflow.jobs.changed.connect(self._enable)
+        runner.jobs.changed.connect(self._enable)
         state.run_view_changed.connect(self._show_run_view)
         state.filtered_changed.connect(self._enable)
+        state.filtered_changed.connect(self._show_finding)
         self.list_algorithms()
 
     def list_algorithms(self) -> None:
@@ -98,24 +100,19 @@ class AnalysisPanel(QScrollArea):
         if algorithm and self._columns:
             self.form = ParameterForm(algorithm.parameters, self._columns, self._state)
             self.form.fill(self._typed.get(algorithm.id, {}))
-            self.form.shapes_changed.connect(self._show_shapes)
             self._layout.insertWidget(2, self.form)
-        self._show_shapes()
         self._enable()
-
-    def _show_shapes(self) -> None:
-        self._state.sketches.set(self.form.shapes() if self.form else {})
 
     def _enable(self) -> None:
         self.run_button.setEnabled(self.form is not None)
-        verb = "Add to the queue" if self._workflow.jobs.busy else "Run"
+        verb = "Add to the queue" if self._runner.jobs.busy else "Run"
         self.run_button.setText(
             verb + (" on what is shown" if verb == "Run" and bool(self._state.keep.value) else "")
         )
 
     def _run(self) -> None:
         if self.form:
-            self._workflow.run(self._form_for, self.form.values())
+            self._runner.run(self._form_for, self.form.values())
 
     def _show_run_view(self) -> None:
         if (run_view := self._state.run_view) is None:
@@ -129,17 +126,32 @@ class AnalysisPanel(QScrollArea):
         suitable = [a.id for a in algorithms.values() if set(a.needs) <= fleet.columns]
         if suitable and self._form_for not in suitable:
             self.chooser.setCurrentIndex(self.chooser.findData(suitable[0]))
+        result = run_view.result
+        if result and result.record.algorithm in algorithms and not self._runner.jobs.busy:
+            self.chooser.setCurrentIndex(self.chooser.findData(result.record.algorithm))
+
+    def _show_finding(self) -> None:
+        if (filtered := self._state.filtered) is None or (
+            project := self._state.project.value
+        ) is None:
+            return
+        run_view, fleet = filtered.run_view, filtered.run_view.fleet
         if (result := run_view.result) and (run := run_view.run):
-            if result.record.algorithm in algorithms and not self._workflow.jobs.busy:
-                self.chooser.setCurrentIndex(self.chooser.findData(result.record.algorithm))
             scope = [f"Filter: {run.keep}."] if run.keep else []
-            self.finding.setText("\n\n".join([result.summary, *scope, *result.record.warnings]))
+            if filtered.is_narrower:
+                scope.append("This is of the whole run. Run again for only what is shown.")
+            if reason := outdated_runs(project).get(run.number):
+                scope.append(f"Out of date: {reason}. Update it in Runs.")
+            self.finding.setText(
+                "\n\n".join([result.summary, *scope, *map(in_words, result.record.warnings)])
+            )
             figures = {**result.metrics, **self._chosen_by(result, run)}.items()
             self._figures.setText("\n".join(f"{heading(n)}: {cell(v, 3)}" for n, v in figures))
         else:
             report = fleet.report
             what = counted(report.trips, "trip") if "lon" in fleet.columns else "Speeds"
-            self.finding.setText(f"{what} of {counted(report.vessels, 'vessel')}.")
+            whole = ", before the filter" if filtered.keep else ""
+            self.finding.setText(f"{what} of {counted(report.vessels, 'vessel')}{whole}.")
             self._figures.setText(
                 f"{report.rows_kept:,} of {report.rows_read:,} rows kept: see File > Import report."
             )

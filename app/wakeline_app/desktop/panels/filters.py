@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from wakeline import Filter, WakelineError
-from wakeline.tracks.filters import parse_list, parse_speeds
+from wakeline.tracks.filters import parse_list, parse_range
 from wakeline.tracks.ship_types import SHIP_TYPES
 from wakeline_app.desktop.icons import icon_button
 from wakeline_app.desktop.model.state import WindowState
@@ -30,8 +30,14 @@ class FilterPanel(QWidget):
         super().__init__()
         self._state = state
         self.start, self.end, self.least, self.most = (QLineEdit() for _ in range(4))
-        self.least.setPlaceholderText("least")
-        self.most.setPlaceholderText("most")
+        self.shortest, self.longest = QLineEdit(), QLineEdit()
+        self._ranges = {
+            "speed_kn": (self.least, self.most, "knots"),
+            "length_m": (self.shortest, self.longest, "metres"),
+        }
+        for low, high, _ in self._ranges.values():
+            low.setPlaceholderText("least")
+            high.setPlaceholderText("most")
         self.vessels = QLineEdit(placeholderText="MMSIs or names", maxLength=LONGEST_TEXT)
         self.vessels.setToolTip("With commas between")
         self.selected_button = icon_button("selection-search", "The selected vessels")
@@ -49,13 +55,14 @@ class FilterPanel(QWidget):
         form.addRow("To (UTC)", self.end)
         form.addRow("Area", beside(self.draw_button, self.erase_button))
         form.addRow("Speed (kn)", beside(self.least, self.most))
+        form.addRow("Length (m)", beside(self.shortest, self.longest))
         form.addRow("Vessels", beside(self.vessels, self.selected_button))
         form.addRow(self.message)
         form.addRow(plain_label("Ship types"))
         for widget in (self.ship_types, self.clusters, self.clear_button):
             form.addRow(widget)
 
-        for line in (self.start, self.end, self.least, self.most, self.vessels):
+        for line in self.findChildren(QLineEdit):
             line.editingFinished.connect(self._typed)
         self.ship_types.itemChanged.connect(self._ticked)
         self.selected_button.clicked.connect(self._take_selection)
@@ -88,12 +95,13 @@ class FilterPanel(QWidget):
 
     def _show(self) -> None:
         keep = self._state.keep.value
-        least, most = keep.speed_kn or (0, np.inf)
+        for name, (low, high, _) in self._ranges.items():
+            least, most = getattr(keep, name) or (0, np.inf)
+            low.setText(f"{least:g}" if least else "")
+            high.setText(f"{most:g}" if most < np.inf else "")
         for line, text in (
             (self.start, _spelt(keep.start)),
             (self.end, _spelt(keep.end)),
-            (self.least, f"{least:g}" if least else ""),
-            (self.most, f"{most:g}" if most < np.inf else ""),
             (self.vessels, ", ".join(map(str, keep.vessels))),
         ):
             line.setText(text)
@@ -118,9 +126,10 @@ class FilterPanel(QWidget):
             for name, line in (("start", self.start), ("end", self.end)):
                 if line.isModified():
                     limits[name] = line.text().strip() or None
-            if self.least.isModified() or self.most.isModified():
-                speeds = f"{self.least.text()}-{self.most.text()}".replace(",", ".")
-                limits["speed_kn"] = parse_speeds(speeds) if speeds.strip(" -") else None
+            for name, (low, high, unit) in self._ranges.items():
+                if low.isModified() or high.isModified():
+                    text = f"{low.text()}-{high.text()}".replace(",", ".")
+                    limits[name] = parse_range(text, unit) if text.strip(" -") else None
             if self.vessels.isModified():
                 limits["vessels"] = self._ids(parse_list(self.vessels.text()))
             self._state.narrow(**limits)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import Any
 
-from PySide6.QtCore import QLocale, Qt, Signal
-from PySide6.QtGui import QDoubleValidator, QIntValidator
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtGui import QCursor, QDoubleValidator, QIntValidator
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,13 +15,15 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLabel,
     QLineEdit,
+    QMenu,
     QStyle,
     QWidget,
 )
 
 from wakeline.plugin.parameters import Description, Parameters, describe
+from wakeline.project.model import RUN
 from wakeline_app.desktop.model.state import WindowState
-from wakeline_app.desktop.panels.shapes import ShapesEditor
+from wakeline_app.desktop.panels.places import PlaceList
 from wakeline_app.desktop.widgets import narrow_choice
 
 _SEED = Description(
@@ -36,8 +39,6 @@ class _Editor:
 
 
 class ParameterForm(QWidget):
-    shapes_changed = Signal()
-
     def __init__(
         self, model: type[Parameters], columns: Mapping[str, Sequence[str]], state: WindowState
     ) -> None:
@@ -56,9 +57,6 @@ class ParameterForm(QWidget):
         self._add_rows(advanced=True)
         self._show_advanced(False)
         self.more.toggled.connect(self._show_advanced)
-        for editor in self.editors.values():
-            if isinstance(editor.widget, ShapesEditor):
-                editor.widget.changed.connect(self.shapes_changed)
         preset = self.editors.get("preset")
         if preset and isinstance(preset.widget, QComboBox):
             preset.widget.currentTextChanged.connect(self._apply_preset)
@@ -77,11 +75,6 @@ class ParameterForm(QWidget):
             if name in self.editors:
                 self.editors[name].set(value)
         self.more.setChecked(any(about.advanced and about.name in values for about in self._about))
-
-    def shapes(self) -> dict[str, str]:
-        widgets = (editor.widget for editor in self.editors.values())
-        editors = [widget for widget in widgets if isinstance(widget, ShapesEditor)]
-        return {name: shape for editor in editors for name, shape in editor.shapes().items()}
 
     def _defaults(self, preset: str) -> dict[str, Any]:
         """With the preset first, since choosing it sets the others."""
@@ -114,6 +107,47 @@ class ParameterForm(QWidget):
                 self.editors[about.name].set(presets.get(name, {}).get(about.name, about.default))
 
 
+class _RunChoice(QComboBox):
+    def __init__(self, state: WindowState, optional: bool) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._state, self._optional = state, optional
+        state.project.changed.connect(self._fill)
+        self._fill()
+
+    def choose(self, value: Any) -> None:
+        """With none, a required one is the run that is shown."""
+        value = value or (None if self._optional else self._state.run.value)
+        self.setCurrentIndex(max(self.findData(RUN + str(value).removeprefix(RUN)), 0))
+
+    def _fill(self) -> None:
+        chosen, project = self.currentData(), self._state.project.value
+        self.clear()
+        if self._optional:
+            self.addItem("None")
+        for run in project.runs if project else ():
+            self.addItem(f"{run.number}. {run.result.record.title}", f"{RUN}{run.number}")
+        self.choose(chosen)
+
+
+def _choose_model(line: QLineEdit, title: str, state: WindowState) -> None:
+    """From a file, or from one of the project's runs if any has a model."""
+
+    def from_file() -> None:
+        line.setText(QFileDialog.getOpenFileName(line, title)[0] or line.text())
+
+    project = state.project.value
+    if not (runs := [run for run in (project.runs if project else ()) if run.result.model]):
+        from_file()
+        return
+    menu = QMenu(line)
+    for run in runs:
+        text = f"The model of run {run.number}: {run.result.record.title}".replace("&", "&&")
+        menu.addAction(text, partial(line.setText, f"{RUN}{run.number}"))
+    menu.addAction("A file…", from_file)
+    menu.popup(QCursor.pos())
+
+
 def _bounds(about: Description) -> str:
     limits = {"At least": about.low, "At most": about.high}
     return " ".join(f"{words} {limit:,g}." for words, limit in limits.items() if limit is not None)
@@ -123,8 +157,11 @@ def _editor(
     about: Description, columns: Mapping[str, Sequence[str]], state: WindowState
 ) -> _Editor:
     if about.kind == "lines" or about.kind == "polygons":
-        shapes = ShapesEditor(state, about.kind)
+        shapes = PlaceList(state, about.kind)
         return _Editor(shapes, shapes.get, shapes.set)
+    if about.kind == "run":
+        runs = _RunChoice(state, about.optional)
+        return _Editor(runs, runs.currentData, runs.choose)
     if about.kind == "bool":
         box = QCheckBox(about.title)
         return _Editor(box, box.isChecked, lambda value: box.setChecked(bool(value)))
@@ -152,9 +189,7 @@ def _editor(
         line.setPlaceholderText("Choose a file")
         icon = line.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
         browse = line.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
-        browse.triggered.connect(
-            lambda: line.setText(QFileDialog.getOpenFileName(line, about.title)[0] or line.text())
-        )
+        browse.triggered.connect(lambda: _choose_model(line, about.title, state))
 
     def get() -> Any:
         text = line.text().strip()

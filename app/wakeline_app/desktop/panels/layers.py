@@ -23,6 +23,7 @@ from wakeline.render import palette
 from wakeline.render.map.colouring import ColourBy
 from wakeline.render.map.layers import OVERLAY
 from wakeline_app.desktop.icons import icon, icon_button
+from wakeline_app.desktop.model.run_view import PLACE_LAYERS
 from wakeline_app.desktop.model.state import WindowState
 from wakeline_app.desktop.model.styles import DENSITY, Layer, Measure
 from wakeline_app.desktop.panels.legend import Legend
@@ -127,7 +128,12 @@ class LayerPanel(QSplitter):
         self.up.setEnabled(row > 0)
         self.down.setEnabled(0 <= row < len(self._layers) - 1)
         self.opacity.setEnabled(layer is not None)
-        is_overlay = bool(layer and layer.drawing and layer.drawing.role == OVERLAY)
+        is_overlay = bool(
+            layer
+            and layer.drawing
+            and layer.drawing.role == OVERLAY
+            and layer.name not in PLACE_LAYERS
+        )
         self.remove_button.setEnabled(is_overlay or bool(layer and layer.chart))
         with QSignalBlocker(self.opacity):
             self.opacity.setValue(round(100 * layer.opacity) if layer else 0)

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTextBrowser, QVBoxLayou
 from wakeline import Result
 from wakeline.formatting import cell, counted, heading
 from wakeline.project import Project
-from wakeline.project.annotation import names_of
+from wakeline.results.names import cluster_names
 from wakeline.results.outputs import has_other_track
-from wakeline.tracks.model import between
+from wakeline.tracks.model import among
 from wakeline_app.desktop.model.state import WindowState
 
 _HINT = "Click a track, or search for a vessel by name or MMSI."
@@ -63,13 +63,19 @@ def _page(project: Project, vessel: str) -> str:
         return ""
     craft, trips = (
         crafts.row(0, named=True),
-        between(project.fleet.trips, *crafts["track"][[0, -1]]),
+        among(project.fleet.trips, "track", crafts["track"]),
     )
     facts = [
         ("MMSI" if vessel.isdecimal() else "Id", vessel),
         ("IMO", craft["imo"]),
         ("Type", craft["ship_type"]),
-        ("Length", craft["length"] and f"{craft['length']:g} m"),
+        ("Call sign", craft["call_sign"]),
+        ("Flag", craft["flag"]),
+        *(
+            (size.capitalize(), craft[size] and f"{craft[size]:g} m")
+            for size in ("length", "beam", "draught")
+        ),
+        ("Destination", craft["destination"]),
         ("Shared by", crafts.height > 1 and f"{crafts.height} craft"),
         ("Trips", f"{trips.height:,}"),
     ]
@@ -82,7 +88,7 @@ def _page(project: Project, vessel: str) -> str:
         ]
     page = [f"<h3>{escape(craft['name'] or vessel)}</h3>", _table(facts)]
     for run in reversed(project.runs):
-        found = _findings(run.result, names_of(run.result, run.names), vessel, crafts["track"])
+        found = _findings(run.result, cluster_names(run.result, run.names), vessel, crafts["track"])
         found += [("Note", note.text) for note in run.notes if note.track in crafts["track"]]
         if found:
             page += [

@@ -60,14 +60,13 @@ class ChartView(QWidget):
         layout.addWidget(self._sheet, 1)
         self.chooser.currentIndexChanged.connect(self._draw)
         state.run_view_changed.connect(self._fill)
-        state.filtered_changed.connect(self._draw)
+        state.filtered_changed.connect(self._retitle)
         state.selection.changed.connect(self._draw)
         state.scheme.changed.connect(self._draw)
 
     @property
     def _charts(self) -> Sequence[Chart | Panels]:
-        run_view = self._state.run_view
-        return run_view.result.charts if run_view and run_view.result else ()
+        return self._state.filtered.charts if self._state.filtered else ()
 
     @property
     def busy(self) -> bool:
@@ -106,6 +105,11 @@ class ChartView(QWidget):
         self.chooser.clear()
         self.chooser.addItems([chart.title for chart in self._charts])
         self.chooser.setCurrentIndex(0)
+
+    def _retitle(self) -> None:
+        for row, chart in enumerate(self._charts):
+            self.chooser.setItemText(row, chart.title)
+        self._draw()
 
     def showEvent(self, event: Any) -> None:
         self._draw()

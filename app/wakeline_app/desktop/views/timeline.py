@@ -105,6 +105,7 @@ class Timeline(QWidget):
         self.box.dragged.connect(self._dragged)
         self.box.clicked.connect(self._clicked)
         state.run_view_changed.connect(self._show_run_view)
+        state.filtered_changed.connect(self._show_traffic)
         state.keep.changed.connect(self._show_window)
         state.moment.changed.connect(self._show_moment)
         state.zone.changed.connect(self._show_moment)
@@ -160,11 +161,15 @@ class Timeline(QWidget):
     def _show_run_view(self) -> None:
         if run_view := self._state.run_view:
             edges, vessels = run_view.traffic
-            self.bars.setData(edges, vessels)
             self._period = (float(edges[0]), float(edges[-1]))
             self.box.setLimits(xMin=edges[0], xMax=edges[-1], minXRange=30)
             self.box.setRange(xRange=self._period, yRange=(0, 1.08 * vessels.max() or 1))
         self._show_window()
+        self._show_moment()
+
+    def _show_traffic(self) -> None:
+        if filtered := self._state.filtered:
+            self.bars.setData(*filtered.traffic)
         self._show_moment()
 
     def _show_window(self) -> None:
@@ -189,8 +194,8 @@ class Timeline(QWidget):
             self.clock.setText(f"{now:%Y-%m-%d %H:%M:%S %Z}")
 
     def _busiest(self) -> float:
-        run_view = self._state.run_view
-        return float(run_view.traffic[1].max()) if run_view else 0
+        filtered = self._state.filtered
+        return float(filtered.traffic[1].max()) if filtered else 0
 
     def _show_selection(self) -> None:
         span = self._state.selection.value.span

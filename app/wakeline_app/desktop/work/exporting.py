@@ -25,7 +25,7 @@ def prepare_export(
     def work(job: Job) -> Subject:
         result, run = filtered.run_view.result, filtered.run_view.run
         same = result and run and run.keep == filtered.keep
-        fleet = result.source() if result and same else project.narrowed(filtered.keep)
+        fleet = result.source() if result and same else project.filtered(filtered.keep)
         return Subject(fleet, result, scene, view, underlay, thinned=filtered.run_view.thinning)
 
     jobs.submit(Job(work, then, state.failed.emit))

@@ -64,6 +64,10 @@ class Job(QThread):
             failed(error)
 
 
+class ExclusiveJob(Job):
+    """Its end replaces the project or its runs, so no change should be made to those meanwhile."""
+
+
 class JobQueue(QObject):
     progressed = Signal(float, str)
     plotted = Signal(str, float, float)
@@ -78,6 +82,10 @@ class JobQueue(QObject):
     @property
     def busy(self) -> bool:
         return bool(self.jobs)
+
+    @property
+    def is_exclusive(self) -> bool:
+        return any(isinstance(job, ExclusiveJob) for job in self.jobs)
 
     def submit(self, job: Job) -> None:
         self.jobs.append(job)

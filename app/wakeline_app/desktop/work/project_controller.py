@@ -16,9 +16,9 @@ from wakeline.project import Project, open_project, save_project
 from wakeline_app.desktop.model.run_view import RunView
 from wakeline_app.desktop.model.state import Observable, WindowState
 from wakeline_app.desktop.model.styles import LayerStyles
-from wakeline_app.desktop.work.jobs import Job, JobQueue
+from wakeline_app.desktop.work.import_controller import ImportController
+from wakeline_app.desktop.work.jobs import ExclusiveJob, Job, JobQueue
 from wakeline_app.desktop.work.recovery import Recovery
-from wakeline_app.desktop.work.workflow import OpeningJob, Workflow
 
 _COPY_AFTER_MS = 1000
 
@@ -32,11 +32,11 @@ class ProjectController(QObject):
     """Somebody else has saved the file: the error, the path, and what was to follow the save."""
 
     def __init__(
-        self, state: WindowState, workflow: Workflow, home: Path | None, parent: QObject
+        self, state: WindowState, imports: ImportController, home: Path | None, parent: QObject
     ) -> None:
         """Without a `home` for its copies, nothing is recovered after a crash."""
         super().__init__(parent)
-        self._state, self._workflow, self._home = state, workflow, home
+        self._state, self._imports, self._home = state, imports, home
         self.path = Observable[Path | None](self, None)
         self.modified = Observable(self, False)
         self.saving, self.copying = JobQueue(self), JobQueue(self)
@@ -45,7 +45,7 @@ class ProjectController(QObject):
         self._later = QTimer(self, singleShot=True, interval=_COPY_AFTER_MS)
         self._later.timeout.connect(self._copy)
         state.edited.connect(self._edited)
-        workflow.imported.connect(lambda _: self._begin(None))
+        imports.imported.connect(lambda _: self._begin(None))
         self.copying.changed.connect(self._tidy)
 
     def open(self, path: Path, keep: Filter | None = None) -> None:
@@ -66,7 +66,7 @@ class ProjectController(QObject):
 
         def done(_: None) -> None:
             now = self._state.project.value
-            if now and now.fleet is project.fleet:
+            if now and now.revisions is project.revisions:  # no other data was opened meanwhile
                 self.path.set(path)
                 self.modified.set(now is not project)
                 self._tidy()
@@ -102,19 +102,22 @@ class ProjectController(QObject):
         def work(job: Job) -> tuple[Project, RunView]:
             project = read(job.progress)
             job.progress(1, "Drawing the tracks")
-            return project, RunView.of(project, project.view.get("run"), None, job.progress)
+            return project, RunView.of(project, _shown_runs(project), None, job.progress)
 
         def done(made: tuple[Project, RunView]) -> None:
             view = made[0].view
-            self._workflow.opened = None
-            self._state.open(*made, keep or view.get("keep"), LayerStyles(**view.get("look", {})))
+            self._imports.opened = None
+            own = made[1].run.keep if made[1].run else None
+            self._state.open(
+                *made, keep or view.get("keep", own), LayerStyles(**view.get("look", {}))
+            )
             if view.get("map"):
                 self._state.show_view(View(*view["map"]))
             self._begin(path)
             self._recovery = recovery
             self.modified.set(recovery is not None)
 
-        self._workflow.jobs.submit(OpeningJob(work, done, self.failed.emit, "Open the project"))
+        self._imports.jobs.submit(ExclusiveJob(work, done, self.failed.emit, "Open the project"))
 
     def _begin(self, path: Path | None) -> None:
         self.end()
@@ -124,6 +127,7 @@ class ProjectController(QObject):
         state = self._state
         view: Mapping[str, Any] = {
             "run": state.run.value,
+            "also": state.also.value,
             "keep": state.keep.value,
             "look": asdict(state.look.value),
             "map": astuple(state.view) if state.view else None,
@@ -157,3 +161,13 @@ class ProjectController(QObject):
                 self._spent.pop().discard()
             if self._recovery and not self.modified.value:
                 self._recovery.forget_work()
+
+
+def _shown_runs(project: Project) -> list[int]:
+    """Those that the window showed or, in a project that no window has saved, the last one."""
+    numbers = [run.number for run in project.runs]
+    if not project.view:
+        return numbers[-1:]
+    front = project.view.get("run")
+    shown = dict.fromkeys([front, *project.view.get("also", ())] if front else [])
+    return [number for number in shown if number in numbers]

@@ -9,23 +9,20 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile
 
-from wakeline import Fleet
 from wakeline.atomic import replacing
 from wakeline.progress import Progress
 from wakeline.project import Project, open_project, save_project
 from wakeline.project.file import revision_at
 
-_FIXES, _WORK, _LOCK, _ORIGIN = "fixes.wakeline", "work.wakeline", "lock", "origin"
+_COPY, _UNSAVED, _LOCK, _ORIGIN = "copy.wakeline", "unsaved", "lock", "origin"
 
 
 @dataclass(eq=False)
 class Recovery:
-    """One folder, for one fleet. Whoever holds its lock is still working on it."""
+    """One folder, for one project. Whoever holds its lock is still working on it."""
 
     folder: Path
     lock: QLockFile
-    fleet: Fleet | None = None
-    """The one whose fixes are in the folder. They are written once, and the work at each change."""
 
     @staticmethod
     def claim(folder: Path) -> "Recovery | None":
@@ -43,9 +40,12 @@ class Recovery:
         """The latest that a crash left with work in it."""
         for folder in sorted(home.glob("*/"), key=lambda f: f.stat().st_mtime, reverse=True):
             if recovery := Recovery.claim(folder):
-                if (folder / _WORK).exists():
+                if (folder / _UNSAVED).exists():
                     return recovery
-                recovery.discard()
+                if (folder / "work.wakeline").exists():  # an earlier release's, for it to recover
+                    recovery.lock.unlock()
+                else:
+                    recovery.discard()
         return None
 
     @property
@@ -60,25 +60,22 @@ class Recovery:
         return None
 
     def write(self, project: Project, origin: Path | None, progress: Progress) -> None:
-        if self.fleet is not project.fleet:
-            save_project(Project(project.fleet), self.folder / _FIXES, progress)
-            self.fleet = project.fleet
+        save_project(project, self.folder / _COPY, progress, overwrite=True)
         if origin:
             with replacing(self.folder / _ORIGIN) as file:
                 revision = project.revisions.get(origin.resolve())
                 file.write_bytes(os.fsencode(f"{revision} {origin.absolute()}"))
-        save_project(project, self.folder / _WORK, progress, fixes=False)
+        (self.folder / _UNSAVED).touch()
 
     def read(self, progress: Progress) -> Project:
-        self.fleet = open_project(self.folder / _FIXES, progress).fleet
-        project = open_project(self.folder / _WORK, fleet=self.fleet)
+        project = open_project(self.folder / _COPY, progress)
         if (origin := self.origin) and (revision := revision_at(origin)) is not None:
             project.revisions[origin.resolve()] = revision
         return project
 
     def forget_work(self) -> None:
-        """It is saved. The fixes stay, for the next change."""
-        (self.folder / _WORK).unlink(missing_ok=True)
+        """It is saved. The copy stays, so that the next change has little to write."""
+        (self.folder / _UNSAVED).unlink(missing_ok=True)
 
     def discard(self) -> None:
         self.lock.unlock()

@@ -1,6 +1,7 @@
 """Which fairway each station lies on, and what traffic each fairway carries."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +14,20 @@ from scipy.special import bdtr
 from wakeline.analysis.clustering import commonest_types
 from wakeline.analysis.neighbours import Tree, candidates, tree_of, tree_order
 from wakeline.analysis.places import XYZ, points_of
+from wakeline.analysis.recognition import number_as_before
 from wakeline.analysis.stations import COURSE
 from wakeline.arrays import Floats, Ints, runs_of
 from wakeline.formatting import COMPASS
 from wakeline.geo.geodesy import NAUTICAL_MILE_M, bearing_deg, to_degrees
 from wakeline.geo.mercator import from_chart, metres_a_unit, to_y, unwrap
+from wakeline.results.result import Result
 from wakeline.tracks.ship_types import SHIP_TYPES
-from wakeline.wkb import wkb_of
+from wakeline.wkb import shapes_of, wkb_of
 
 LENGTH_CLASSES = {"under_25m": 25, "25_to_50m": 50, "50_to_100m": 100, "100_to_200m": 200}
 
 _ALIGNED = math.cos(math.radians(35))
+FAIRWAY_NAME = pl.format("Fairway {}", "fairway")
 _SAILED_SHARE, _SAILED_M = 1 / 3, 3000.0  # of a fairway: either makes a passage of it
 _AGAINST_SHARE = 0.15
 _SURE_CHANCE, _PAIRED_CHANCE = 0.0005, 0.04  # that so few go the other way by luck
@@ -143,6 +147,22 @@ def number_fairways(
     new = {"fairway": pl.col("number")}
     return vertices.with_columns(**new).drop("number", "turned"), passages.with_columns(**new).drop(
         "number", "turned"
+    )
+
+
+def number_fairways_as_before(
+    vertices: pl.DataFrame, passages: pl.DataFrame, earlier: Sequence[Result]
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, str]]:
+    """Those that an earlier result has take its numbers. Also the user's names for them."""
+    if not earlier or vertices.is_empty():
+        return vertices, passages, {}
+    lines = shapes_of(shapes_of_fairways(vertices)[0].to_frame())
+    numbers, names = number_as_before(lines, "Fairway", earlier, "fairways", FAIRWAY_NAME)
+    new = pl.col("fairway").replace_strict(vertices["fairway"].unique(maintain_order=True), numbers)
+    return (
+        vertices.with_columns(new).sort("fairway", maintain_order=True),
+        passages.with_columns(new),
+        names,
     )
 
 

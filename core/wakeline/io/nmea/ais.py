@@ -26,9 +26,17 @@ _LONG_RANGE: Bits = {
 
 
 def _described(ship_type: int, bow: int) -> Bits:
-    return {"ship_type": (ship_type, 8), "bow": (bow, 9), "stern": (bow + 9, 9)}
+    sides = {"port": (bow + 18, 6), "starboard": (bow + 24, 6)}
+    return {"ship_type": (ship_type, 8), "bow": (bow, 9), "stern": (bow + 9, 9), **sides}
 
 
+_VOYAGE: Bits = {
+    "imo": (40, 30),
+    "call_sign": (70, 42),
+    "name": (112, 120),
+    "draught": (294, 8),
+    "destination": (302, 120),
+}
 _PART_A, _PART_B = 240, 241  # of message 24
 # The message types, the fewest characters that such a message has, and its fields.
 _MESSAGES: list[tuple[list[int], int, Bits]] = [
@@ -36,12 +44,13 @@ _MESSAGES: list[tuple[list[int], int, Bits]] = [
     ([18], 28, _B | {"heading": (124, 9)}),
     ([19], 52, _B | {"heading": (124, 9), "name": (143, 120)} | _described(263, 271)),
     ([27], 16, _LONG_RANGE),
-    ([5], 70, {"imo": (40, 30), "name": (112, 120), "draught": (294, 8)} | _described(232, 240)),
+    ([5], 70, _VOYAGE | _described(232, 240)),
     ([_PART_A], 27, {"name": (40, 120)}),
-    ([_PART_B], 27, _described(40, 132)),
+    ([_PART_B], 27, {"call_sign": (90, 42)} | _described(40, 132)),
 ]
-_WORDS = ("status", "name", "imo", "ship_type")
-_NUMBERS = ("lon", "lat", "sog", "cog", "heading", "draught", "length")
+_TEXTS = ("name", "call_sign", "destination")
+_WORDS = ("status", "imo", "ship_type", *_TEXTS)
+_NUMBERS = ("lon", "lat", "sog", "cog", "heading", "draught", "length", "beam")
 _STATIONS = [4, 9, 21]  # base stations, aircraft and aids to navigation
 
 
@@ -66,7 +75,8 @@ def decode(lines: pl.DataFrame) -> pl.DataFrame:
             else:
                 numbers[name][these] = values
     # A craft that belongs to a mother ship gives that ship's MMSI in place of its size.
-    numbers["length"][mmsi // 10**7 == 98] = np.nan
+    for size in ("length", "beam"):
+        numbers[size][mmsi // 10**7 == 98] = np.nan
 
     faults = {
         DAMAGED: pl.Series(~whole),
@@ -90,7 +100,7 @@ def _fields(payloads: Payloads, bits: Bits) -> dict[str, Any]:
     """What messages of one kind say, in degrees, knots and metres."""
     long_range = bits is _LONG_RANGE
     said: dict[str, Any] = {
-        name: payloads.text(*at) if name == "name" else payloads.number(*at)
+        name: payloads.text(*at) if name in _TEXTS else payloads.number(*at)
         for name, at in bits.items()
     }
     for name in said.keys() & {"lon", "lat"}:
@@ -103,4 +113,5 @@ def _fields(payloads: Payloads, bits: Bits) -> dict[str, Any]:
         said["sog"] = np.where(said["sog"] == 63, 102.3, said["sog"])
     if "bow" in said:
         said["length"] = said.pop("bow") + said.pop("stern")
+        said["beam"] = said.pop("port") + said.pop("starboard")
     return said

@@ -84,7 +84,9 @@ class Payloads:
         return _numbers(self.data, self.starts, first, width, np.empty(len(self.starts), np.int64))
 
     def text(self, first: int, width: int) -> pl.Series:
-        codes = np.stack([self.number(at, 6) for at in range(first, first + width, 6)], axis=1)
+        """Some senders end a message early, so the letters beyond its end count as padding."""
+        places = range(first, first + width, 6)
+        codes = np.stack([self.number(at, 6) * (at + 6 <= 6 * self.lengths) for at in places], 1)
         letters = np.where(codes < 32, codes + 64, codes).astype(np.uint8).view(f"S{width // 6}")
         padded = pl.Series(letters.ravel().tolist(), dtype=pl.Binary).cast(pl.String)
         return padded.str.split("@").list.first()

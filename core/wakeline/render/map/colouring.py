@@ -1,7 +1,8 @@
-"""A scene's tracks coloured by ship type, speed or time, in the place of their clusters."""
+"""A scene's tracks coloured by ship type, length, speed or time, in the place of their clusters."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -19,10 +20,11 @@ from wakeline.render.map.layers import (
 from wakeline.render.map.scene import Scene
 from wakeline.tracks.model import Tracks
 
-ColourBy = Literal["cluster", "ship type", "speed", "time"]
+ColourBy = Literal["cluster", "ship type", "length", "speed", "time"]
 
 _CLASSES = len(palette.RAMP)
 _STEPS_KN = (0.5, 1, 2, 3, 4, 5, 10, 20)
+_LENGTHS_M = (20, 50, 100, 200, 300)
 _SAMPLED = 200_000
 
 
@@ -33,6 +35,8 @@ def coloured(scene: Scene, tracks: Tracks, by: ColourBy) -> Scene:
     if by == "ship type":
         new = [_by_type(drawing, tracks) for drawing in lines]
         key = type_key(tracks.tracks)
+    elif by == "length":
+        new, key = _by_length(lines, tracks)
     else:
         values = tracks.fixes["sog" if by == "speed" else "time"].to_physical()
         own = [values.gather(d.fix).fill_null(0).to_numpy() for d in lines if d.fix is not None]
@@ -56,6 +60,19 @@ def _by_type(drawing: RenderedLayer, tracks: Tracks) -> RenderedLayer:
     kind = pl.col("track").replace_strict(crafts["track"], crafts["ship_type"], default=None)
     colour = kind.replace_strict(palette.TYPE_COLOURS, default=palette.MUTED)
     return replace(drawing, rows=drawing.rows.with_columns(colour=colour))
+
+
+def _by_length(
+    lines: list[RenderedLayer], tracks: Tracks
+) -> tuple[list[RenderedLayer], LegendEntry]:
+    lengths = tracks.tracks["length"].to_numpy()
+    colours = np.array(palette.RAMP)[np.searchsorted(_LENGTHS_M, lengths, side="right")]
+    known = pl.Series(np.where(np.isnan(lengths), palette.MUTED, colours))
+    colour = pl.col("track").replace_strict(tracks.tracks["track"], known, default=palette.MUTED)
+    labels = [f"{a} to {b}" for a, b in pairwise((0, *_LENGTHS_M))] + [f"{_LENGTHS_M[-1]} or more"]
+    entries = [*zip(labels, palette.RAMP, strict=True), ("Unknown", palette.MUTED)]
+    coloured = [replace(line, rows=line.rows.with_columns(colour=colour)) for line in lines]
+    return coloured, LegendEntry("Vessel length (m)", entries)
 
 
 def _shades(values: Floats, edges: Floats) -> Ints:

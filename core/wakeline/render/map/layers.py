@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 import polars as pl
@@ -11,10 +11,10 @@ import polars as pl
 from wakeline.arrays import Flags, Floats, Ints, expand_ranges, offsets_of
 from wakeline.geo.mercator import View, to_y, unwrap
 from wakeline.render import palette
-from wakeline.render.map.geometries import Geometries, Kind
 from wakeline.render.palette import ROLE_STYLES
 from wakeline.results.outputs import VectorLayer
 from wakeline.threads import on_threads
+from wakeline.tracks.geometries import Geometries, Kind
 
 TRIPS = "trips"
 STOPS = "stops"
@@ -153,6 +153,9 @@ def render_layer(
         default=palette.MUTED if colours and role == TRIPS else plain,
         return_dtype=pl.String,
     )
+    key = None
+    if layer.category:
+        colour, key = _by_category(rows[layer.category], layer.title, plain, pieces.kind == "areas")
     width = pl.lit(_POINT_PX if pieces.kind == "points" and role != STOPS else width_px)
     if role == TRIPS:
         opacity = line_opacity(rows.height, beneath=bool(colours))
@@ -189,5 +192,26 @@ def render_layer(
         opacity,
         layer.visible,
         pieces.fix,
+        key=key,
         on_water=layer.on_water,
     )
+
+
+def _by_category(
+    values: pl.Series, title: str, plain: str, filled: bool
+) -> tuple[pl.Expr, LegendEntry | None]:
+    """An Enum's values always have the same colours. With many values, there is no legend."""
+    present = values.cast(pl.String).drop_nulls().unique(maintain_order=True).to_list()
+    order = values.dtype.categories.to_list() if isinstance(values.dtype, pl.Enum) else present
+    colours = dict(zip(order, cycle(palette.CATEGORIES)))
+    entries = [
+        (value[:1].upper() + value[1:], c) for value, c in colours.items() if value in present
+    ]
+    colour = (
+        pl.col(values.name)
+        .cast(pl.String)
+        .replace_strict(colours, default=plain, return_dtype=pl.String)
+    )
+    return colour, LegendEntry(title, entries, filled) if 0 < len(order) <= len(
+        palette.CATEGORIES
+    ) else None

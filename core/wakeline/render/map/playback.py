@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Flags, Floats, Ints, expand_ranges, offsets_of
-from wakeline.geo.geodesy import wrap_deg
-from wakeline.render.map.geometries import Geometries
-from wakeline.tracks.model import TIME, Tracks
+from wakeline.tracks.geometries import Geometries
+from wakeline.tracks.model import TIME, Tracks, interpolate
 
 _LINGER_S = 180
 _TRAIL_POINTS = 12
@@ -43,7 +42,7 @@ def moment_of(
     there = (track[last] == wanted) & (age_us >= 0) & (on_leg | (age_us <= _LINGER_S * 1e6))
     there &= ~np.isnan(lon[last]) & (True if kept is None else kept[last])
     crafts = np.flatnonzero(there)
-    last, following, counts = last[crafts], following[crafts], np.maximum(counts[crafts], 1)
+    last, counts = last[crafts], np.maximum(counts[crafts], 1)
     share = np.where(on_leg[crafts], age_us[crafts] / np.maximum(leg_us[crafts], 1), 0)
 
     # Some of the trail's fixes, evenly spaced, and then the place between the last and the next.
@@ -53,8 +52,7 @@ def moment_of(
     stride = np.repeat((counts - 1) / np.maximum(shown - 1, 1), shown + 1)
     rows = np.repeat(last, shown + 1) - np.rint(back * stride).astype(int)
     x, y, ends = lon[rows], lat[rows], offsets[1:] - 1
-    x[ends] += np.nan_to_num(share * wrap_deg(lon[following] - lon[last]))
-    y[ends] += np.nan_to_num(share * (lat[following] - lat[last]))
+    x[ends], y[ends] = interpolate(lon, lat, last, share)
     return Moment(crafts, last, Geometries("lines", x, y, offsets, crafts))
 
 

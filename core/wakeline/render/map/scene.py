@@ -10,7 +10,6 @@ from wakeline.arrays import Flags, Floats, covered
 from wakeline.formatting import TRIP_TITLE, WHO
 from wakeline.geo.mercator import View, middle_of
 from wakeline.render.map.coastline import Rivers, rivers_of
-from wakeline.render.map.geometries import Geometries, geometries_of
 from wakeline.render.map.grids import raster_drawing
 from wakeline.render.map.layers import (
     STOPS,
@@ -23,6 +22,7 @@ from wakeline.render.map.layers import (
 from wakeline.render.map.legend import colours_by_cluster, legend_of
 from wakeline.results.outputs import RasterLayer, VectorLayer
 from wakeline.results.result import Result
+from wakeline.tracks.geometries import Geometries, geometries_of
 from wakeline.tracks.model import Tracks
 
 _BUSY_TAIL = 0.06
@@ -101,7 +101,8 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
         if layer is not own
     ]
     base = [render_layer(own, TRIPS, geometries_of(own.features, tracks), middle, colours)]
-    if grids and not layers and legend.is_empty():  # the grid is the finding
+    if ((grids and not layers) or any(x.category for x in layers)) and legend.is_empty():
+        # The tracks would hide the finding.
         base = [replace(base[0], visible=False)]
     if not result:
         base.append(stops_of(tracks, middle))

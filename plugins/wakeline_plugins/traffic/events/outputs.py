@@ -92,6 +92,7 @@ def result_of(
             Table("routine", "Routine cases", causes.drop("cluster"), note),
         ],
         layers=layers,
+        stable_clusters=True,
     )
 
 

@@ -26,7 +26,7 @@ _TOLD_LINES = 3
 
 def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
     if not params.lines:
-        raise WakelineError("There is no line to count at. Draw one, or give a file with `lines`.")
+        raise WakelineError("There is no line to count at. Draw one, or give it with `lines`.")
     lines = whole_lines(params.lines)
     edges = Edges.of(np.array(list(lines.values())))
     with context.stage("Finding the crossings", 0, 1):
@@ -57,7 +57,9 @@ def run(fleet: Fleet, params: LineParameters, context: Context) -> Result:
         ],
         layers=[
             VectorLayer("crossings", "Crossings", points, "muted", label="about", visible=False),
-            VectorLayer("lines", "Passage lines", shapes, label="about"),
+            VectorLayer(
+                "lines", "Passage lines", shapes, label="about", key="line", members="crossings"
+            ),
         ],
         charts=panels(tables, crossings, params.local_time),
     )

@@ -122,7 +122,11 @@ class Findings:
     def layers(self) -> list[VectorLayer]:
         told = pl.format("{}: {} visits by {} vessels", "zone", "visits", "vessels")
         zones = self._zones.with_columns(about=told)
-        layers = [VectorLayer("zones", "Zones", zones, "area", label="about")]
+        layers = [
+            VectorLayer(
+                "zones", "Zones", zones, "area", label="about", key="zone", members="visits"
+            )
+        ]
         if self.stops is not None:  # a berth's outline is too small to see from afar
             berths = as_points(zones.filter(kind=BERTH))
             layers.append(VectorLayer("berths", "Berths", berths, value="visits", label="about"))

@@ -8,8 +8,16 @@ import polars as pl
 import shapely
 
 from wakeline import Fleet, WakelineError
-from wakeline.analysis import Legs, find_places, judge_stops, stops_of
-from wakeline.geo import wkb_of
+from wakeline.analysis import (
+    ANCHORAGE,
+    BERTH,
+    Legs,
+    find_places,
+    judge_stops,
+    number_as_before,
+    stops_of,
+)
+from wakeline.geo import shapes_of, wkb_of
 from wakeline.plugin import Context, LegMapper, Result
 from wakeline_plugins.traffic.intersections import Edges
 from wakeline_plugins.traffic.parameters import ZoneParameters
@@ -27,13 +35,14 @@ def run(fleet: Fleet, params: ZoneParameters, context: Context) -> Result:
         raise WakelineError("A speed limit needs zones. Draw one, or give a file with `zones`.")
     period = fleet.period_s
     choose_steps(period, len(params.zones or ()), params.step_min)  # refuses before the work
-    stops = None
+    stops, names = None, dict[str, str]()
     with context.stage("Finding the visits", 0, 0.9):
         mapper = mapper_for(fleet, params, context, 3600 * params.silence_h)
         if params.zones:
             zones, visits = _in_polygons(params.zones, mapper, params)
         else:
             zones, stops = find_places(judge_stops(pl.concat(mapper.map(stops_of))))
+            zones, names = _as_before(zones, context)
             stops = with_vessels(stops, fleet).join(zones["shape", "zone"], on="shape", how="left")
             visits = stops.drop_nulls("shape")
     if params.zones:
@@ -51,7 +60,22 @@ def run(fleet: Fleet, params: ZoneParameters, context: Context) -> Result:
             tables=findings.tables(),
             layers=findings.layers(),
             charts=findings.charts(),
+            names=names,
         )
+
+
+def _as_before(zones: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Berths and anchorages keep the numbers and the user's names that they had."""
+    earlier = [result for result in context.earlier if not result.parameters.get("zones")]
+    labels, names = zones["zone"].clone(), dict[str, str]()
+    for kind in (BERTH, ANCHORAGE) if earlier else ():
+        own, word = (zones["kind"] == kind).arg_true(), kind.capitalize()
+        numbers, named = number_as_before(
+            shapes_of(zones[own]), word, earlier, "zones", pl.col("zone")
+        )
+        labels.scatter(own, pl.Series([f"{word} {number}" for number in numbers], dtype=pl.String))
+        names |= named
+    return zones.with_columns(labels), names
 
 
 def _in_polygons(

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from wakeline.arrays import Ints, offsets_of, runs_of
-from wakeline.export.subject import Subject
+from wakeline.compute.workers import Workers
 from wakeline.geo.mercator import unwrap
-from wakeline.progress import Progress
-from wakeline.render.map.geometries import lines_of, span_geometries
+from wakeline.progress import Progress, silent
 from wakeline.results.outputs import VectorLayer
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.geometries import lines_of, span_geometries
 from wakeline.tracks.model import SPAN, Tracks
 from wakeline.wkb import wkb_of
 
@@ -25,14 +26,16 @@ def cuts_of(points: Ints, most: int) -> Iterator[tuple[int, int]]:
     return pairwise(runs_of(offsets_of(points + _SHAPE_POINTS)[:-1] // most).tolist())
 
 
-def lined(spans: pl.DataFrame, subject: Subject, progress: Progress) -> Iterator[pl.DataFrame]:
+def lined(
+    spans: pl.DataFrame, fleet: Fleet, progress: Progress = silent, workers: Workers | None = None
+) -> Iterator[pl.DataFrame]:
     """The rows with a `geometry`, by track, with few parts of the fleet in memory at a time."""
     spans, done = spans.sort("track", nulls_last=True, maintain_order=True), 0
-    for start, lines in subject.findings.source().map(
+    for start, lines in fleet.map(
         _own_lines,
         {"spans": spans.select(SPAN).with_row_index().drop_nulls("track")},
         lambda share: progress(share, "Drawing the lines"),
-        subject.workers,
+        workers,
     ):
         if len(lines):  # the rows before `start` name tracks that the fleet lacks
             lines = pl.concat([lines.clear(start - done), lines], rechunk=False)
@@ -43,14 +46,17 @@ def lined(spans: pl.DataFrame, subject: Subject, progress: Progress) -> Iterator
 
 
 def with_lines(
-    layers: Sequence[VectorLayer], subject: Subject, progress: Progress
+    layers: Sequence[VectorLayer],
+    fleet: Fleet,
+    progress: Progress = silent,
+    workers: Workers | None = None,
 ) -> list[VectorLayer]:
     """Layers of spans with a `geometry`, in their own order, from one pass through the fleet."""
     spans = [layer.features.select(SPAN) for layer in layers if layer.features.height]
     lines = pl.Series("geometry", dtype=pl.Binary)
     if spans:
         numbered = pl.concat(spans, how="vertical_relaxed").with_row_index()
-        lines = pl.concat(lined(numbered, subject, progress)).sort("index")["geometry"]
+        lines = pl.concat(lined(numbered, fleet, progress, workers)).sort("index")["geometry"]
     offsets = offsets_of(np.array([layer.features.height for layer in layers], int)).tolist()
     return [
         replace(layer, features=layer.features.with_columns(lines[start:stop]))

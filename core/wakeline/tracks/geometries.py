@@ -9,8 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from wakeline.arrays import Flags, Floats, Ints, expand_ranges, group_ids, offsets_of
-from wakeline.geo.geodesy import wrap_deg
-from wakeline.tracks.model import Tracks
+from wakeline.tracks.model import Tracks, interpolate
 from wakeline.wkb import shapes_of
 
 Kind = Literal["points", "lines", "areas"]
@@ -76,9 +75,7 @@ def span_geometries(spans: pl.DataFrame, tracks: Tracks) -> Geometries:
         (offsets[1:][late] - 1, last[late], end[late]),
     ):
         part = (when - time[before]) / (time[before + 1] - time[before])
-        lon[at] = all_lon[before] + part * wrap_deg(all_lon[before + 1] - all_lon[before])
-        lat[at] = all_lat[before] + part * (all_lat[before + 1] - all_lat[before])
-
+        lon[at], lat[at] = interpolate(all_lon, all_lat, before, part)
     if not (placed := ~np.isnan(lon)).all():
         lon, lat, rows, offsets = (
             lon[placed],
