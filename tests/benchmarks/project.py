@@ -26,15 +26,16 @@ def measure(data):
                 adds.append(finished(*WAKELINE, "add", grown, new)[:2])
             read_s, (add_s, gigabytes) = sorted(reads)[1], sorted(adds)[1]
             print(
-                f"{kind} days: adding one takes {add_s:.1f} s and {gigabytes:.2f} GB, and reading it "
-                f"{read_s:.1f} s = {add_s / read_s:.2f} times. The file has {grown.stat().st_size / 1e9:.2f} GB."
+                f"{kind} days: adding one takes {add_s:.1f} s and {gigabytes:.2f} GB, and "
+                f"reading it {read_s:.1f} s = {add_s / read_s:.2f} times. "
+                f"The file has {grown.stat().st_size / 1e9:.2f} GB."
             )
             print(module("project", "check", grown, folder)[2].decode(), end="")
             project.unlink()
 
 
 def write(source, folder, kind):
-    """A repeated day makes each ship jump back at midnight. With every other day backwards, none does."""
+    """On a repeated day each ship jumps back at midnight. On mirrored days none does."""
     import polars as pl
 
     day = pl.read_parquet(source)
@@ -82,9 +83,7 @@ def check(path, folder):
         extra, missing = (
             (~a.is_in(b.implode())).sum() for a, b in ((ours, theirs), (theirs, ours))
         )
-        print(
-            f"  of {len(theirs):,} {what} in one import, {missing:,} are missing; {extra:,} are extra"
-        )
+        print(f"  of {len(theirs):,} {what} of one import: {missing:,} missing, {extra:,} extra")
 
 
 if __name__ == "__main__":

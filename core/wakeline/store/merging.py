@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Flags
+from wakeline.arrays import Flags, runs_of
 from wakeline.clean.build_tracks import ROW_KEY, CleaningConfig, build_tracks
 from wakeline.clean.deduplicate import REASONS, ROUNDED
 from wakeline.clean.flags import COARSE, as_reported
@@ -30,6 +30,7 @@ from wakeline.store import track_store
 from wakeline.store.external_sort import RowBuffer, discard, gather, plan
 from wakeline.store.serialisation import Blob
 from wakeline.store.track_store import (
+    LEAD_IN,
     ChunkWriter,
     Import,
     TrackStore,
@@ -160,9 +161,9 @@ class _Merge:
         self.is_large = self.total_rows > track_store.WHOLE_FIXES
 
     def run(self, periods: pl.DataFrame, progress: Progress) -> TrackStore:
-        store, margin = self.store, pl.col("margin")
+        store = self.store
         windows = self._windows(periods.join(margins_of(store.index, store.margin_s), "vessel"))
-        context = windows.select("vessel", _start - margin, _end + margin)
+        context = windows.select("vessel", _start - LEAD_IN, _end + LEAD_IN)
         windows = windows.drop("margin")
         touched = _overlapping(store.index, context)["chunk"].unique(maintain_order=True)
         of_tracks = self.owners.join(windows, "vessel").sort("track")
@@ -199,8 +200,9 @@ class _Merge:
             rows = rows.join(first_tracks, "vessel", maintain_order="left")
             writer.add(rows.with_columns(_track.fill_null(pl.col("spare"))).drop("vessel", "spare"))
         for rows in self._rows(touched, within(progress, 0.6, 1), "Storing the fixes"):
-            rows = rows.filter(~_during(rows, of_tracks))
-            writer.add(rows.with_columns(_renumbered(rows["track"], new_ids)))
+            writer.add(
+                rows.with_columns(_renumbered(rows["track"], new_ids)), ~_during(rows, of_tracks)
+            )
         chunks, index, corrections = writer.finish()
 
         stays, replaced = ~pl.col("chunk").is_in(touched.implode()), set(touched)
@@ -509,8 +511,9 @@ def _overlapping(index: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
 
 
 def _renumbered(track: pl.Series, ids: dict[int, int]) -> pl.Series:
-    own = {old: ids[old] for old in track.unique() if old in ids}
-    return track.replace(own) if own else track
+    runs = runs_of(numbers := track.to_numpy())
+    new = [ids.get(old, old) for old in numbers[runs[:-1]].tolist()]
+    return pl.Series("track", np.repeat(np.array(new, np.int64), np.diff(runs)))
 
 
 def _holding(spans: pl.DataFrame, others: pl.DataFrame) -> pl.Series:

@@ -5,6 +5,7 @@ next day then reads and replaces only those. `merging.py` does that.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
@@ -13,12 +14,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wakeline.arrays import Ints, expand_ranges, offsets_of, runs_of
+from wakeline.arrays import Flags, Ints, expand_ranges, offsets_of, runs_of
 from wakeline.compute.scratch import Scratch
 from wakeline.compute.workers import Threads
 from wakeline.progress import Progress, silent
 from wakeline.store.serialisation import Blob
-from wakeline.threads import on_threads
+from wakeline.threads import on_threads, thread_pool
 from wakeline.tracks.fleet import PART_FIXES, Fleet, part_ranges
 from wakeline.tracks.model import (
     AFTER_GAP,
@@ -38,9 +39,9 @@ WHOLE_FIXES = 30_000_000
 RECLEANED_ROWS = 6_000_000
 """Up to so many rows are cleaned again whole. With more, only those near the change are."""
 CHUNK_ROWS = 2**15
-_BUFFER_ROWS = 1_000_000
+_BUFFER_ROWS = 500_000
 _MAX_PART_FIXES = 1_000_000
-_MIN_MARGIN_S, _MARGIN_INTERVALS = 5400, 40
+_MIN_MARGIN_S, _MARGIN_INTERVALS = 3600, 20
 _MAX_MARGIN = timedelta(days=1)
 _JUMP = timedelta(hours=12)  # a track that ends this near a change may turn out to be a jump
 _OWN = (*FIX_SCHEMA, CLEANING_FLAGS, *FILTER_COLUMNS)
@@ -48,6 +49,8 @@ _CORRECTIONS = pl.Schema(
     {"chunk": pl.String(), "source": pl.UInt32(), "reason": pl.String(), "rows": pl.Int64()}
 )
 _first, _last, _start, _end, _margin = map(pl.col, ("first", "last", "start", "end", "margin"))
+LEAD_IN = _margin / 2
+"""The rows this far beyond a window are cleaned with it, but keep what was decided before."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,6 +229,8 @@ class ChunkWriter:
         self._owners, self._scratch = owners.select("track", "vessel").unique("track"), scratch
         self._inner: pl.DataFrame | None = None
         self._buffers: dict[int, list[pl.DataFrame]] = {}
+        self._aside = thread_pool()
+        self._flushing: Future[None] | None = None
         self._chunks: dict[str, Blob] = {}
         self._index: list[pl.DataFrame] = []
         self._corrections = [_CORRECTIONS.to_frame()]
@@ -239,8 +244,8 @@ class ChunkWriter:
             widened(whole.select("vessel", "margin", start=edge, end=edge), extents, trips)
             for edge in (_first, _last)
         )
-        inner = head.select("vessel", start=_end + _margin).join(
-            tail.select("vessel", end=_start - _margin), "vessel"
+        inner = head.select("vessel", start=_end + LEAD_IN).join(
+            tail.select("vessel", end=_start - LEAD_IN), "vessel"
         )
         self._inner = self._owners.join(inner, "vessel").sort("track")
 
@@ -250,28 +255,43 @@ class ChunkWriter:
         columns = fleet.parts[0].load().fixes.columns
         return Import(number, summary, dropped, self._blob(vessels), columns, sorted(fleet.columns))
 
-    def add(self, rows: pl.DataFrame) -> None:
-        sides = {0: rows}
+    def add(self, rows: pl.DataFrame, wanted: Flags | None = None) -> None:
+        """All the rows, or the `wanted` ones."""
+        side = np.zeros(rows.height, np.int8)  # the start, the middle or the end of the record
         if self._inner is not None and rows.height:
             start, end = limits_of(rows, self._inner)
             time = rows["time"].to_physical().to_numpy()
-            side = np.where(time >= end, 1, np.where(time <= start, -1, 0))
-            sides = {n: rows.filter(side == n) for n in (-1, 0, 1)}
-        for n, some in sides.items():
-            if some.height:
-                (buffer := self._buffers.setdefault(n, [])).append(some)
+            side[time <= start], side[time >= end] = -1, 1
+        for n in (-1, 0, 1):
+            own = side == n if wanted is None else (side == n) & wanted
+            if own.any():
+                (buffer := self._buffers.setdefault(n, [])).append(
+                    rows if own.all() else rows.filter(own)
+                )
                 if sum(piece.height for piece in buffer) >= _BUFFER_ROWS:
-                    self._flush(self._buffers.pop(n))
+                    self._flush_aside(self._buffers.pop(n))
 
     def finish(self) -> tuple[dict[str, Blob], pl.DataFrame, pl.DataFrame]:
         """The chunks, their index and their corrections."""
         while self._buffers:
-            self._flush(self._buffers.popitem()[1])
+            self._flush_aside(self._buffers.popitem()[1])
+        self._wait()
         index = pl.concat(self._index) if self._index else pl.DataFrame()
         return self._chunks, index, pl.concat(self._corrections)
 
+    def _wait(self) -> None:
+        if self._flushing:
+            self._flushing.result()
+
+    def _flush_aside(self, pieces: list[pl.DataFrame]) -> None:
+        """The caller gathers the next rows meanwhile."""
+        self._wait()
+        self._flushing = self._aside.submit(self._flush, pieces)
+
     def _flush(self, pieces: list[pl.DataFrame]) -> None:
-        rows = _sorted(pl.concat(pieces, how="diagonal", rechunk=False))
+        rows = pl.concat(pieces, how="diagonal", rechunk=False).clone()
+        pieces.clear()
+        rows = _sorted(rows)
         blobs = on_threads(self._encoded, rows.iter_slices(CHUNK_ROWS))
         self._chunks |= {blob.name: blob for blob in blobs}
         names = pl.Series("chunk", [blob.name for blob in blobs])
