@@ -32,7 +32,7 @@ _storing = Lock()
 
 def is_line(wkt: str) -> bool:
     """A place is a line or a zone."""
-    return "LINESTRING" in wkt[:20]
+    return "LINESTRING" in wkt.upper()[:20]
 
 
 @dataclass(frozen=True, eq=False)

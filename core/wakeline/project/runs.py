@@ -279,9 +279,18 @@ def _has_other_places(project: Project, run: Run) -> bool:
         if str(value).startswith(PLACE) and isinstance(used, Mapping) and used:
             kind = "lines" if is_line(next(iter(used.values()))) else "polygons"
             known = places_of_kind(project, kind)
-            if used != ({key: known.get(key) for key in place_names(value)} or known):
+            now = {key: known.get(key) for key in place_names(value)} or known
+            if _parsed(used) != _parsed(now):
                 return True
     return False
+
+
+def _parsed(places: Mapping[str, str | None]) -> dict[str, Any]:
+    """One shape can be written as WKT in several ways."""
+    return {
+        name: shapely.force_2d(shapely.from_wkt(wkt, on_invalid="fix"))
+        for name, wkt in places.items()
+    }
 
 
 def _same_clusters(old: Result, new: Result) -> dict[int, int]:

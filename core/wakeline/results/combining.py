@@ -29,7 +29,8 @@ def combined(first: Result, others: Sequence[Result]) -> Result:
             )
             for table in other.tables
         ]
-        summary += f" {other.record.title}{suffix}: {other.summary}"
+        summary += f"\n\n{other.record.title}{suffix}: {other.summary}"
+    layers[len(first.layers) :] = _in_own_colours(layers[len(first.layers) :])
     return replace(first, layers=layers, tables=tables, summary=summary) if others else first
 
 
@@ -53,6 +54,19 @@ def _own_layers(result: Result) -> list[VectorLayer | RasterLayer]:
                 replace(layer, features=_unlinked(rows), category=category, key=None, members=None)
             )
     return layers
+
+
+def _in_own_colours(layers: list[VectorLayer | RasterLayer]) -> list[VectorLayer | RasterLayer]:
+    """Bold layers all have one colour by default, which would not tell the runs apart."""
+    plain = {
+        layer.title: layer
+        for layer in layers
+        if isinstance(layer, VectorLayer) and layer.role == "main" and not layer.category
+    }
+    for title, layer in plain.items():
+        rows = layer.features.with_columns(layer=pl.lit(title, pl.Enum(list(plain))))
+        plain[title] = replace(layer, features=rows, category="layer")
+    return [plain.get(layer.title, layer) for layer in layers]
 
 
 def _unlinked(rows: pl.DataFrame) -> pl.DataFrame:

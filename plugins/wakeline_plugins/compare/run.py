@@ -51,13 +51,13 @@ def run(fleet: Fleet, params: CompareParameters, context: Context) -> Result:
             )
         theirs = _features_of(after)
         days = _days(before, first, last), _days(after, *after.source().period_s)
-        sides = _called(before, "the first run"), _called(after, "the second run")
+        sides = _called(before, "the first run", days[0]), _called(after, "the second run", days[1])
         counts = {name: _of_runs(ours[name], theirs[name]) for name in ours if name in theirs}
     else:
         split = _split_time(params.split, first, last)
         days = _days(before, first, split.timestamp()), _days(before, split.timestamp(), last)
         when = f"{split:%Y-%m-%d %H:%M} UTC"
-        sides = f"the time before {when}", "the time after"
+        sides = f"the {days[0]:.1f} days before {when}", f"the {days[1]:.1f} days after"
         counts = {
             name: one.rows.with_columns(
                 before=one.counts(pl.col("start") < split),
@@ -67,15 +67,16 @@ def run(fleet: Fleet, params: CompareParameters, context: Context) -> Result:
         }
     changes = {name: _judged(rows, *days) for name, rows in counts.items()}
     every = pl.concat(
-        rows.select(pl.lit(ours[name].title).alias("of"), pl.exclude("geometry"))
+        rows.select(pl.lit(ours[name].title).alias("layer"), pl.exclude("geometry"))
         for name, rows in changes.items()
     )
+    opening = f"This compares {sides[0]} with {sides[1]}."
     note = (
-        f"Before is {sides[0]}, and after is {sides[1]}. Busier and quieter mean a change of a "
-        "fifth or more that chance is unlikely to explain."
+        f"{opening} Busier and quieter mean a change of a fifth or more that chance is unlikely "
+        "to explain."
     )
     about = pl.format(
-        "{}: {}. {} a day before, and {} after.", "name", "change", "before_a_day", "after_a_day"
+        "{}: {}. {} a day before, and {} after.", "name", "change", "daily_before", "daily_after"
     )
     layers = [
         VectorLayer(
@@ -84,17 +85,16 @@ def run(fleet: Fleet, params: CompareParameters, context: Context) -> Result:
             rows.with_columns(about=about).sort(_change != SAME, maintain_order=True),
             label="about",
             category="change",
+            key="name",
             visible=not n,
         )
         for n, (name, rows) in enumerate(changes.items())
         if "geometry" in rows.columns
     ]
-    opening = f"From {sides[0]} ({days[0]:.1f} days) to {sides[1]} ({days[1]:.1f} days)."
     return Result(
-        summary=" ".join(
+        summary="\n\n".join(
             [opening, *(_sentence(ours[name], rows) for name, rows in changes.items())]
         ),
-        metrics={word.replace(" ", "_"): every.filter(change=word).height for word in CHANGES},
         tables=[Table("changes", "Changes", every, note)],
         layers=layers[::-1],
     )
@@ -167,13 +167,13 @@ def _judged(rows: pl.DataFrame, days_before: float, days_after: float) -> pl.Dat
     rows = rows.select(
         "name",
         change.cast(pl.Enum(CHANGES)).alias("change"),
-        was.round(1).alias("before_a_day"),
-        now.round(1).alias("after_a_day"),
+        was.round(1).alias("daily_before"),
+        now.round(1).alias("daily_after"),
         pl.when(was > 0).then(100 * (now / was - 1)).round().alias("change_pct"),
         pl.col("before", "after").fill_null(0),
         pl.col("^geometry$"),
     )
-    size = (pl.col("after_a_day") - pl.col("before_a_day")).abs()
+    size = (pl.col("daily_after") - pl.col("daily_before")).abs()
     return rows.filter(_before + _after > 0).sort(_change == SAME, -size, maintain_order=True)
 
 
@@ -182,7 +182,7 @@ def _sentence(features: _Features, rows: pl.DataFrame) -> str:
     listed = ", ".join(f"{size:,} {word}" for word, size in sizes.items() if size) or "none"
     if sizes[SAME] == rows.height:
         return f"{features.title}: {listed}."
-    name, was, now = rows.select("name", "before_a_day", "after_a_day").row(0)
+    name, was, now = rows.select("name", "daily_before", "daily_after").row(0)
     return (
         f"{features.title}: {listed}. The largest change is {name}, "
         f"from {was:g} to {now:g} {features.counted} a day."
@@ -209,5 +209,6 @@ def _days(result: Result, first: float, last: float) -> float:
     return float(max(last - first - _DAY_S * np.count_nonzero(under_way == 0), 1) / _DAY_S)
 
 
-def _called(result: Result, otherwise: str) -> str:
-    return f"run {result.record.number}" if result.record.number else otherwise
+def _called(result: Result, otherwise: str, days: float) -> str:
+    name = f"run {result.record.number}" if result.record.number else otherwise
+    return f"{name} ({days:.1f} days)"

@@ -11,6 +11,8 @@ from tests.simulated import passages
 from wakeline import Filter
 from wakeline.project import open_project
 from wakeline.render import palette
+from wakeline_app.desktop.map.highlight import Highlight
+from wakeline_app.desktop.model.selection import Selection
 from wakeline_app.desktop.work import editing
 
 
@@ -148,6 +150,9 @@ def test_a_place_stays_on_the_map_and_runs_are_shown_together(user, tmp_path):
     assert user.result.table("changes").select(
         "name", pl.col("before") + pl.col("after")
     ).rows() == [("Line 1", 44)]
+    user.state.select(Selection.of_row(user.result.table("changes"), 0, None))
+    marked = Highlight.of(user.state.run_view, user.state.selection.value, None)
+    assert (len(marked.path), marked.note.partition(":")[0]) == (2, "Line 1")
 
 
 def test_a_filter_gives_one_count_everywhere(user):

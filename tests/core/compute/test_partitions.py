@@ -200,7 +200,7 @@ def test_what_cannot_fit_is_refused_with_advice(days, cramp, monkeypatch):
     ):
         wakeline.read(days)
     monkeypatch.setattr("wakeline.tracks.fleet.OVERVIEW_FIXES", 1000)
-    with pytest.raises(WakelineError, match=r"fixes at once needs about 3 MB .* --area"):
+    with pytest.raises(WakelineError, match=r"fixes at once needs about 3 MB .* `Filter.area`"):
         fleet.load()
     for algorithm in ("gbwtc", "tug-profile", "erl-dtc", "identify"):
         with pytest.raises(WakelineError, match=r"needs about .* is free\. (Take|Give) "):

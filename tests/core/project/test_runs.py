@@ -150,6 +150,15 @@ def test_a_run_of_an_earlier_period_stays_up_to_date(days):
     assert grown.result(1).trips.equals(project.result(1).trips)
 
 
+def test_a_place_has_changed_only_if_its_shape_has(days):
+    places = {"Gate": "linestring(1.50 51.0,1.50 51.10)"}
+    project = replace(Project(wakeline.read(days[0])), places=places)
+    project = add_run(project, "passage-lines", {"lines": "place:"})
+    assert not outdated_runs(project)
+    moved = replace(project, places={"Gate": "LINESTRING (1.5 51, 1.5 51.2)"})
+    assert outdated_runs(moved) == {1: "its places have changed"}
+
+
 def test_lines_become_places_that_any_run_can_take(days):
     project = add_run(Project(wakeline.read(days[0])), "passage-lines", {"lines": GATE})
     assert (project.places, project.run(1).settings) == (GATE, {"lines": "place:Gate"})
@@ -223,7 +232,7 @@ def test_two_runs_are_compared(days):
     for keep in (Filter(end="2024-03-14"), Filter(start="2024-03-15")):
         project = add_run(project, "gbwtc", {"least_trips": 8}, keep)
     changes = add_run(project, "compare", {"before": 1, "after": 2}).result(3).table("changes")
-    assert set(changes.filter(of="Routes")["name", "change", "before", "after"].rows()) == {
+    assert set(changes.filter(layer="Routes")["name", "change", "before", "after"].rows()) == {
         ("Route 1 E", "gone", 24, 0),
         ("Route 1 W", "gone", 20, 0),
         ("Route 2 N", "busier", 12, 80),
@@ -234,7 +243,7 @@ def test_two_runs_are_compared(days):
 def test_runs_that_share_no_numbers_are_compared_by_their_shapes(days):
     before, after = (wakeline.run("gbwtc", wakeline.read(day)) for day in days)
     result = wakeline.run("compare", after.fleet, before=before, after=after)
-    routes = result.table("changes").filter(of="Routes")
+    routes = result.table("changes").filter(layer="Routes")
     assert {name[-1]: change for name, change in routes["name", "change"].rows()} == {
         "E": "quieter", "W": "quieter", "N": "busier", "S": "new"
     }  # fmt: skip

@@ -81,7 +81,7 @@ def _of_link(run_view: RunView, selection: Selection, trips: Stroke) -> Highligh
     """The chosen feature, such as a fairway, over its trips, with what its layer says of it."""
     path, strokes, note = trips.xy, [trips], ""
     for drawing in run_view.scene.drawings:
-        if drawing.kind == "lines" and (row := selection.row_in(drawing.rows)) is not None:
+        if drawing.kind != "points" and (row := selection.row_in(drawing.rows)) is not None:
             path, offsets = drawing.paths(np.arange(drawing.rows.height) == row)
             strokes += [
                 Stroke(path, offsets, palette.HIGHLIGHT, 8),

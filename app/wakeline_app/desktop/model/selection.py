@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from wakeline.render.map.layers import lists_clusters
-from wakeline.results.outputs import has_other_track, has_spans
+from wakeline.results.outputs import VectorLayer, has_other_track, has_spans
+from wakeline.results.result import Result
 from wakeline.tracks.model import SPAN, TIME
 
 _SPANS = pl.Schema({"track": pl.Int64(), "start": TIME, "end": TIME})
@@ -53,9 +54,9 @@ class Selection:
             row=None if spans or cluster is not None else row,
         )
 
-    def linked(self, links: Mapping[str, str], trips: pl.DataFrame) -> "Selection":
-        """With the trips that list the chosen row, in the columns that the result's links name."""
-        for key, column in links.items():
+    def linked(self, result: Result, trips: pl.DataFrame) -> "Selection":
+        """With the trips that list the chosen row, or else with the feature that it names."""
+        for key, column in result.links.items():
             if self.row and self.row.get(key) is not None:
                 lists = (
                     pl.col(column).cast(pl.String).str.split(" ").list.contains(str(self.row[key]))
@@ -64,6 +65,10 @@ class Selection:
                 return replace(
                     self, spans=spans, several=spans.height > 0, link=(key, self.row[key])
                 )
+        keys = [layer.key for layer in result.layers if isinstance(layer, VectorLayer)]
+        for name in filter(None, keys):
+            if self.row and not self.place and self.row.get(name) is not None:
+                return replace(self, link=(name, self.row[name]))
         return self
 
     @staticmethod
@@ -100,9 +105,9 @@ class Selection:
     def row_in(self, rows: pl.DataFrame) -> int | None:
         """The row that stands for a single selection."""
         if self.link:
-            return (
-                rows[self.link[0]].index_of(self.link[1]) if self.link[0] in rows.columns else None
-            )
+            column, value = self.link
+            names = rows.get_column(column, default=pl.Series([])).cast(pl.String)
+            return names.index_of(str(value))
         if self.whole_cluster:
             return rows["cluster"].index_of(self.cluster) if lists_clusters(rows) else None
         if self.span is not None and has_spans(rows) and not lists_clusters(rows):

@@ -221,7 +221,7 @@ class WindowState(QObject):
 
     def select(self, selection: Selection, adding: bool = False) -> None:
         if self.filtered and (result := self.filtered.run_view.result):
-            selection = selection.linked(result.links, self.filtered.trips)
+            selection = selection.linked(result, self.filtered.trips)
         if adding:
             selection = self.selection.value.plus(selection)
         if selection.spans.is_empty():

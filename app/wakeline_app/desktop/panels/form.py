@@ -92,6 +92,9 @@ class ParameterForm(QWidget):
                 title.setToolTip(editor.widget.toolTip())
                 if about.kind == "bool":
                     self._layout.addRow(editor.widget)
+                elif isinstance(editor.widget, PlaceList):
+                    editor.widget.put_under(title)
+                    self._layout.addRow(editor.widget)
                 else:
                     self._layout.addRow(title, editor.widget)
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import shapely
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QPushButton,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -53,14 +54,17 @@ class PlaceList(QWidget):
         }
         self.file_button = icon_button("folder-open-outline", "Add places from a file…")
         self.remove_button = icon_button("minus", "Remove this place from the project")
-        layout, row = QVBoxLayout(self), QHBoxLayout()
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.list)
-        layout.addLayout(row)
+        self._layout, row = QVBoxLayout(self), QHBoxLayout()
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.addWidget(self.list)
+        self._layout.addLayout(row)
         for button in (*self.draw_buttons.values(), self.file_button, self.remove_button):
             row.addWidget(button)
+        line_px = self.fontMetrics().height()
+        self.list.setIconSize(QSize(line_px, line_px))
         if kind:
-            self.list.setFixedHeight(5 * self.fontMetrics().height())
+            self.list.setFixedHeight(6 * line_px)
+            self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for shape, button in self.draw_buttons.items():
             button.clicked.connect(partial(self._draw, shape))
         self.file_button.clicked.connect(self._choose_file)
@@ -70,6 +74,10 @@ class PlaceList(QWidget):
         state.drawn.connect(self._drawn)
         state.project.changed.connect(self._fill)
         self._fill()
+
+    def put_under(self, title: QWidget) -> None:
+        """Beside its title, a form would leave it too narrow for the names."""
+        self._layout.insertWidget(0, title)
 
     def get(self) -> Any:
         known = self._places()

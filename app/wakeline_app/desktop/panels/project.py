@@ -109,4 +109,4 @@ class ProjectPanel(QWidget):
 def _described(report: ImportReport) -> str:
     names = first_few(list(dict.fromkeys(source.name for source in report.sources)), 2)
     days = dict.fromkeys(f"{time:%Y-%m-%d}" for time in report.period or ())
-    return f"{names}\n{' to '.join(days)} · {report.rows_kept:,} fixes"
+    return f"{names}\n{' to '.join(days)}\n{report.rows_kept:,} fixes"

@@ -160,16 +160,17 @@ class Timeline(QWidget):
 
     def _show_run_view(self) -> None:
         if run_view := self._state.run_view:
-            edges, vessels = run_view.traffic
+            edges = run_view.traffic[0]
             self._period = (float(edges[0]), float(edges[-1]))
             self.box.setLimits(xMin=edges[0], xMax=edges[-1], minXRange=30)
-            self.box.setRange(xRange=self._period, yRange=(0, 1.08 * vessels.max() or 1))
+            self.box.setXRange(*self._period)
         self._show_window()
         self._show_moment()
 
     def _show_traffic(self) -> None:
         if filtered := self._state.filtered:
             self.bars.setData(*filtered.traffic)
+            self.box.setYRange(0, 1.08 * self._busiest() or 1)
         self._show_moment()
 
     def _show_window(self) -> None:

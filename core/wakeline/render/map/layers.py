@@ -87,6 +87,8 @@ class RenderedLayer:
             return palette.TRAFFIC[2]
         if self.role == "density":
             return palette.DENSITY[3]
+        if self.key and self.key.entries and self.role != TRIPS:
+            return self.key.entries[0][1]
         return palette.TRACK if (self.rows["cluster"] >= 0).any() else ROLE_STYLES[self.role].colour
 
     def shown_at(self, opacity: float) -> "RenderedLayer":

@@ -54,8 +54,11 @@ class Scene:
     @property
     def key(self) -> list[LegendEntry]:
         """For the colours in sight that are no cluster's."""
-        keys = (drawing.key for drawing in self.drawings if drawing.visible)
-        return list({key.title: key for key in keys if key}.values())
+        keys = {d.key.title: d.key for d in self.drawings if d.visible and d.key}
+        # A layer that has one colour needs no heading of its own.
+        plain = [entry for key in keys.values() for entry in key.entries if entry[0] == key.title]
+        others = [key for key in keys.values() if key.title not in dict(plain)]
+        return [*others, LegendEntry("Other runs", plain)] if plain else others
 
     @cached_property
     def busy_view(self) -> View:
