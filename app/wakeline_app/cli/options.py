@@ -91,7 +91,7 @@ def reading_options(taken: Collection[str] = ()) -> list[click.Option]:
             ["--fleet-list"],
             type=Path,
             metavar="FILE",
-            help="A table of names and types, by MMSI or IMO number.",
+            help="A table of names, types and sizes, by MMSI or IMO number.",
         ),
         *filters,
     ]

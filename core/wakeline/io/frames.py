@@ -48,6 +48,9 @@ def _is_mixed(column: Any) -> bool:
 def _points_of(trajectories: Any) -> Any:
     """A trajectory's id names its vessel, unless another column does. Wakeline cuts the trips."""
     points, id_column = trajectories.to_point_gdf(), trajectories.get_traj_id_col()
+    # `add_speed` works from the positions, in a unit that it does not record. Wakeline does so too.
+    first = next(iter(getattr(trajectories, "trajectories", [trajectories])), None)
+    points = points.drop(columns=getattr(first, "speed_col_name", []), errors="ignore")
     found = recognise(header := list(map(str, points.columns)), {})
     if "vessel" not in found:
         return points.rename(columns={id_column: "vessel"})

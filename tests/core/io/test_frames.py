@@ -1,5 +1,7 @@
 """Tables in memory are read as their files are."""
 
+from types import SimpleNamespace
+
 import geopandas
 import pandas
 import polars as pl
@@ -23,11 +25,13 @@ def points(rows):
 class Collection:
     """The part of MovingPandas' `TrajectoryCollection` that is used. It drops the time zone."""
 
+    trajectories = (SimpleNamespace(speed_col_name="speed"),)  # as after `add_speed`
+
     def to_point_gdf(self):
         rows = ROWS.rename({"vessel": "traj_id"}).with_columns(
             pl.col("time").dt.replace_time_zone(None)
         )
-        return points(rows).set_index("time")
+        return points(rows).set_index("time").assign(speed=0.1)
 
     def get_traj_id_col(self):
         return "traj_id"
