@@ -67,7 +67,7 @@ def redraw(file):
     offsets = runs_of(tracks.fixes["track"].to_numpy())
     side = max(scene.view.width / SIZE[0], scene.view.height / SIZE[1])
     view = scene.view.resized(side * SIZE[0], side * SIZE[1])
-    ours = best_of_three(lambda: paint(scene.drawings, view, SIZE))
+    ours = best_of_three(lambda: paint(scene.layers, view, SIZE))
     given = {"xy": xy, "offsets": offsets, "view": astuple(view), "size": SIZE}
     shader = peer("draw", "desktop_peers", **given)["seconds"]
     pg.mkQApp()

@@ -89,7 +89,7 @@ def answers(name, act, done):
     import numpy as np
 
     rng, seconds = np.random.default_rng(0), []
-    lines = max(chart.picture.scene.drawings, key=lambda drawing: len(drawing.xy)).xy
+    lines = max(chart.picture.scene.layers, key=lambda layer: len(layer.xy)).xy
     for n in range(40):  # half on a track, and half anywhere
         spot = chart.mapFromScene(chart.box.mapViewToScene(QPointF(*rng.choice(lines))))
         spot = spot if n % 2 else QPoint(*rng.integers((chart.width(), chart.height())).tolist())

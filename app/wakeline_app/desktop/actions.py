@@ -171,21 +171,23 @@ class Actions(QObject):
             "weather-night",
         )
         graticule = add(
-            "&Graticule", lambda: state.restyle(graticule=not state.look.value.graticule)
+            "&Graticule", lambda: state.restyle(graticule=not state.styles.value.graticule)
         )
-        arrows = add("&Direction arrows", lambda: state.restyle(arrows=not state.look.value.arrows))
+        arrows = add(
+            "&Direction arrows", lambda: state.restyle(arrows=not state.styles.value.arrows)
+        )
 
         def follow() -> None:
-            look, night = state.look.value, state.scheme.value.night
+            styles, night = state.styles.value, state.scheme.value.night
             for switch, on in (
                 (self.night, night),
-                (graticule, look.graticule),
-                (arrows, look.arrows),
+                (graticule, styles.graticule),
+                (arrows, styles.arrows),
             ):
                 switch.setCheckable(True)
                 switch.setChecked(on)
 
-        state.look.changed.connect(follow)
+        state.styles.changed.connect(follow)
         state.scheme.changed.connect(follow)
         follow()
         menu.addSeparator()

@@ -85,7 +85,7 @@ def map_sheet(
     left, top = _LEFT_IN + edge, size[1] - _TOP_IN - edge
     axes = figure.add_axes(tuple(np.array([left, top - height, width, height]) / (*size, *size)))
 
-    shown = [d for d in scene.drawings if d.visible]
+    shown = [d for d in scene.layers if d.visible]
     bold = [d for d in shown if _is_vector(d)]
     pixels = (round(width * dpi), round(height * dpi))
     layers: list[RenderedLayer | Tiles] = [
@@ -100,8 +100,8 @@ def map_sheet(
         interpolation="none",
         aspect="auto",
     )
-    for drawing in bold:
-        _lines(axes, drawing)
+    for layer in bold:
+        _lines(axes, layer)
     _annotate(axes, scene, view, round(width * _SCREEN_DPI))
     axes.set(xlim=(view.left, view.right), ylim=(view.bottom, view.top))
     add_legend(axes, entries, height)
@@ -135,25 +135,25 @@ def _wrapped(text: str, inches: float) -> list[str]:
     return textwrap.wrap(text, int(inches / _SMALL_LETTER_IN))
 
 
-def _is_vector(drawing: RenderedLayer) -> bool:
-    few = len(drawing.xy) <= _MAX_VECTOR_POINTS and len(drawing.feature) <= _MAX_VECTOR_LINES
-    return drawing.role == "main" and drawing.kind == "lines" and few
+def _is_vector(layer: RenderedLayer) -> bool:
+    few = len(layer.xy) <= _MAX_VECTOR_POINTS and len(layer.feature) <= _MAX_VECTOR_LINES
+    return layer.role == "main" and layer.kind == "lines" and few
 
 
-def _lines(axes: Axes, drawing: RenderedLayer) -> None:
-    rows = drawing.rows.select("colour", "width")[drawing.feature].with_row_index("piece")
+def _lines(axes: Axes, layer: RenderedLayer) -> None:
+    rows = layer.rows.select("colour", "width")[layer.feature].with_row_index("piece")
     rows = rows.sort("width", maintain_order=True)
-    lines = [drawing.piece(n) for n in rows["piece"]]
+    lines = [layer.piece(n) for n in rows["piece"]]
     widths = rows["width"].to_numpy() * _POINTS_A_PIXEL * 0.85
     for colours, scale in (("white", 1.4), (rows["colour"].to_list(), 1.0)):
-        look = {"linewidths": widths * scale, "capstyle": "round", "alpha": drawing.opacity}
-        axes.add_collection(LineCollection(lines, colors=colours, **look), autolim=False)
+        style = {"linewidths": widths * scale, "capstyle": "round", "alpha": layer.opacity}
+        axes.add_collection(LineCollection(lines, colors=colours, **style), autolim=False)
 
 
 def _annotate(axes: Axes, scene: Scene, view: View, width_px: int) -> None:
     inside = view.resized(0.97 * view.width, 0.97 * view.height)
-    placed = marks(scene, inside, width_px, [d.name for d in scene.drawings if not d.visible])
-    trips = [d for d in scene.drawings if d.visible and (d.role, d.kind) == (TRIPS, "lines")]
+    placed = marks(scene, inside, width_px, [d.name for d in scene.layers if not d.visible])
+    trips = [d for d in scene.layers if d.visible and (d.role, d.kind) == (TRIPS, "lines")]
     for mark in placed or (arrows(trips[0], inside, width_px) if trips else []):
         if mark.number:
             box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": mark.colour}

@@ -47,7 +47,7 @@ class Entries(NamedTuple):
 
 
 def entries_of(scene: Scene, result: Result) -> Entries:
-    shown = [d for d in reversed(scene.drawings) if d.visible]
+    shown = [d for d in reversed(scene.layers) if d.visible]
     layers = [
         Entry(
             d.title,

@@ -108,11 +108,11 @@ def _plot(axes: Axes, chart: Chart, series: list[Series]) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _line(axes: Axes, series: Series, **look: Any) -> None:
+def _line(axes: Axes, series: Series, **style: Any) -> None:
     """In stretches, since matplotlib holds the GIL while it draws one."""
     for start in range(0, len(series.x), _STRETCH):
         rows = slice(start, start + _STRETCH + 1)
-        axes.plot(series.x[rows], series.y[rows], color=series.colour, **look)
+        axes.plot(series.x[rows], series.y[rows], color=series.colour, **style)
 
 
 def _scale(axes: Axes, chart: Chart, charts: Sequence[Chart], series: list[Series]) -> None:

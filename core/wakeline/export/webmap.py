@@ -15,7 +15,7 @@ from wakeline.export.templates import credits_of, notes_of, render, scope_of
 from wakeline.export.webmap_data import (
     UNITS_A_DEGREE,
     corners,
-    drawing_json,
+    layer_json,
     rivers_json,
     shores_json,
 )
@@ -51,14 +51,14 @@ def web_map(subject: Subject, progress: Progress) -> folium.Map:
     chart.default_js, chart.default_css, chart.glyphicons_css = [], [], ""
     chart.fit_bounds(corners(subject.view or scene.busy_view), padding_bottom_right=(300, 0))
 
-    def layer(title: str, colour: str, look: str, show: bool = True) -> str:
+    def layer(title: str, colour: str, style: str, show: bool = True) -> str:
         # Braces are escaped too, since folium runs a layer's name as a template.
         text = html.escape(title).replace("{", "&#123;").replace("\\", "&#92;")
-        name = f"<i class='swatch {look}' style='color:{colour}'></i>{text}"
+        name = f"<i class='swatch {style}' style='color:{colour}'></i>{text}"
         return str(folium.FeatureGroup(name, show=show).add_to(chart).get_name())
 
     # A cluster's lines share one layer, so that one switch shows or hides a whole route.
-    drawn = {d: clusters_in(d, scene) for d in scene.drawings if d.kind == "lines"}
+    drawn = {d: clusters_in(d, scene) for d in scene.layers if d.kind == "lines"}
     by_cluster, listed = [d for d in drawn if drawn[d]], set[int]().union(*drawn.values())
     own = {
         d.name: layer(
@@ -67,7 +67,7 @@ def web_map(subject: Subject, progress: Progress) -> folium.Map:
             "dashed" if d.dashed else d.kind,
             d.visible,
         )
-        for d in reversed(scene.drawings)
+        for d in reversed(scene.layers)
         if d not in by_cluster or (d.rows["cluster"] < 0).any()
     }
     clusters = {
@@ -127,12 +127,12 @@ def _data(
     share = 1.0
     while True:
         notes: list[str] = []
-        drawings = []
-        for n, d in enumerate(scene.drawings):
-            progress(0.3 + 0.7 * n / len(scene.drawings), d.title)
-            look = {"layer": own.get(d.name), "byCluster": d in by_cluster}
-            drawings.append(drawing_json(d, look, share, notes).replace("<", "\\u003c"))
-        size = len(opening) + sum(len(drawing.encode()) for drawing in drawings)
+        layers = []
+        for n, d in enumerate(scene.layers):
+            progress(0.3 + 0.7 * n / len(scene.layers), d.title)
+            style = {"layer": own.get(d.name), "byCluster": d in by_cluster}
+            layers.append(layer_json(d, style, share, notes).replace("<", "\\u003c"))
+        size = len(opening) + sum(len(layer.encode()) for layer in layers)
         if size <= _MAX_BYTES or share < _MIN_SHARE:
-            return opening + ",".join(drawings) + "]}", notes
+            return opening + ",".join(layers) + "]}", notes
         share *= min(0.9 * _MAX_BYTES / size, 0.7)

@@ -1,4 +1,4 @@
-"""A scene's drawings as the JSON that `map.js` reads. Polars writes it, without the GIL."""
+"""A scene's layers as the JSON that `map.js` reads. Polars writes it, without the GIL."""
 
 import base64
 import io
@@ -44,7 +44,7 @@ def shores_json(scene: Scene) -> str:
     reach = min(4 * max(scene.view.width, scene.view.height), 360)
     view = scene.view.resized(reach, reach)
     focus = np.vstack(
-        [d.xy[:: len(d.xy) // 100_000 + 1] for d in scene.drawings] or [np.empty((0, 2))]
+        [d.xy[:: len(d.xy) // 100_000 + 1] for d in scene.layers] or [np.empty((0, 2))]
     )
     detail = _FINEST
     while True:
@@ -68,91 +68,89 @@ def rivers_json(scene: Scene) -> str:
     return f'{{"width":{width_m},{paths[1:]}'
 
 
-def drawing_json(
-    drawing: RenderedLayer, look: dict[str, Any], share: float, notes: list[str]
-) -> str:
+def layer_json(layer: RenderedLayer, style: dict[str, Any], share: float, notes: list[str]) -> str:
     """With a `share` of a layer's usual room. What is thinned is added to `notes`."""
-    look = look | {
-        name: getattr(drawing, name) for name in ("kind", "role", "opacity", "dashed", "on_water")
+    style = style | {
+        name: getattr(layer, name) for name in ("kind", "role", "opacity", "dashed", "on_water")
     }
     most = math.ceil(_MAX_FEATURES * share)
-    is_grid = drawing.role in ("density", TRAFFIC) and drawing.kind == "areas"
-    if is_grid and len(drawing.feature) > most:
-        notes.append(f"{drawing.title}: its cells are drawn as a picture.")
-        return json.dumps(look | _picture(drawing, round(_PICTURE_PX * share**0.5)))
-    drawing = _sampled(drawing, most, notes)
-    xy, offsets = drawing.xy, drawing.offsets
-    pieces = drawing.rows.select("cluster", "colour", "width", "about", "arrow")[drawing.feature]
-    pieces = pieces.with_columns(feature=drawing.feature)
+    is_grid = layer.role in ("density", TRAFFIC) and layer.kind == "areas"
+    if is_grid and len(layer.feature) > most:
+        notes.append(f"{layer.title}: its cells are drawn as a picture.")
+        return json.dumps(style | _picture(layer, round(_PICTURE_PX * share**0.5)))
+    layer = _sampled(layer, most, notes)
+    xy, offsets = layer.xy, layer.offsets
+    pieces = layer.rows.select("cluster", "colour", "width", "about", "arrow")[layer.feature]
+    pieces = pieces.with_columns(feature=layer.feature)
     if not pieces["arrow"].any():
         pieces = pieces.drop("arrow")
-    if drawing.shades is not None:
-        xy, offsets, pieces = _by_shade(drawing, drawing.shades, pieces)
-    if is_grid and not drawing.on_water and not pieces["about"].count():
+    if layer.shades is not None:
+        xy, offsets, pieces = _by_shade(layer, layer.shades, pieces)
+    if is_grid and not layer.on_water and not pieces["about"].count():
         pieces = pieces.with_columns(feature=pl.col("colour").rank("dense"))  # one shape a colour
     room = max(_MAX_POINTS * share, 5 * pieces.height)
-    if drawing.kind == "lines" or (drawing.kind == "areas" and len(xy) > room):
+    if layer.kind == "lines" or (layer.kind == "areas" and len(xy) > room):
         xy, offsets, tolerance = _simplified(xy, offsets, room)
         if tolerance > _FINEST:
             notes.append(
-                f"{drawing.title}: lines are simplified by up to {tolerance * DEGREE_M:,.0f} m."
+                f"{layer.title}: lines are simplified by up to {tolerance * DEGREE_M:,.0f} m."
             )
     columns = _columns_json(pieces.with_columns(paths=_packed(xy, offsets)))
-    return f"{json.dumps(look)[:-1]},{columns[1:]}"
+    return f"{json.dumps(style)[:-1]},{columns[1:]}"
 
 
-def _sampled(drawing: RenderedLayer, most: int, notes: list[str]) -> RenderedLayer:
+def _sampled(layer: RenderedLayer, most: int, notes: list[str]) -> RenderedLayer:
     """Whole features, except that each point counts alone."""
-    counts, pieces = np.diff(drawing.offsets), len(drawing.feature)
-    units = np.arange(pieces + 1) if drawing.kind == "points" else runs_of(drawing.feature)
-    rows = drawing.rows.select(pl.col("^(cluster|explained)$"))[drawing.feature[units[:-1]]]
-    if drawing.shades is not None:  # each change of colour starts another piece
-        changes = np.count_nonzero(drawing.shades[1:] != drawing.shades[:-1])
+    counts, pieces = np.diff(layer.offsets), len(layer.feature)
+    units = np.arange(pieces + 1) if layer.kind == "points" else runs_of(layer.feature)
+    rows = layer.rows.select(pl.col("^(cluster|explained)$"))[layer.feature[units[:-1]]]
+    if layer.shades is not None:  # each change of colour starts another piece
+        changes = np.count_nonzero(layer.shades[1:] != layer.shades[:-1])
         most = math.ceil(most * min(3 * rows.height / (rows.height + changes), 1))
     kept = spread(rows, most)
     if not kept.all():
         notes.append(
-            f"{drawing.title}: {kept.sum():,} of {len(kept):,} are shown; the GIS files have all."
+            f"{layer.title}: {kept.sum():,} of {len(kept):,} are shown; the GIS files have all."
         )
     chosen = np.flatnonzero(np.repeat(kept, np.diff(units)) & (counts > 0))
-    points = expand_ranges(drawing.offsets[chosen], counts[chosen])
+    points = expand_ranges(layer.offsets[chosen], counts[chosen])
     return replace(
-        drawing,
-        xy=drawing.xy.take(points, axis=0),
+        layer,
+        xy=layer.xy.take(points, axis=0),
         offsets=offsets_of(counts[chosen]),
-        feature=drawing.feature[chosen],
-        shades=None if drawing.shades is None else drawing.shades[points],
+        feature=layer.feature[chosen],
+        shades=None if layer.shades is None else layer.shades[points],
     )
 
 
 def _by_shade(
-    drawing: RenderedLayer, shades: Ints, pieces: pl.DataFrame
+    layer: RenderedLayer, shades: Ints, pieces: pl.DataFrame
 ) -> tuple[Floats, Ints, pl.DataFrame]:
     """Lines cut where their colour changes. A leg has the shade of the point that it ends on."""
-    key = group_ids(drawing.offsets) * len(palette.RAMP) + shades
+    key = group_ids(layer.offsets) * len(palette.RAMP) + shades
     runs = runs_of(key)
     piece, shade = np.divmod(key[runs[:-1]], len(palette.RAMP))
-    first = np.maximum(runs[:-1] - 1, drawing.offsets[piece])
+    first = np.maximum(runs[:-1] - 1, layer.offsets[piece])
     counts = runs[1:] - first
     pieces = pieces[piece].with_columns(
         colour=pl.Series(palette.RAMP).gather(shade),
         feature=pl.col("feature") * len(palette.RAMP) + shade,
     )
-    return drawing.xy.take(expand_ranges(first, counts), axis=0), offsets_of(counts), pieces
+    return layer.xy.take(expand_ranges(first, counts), axis=0), offsets_of(counts), pieces
 
 
-def _picture(drawing: RenderedLayer, longer_px: int) -> dict[str, Any]:
+def _picture(layer: RenderedLayer, longer_px: int) -> dict[str, Any]:
     """A sample of a grid's cells would leave holes in it."""
-    west, south, east, north = drawing.bounds
+    west, south, east, north = layer.bounds
     view = View(*map(float, (west.min(), south.min(), east.max(), north.max())))
     pixel = max(view.width, view.height) / longer_px
     size = math.ceil(view.width / pixel), math.ceil(view.height / pixel)
     canvas = Canvas.blank(view, *size, (0, 0, 0))
-    styles = np.ones((len(drawing.feature), 5))
-    colours, colour_of = drawing.colour_codes
+    styles = np.ones((len(layer.feature), 5))
+    colours, colour_of = layer.colour_codes
     styles[:, :3] = colours[colour_of]
-    shapes = runs_of(drawing.feature)
-    canvas.fill(drawing.xy, drawing.offsets, shapes, styles[shapes[:-1]])
+    shapes = runs_of(layer.feature)
+    canvas.fill(layer.xy, layer.offsets, shapes, styles[shapes[:-1]])
     pixels = canvas.pixels
     # A cell that is smaller than a pixel must still show.
     row = ((view.top - (south + north) / 2) / view.height * size[1]).astype(int)

@@ -85,10 +85,10 @@ def _table(book: Workbook, table: Table, progress: Progress, cells: int = _MAX_C
 
 
 def _write_text(
-    sheet: Workbook.worksheet_class, row: int, column: int, text: str, *look: object
+    sheet: Workbook.worksheet_class, row: int, column: int, text: str, *style: object
 ) -> object:
     """Never a formula such as {=A1}, nor the raw XML that xlsxwriter takes <r>...</r> for."""
-    return sheet.write_string(row, column, text + " " * text.endswith("</r>"), *look)
+    return sheet.write_string(row, column, text + " " * text.endswith("</r>"), *style)
 
 
 def _sheet(

@@ -1,4 +1,7 @@
-"""Which of many short steps come near which edges, without trying each against each."""
+"""Which of many short steps come near which edges, without trying each against each.
+
+`shapely.STRtree` needs a geometry for each step, and is over 20 times as slow here.
+"""
 
 from dataclasses import dataclass
 

@@ -58,7 +58,7 @@ def test_one_click_gives_the_usual_files_and_a_map_to_print(opened, exported, ro
 
 def test_the_map_is_as_shown_and_as_titled(opened, exported, routes, qtbot):
     scene = compose(routes.fleet.load(), routes)
-    scene = replace(scene, drawings=[d for d in scene.drawings if d.name != "stretches"])
+    scene = replace(scene, layers=[d for d in scene.layers if d.name != "stretches"])
     dialog = opened(Subject(routes.fleet, routes, scene, scene.view), "svg", "summary-text")
     dialog.title.selectAll()
     qtbot.keyClicks(dialog.title, "Approaches")

@@ -161,7 +161,7 @@ def test_a_filter_gives_one_count_everywhere(user):
     routes = next(table.rows for table in user.state.filtered.tables if table.name == "routes")
     assert routes["trips", "vessels"].rows() == [(8, 2), (8, 2), (4, 2)]
     assert legend(user) == {"Route 1 E / W": "16", "Route 2 N": "4"}
-    layer = next(x.drawing for x in user.state.layers() if x.name == "routes")
+    layer = next(x.rendered for x in user.state.layers() if x.name == "routes")
     assert layer.rows["about"][0].startswith("Route 1 E: 8 trips")
     assert user.timeline.clock.text() == "Up to 2 under way"
 

@@ -88,13 +88,13 @@ def test_arrows_point_the_way_that_was_sailed(two_ships):
 
 def test_density_counts_hours_or_transits_and_not_fixes(two_ships):
     switch(two_ships, "Traffic density", CHECKED)
-    drawing = two_ships.map.picture.scene.drawings[-1]
-    assert (drawing.title.split()[0], len(set(drawing.feature))) == ("Transits", 1)
+    layer = two_ships.map.picture.scene.layers[-1]
+    assert (layer.title.split()[0], len(set(layer.feature))) == ("Transits", 1)
     two_ships.space.layers.measure.activated.emit(1)
     two_ships.settle()
-    drawing = two_ships.map.picture.scene.drawings[-1]
-    y = drawing.xy[drawing.offsets[:-1], 1]
-    slow, fast = (np.median(drawing.feature[side]) for side in (y < y.mean(), y > y.mean()))
+    layer = two_ships.map.picture.scene.layers[-1]
+    y = layer.xy[layer.offsets[:-1], 1]
+    slow, fast = (np.median(layer.feature[side]) for side in (y < y.mean(), y > y.mean()))
     assert slow > fast
 
 
@@ -176,7 +176,7 @@ def test_each_limit_of_the_filter_narrows_the_map_and_the_table(two_ships):
 
     def left():
         user.settle()
-        drawn = user.map.picture.scene.drawings[0]
+        drawn = user.map.picture.scene.layers[0]
         vessels = user.space.tables.model.rows["vessel"].to_list()
         assert drawn.rows["vessel"][drawn.feature].to_list() == vessels
         user.click(panel.clear_button)
@@ -196,7 +196,7 @@ def test_each_limit_of_the_filter_narrows_the_map_and_the_table(two_ships):
     user.type(panel.end, "yesterday")
     assert ("is no time" in panel.message.text(), bool(user.state.keep.value)) == (True, False)
     user.type(panel.end, "2020-01-01")
-    assert (user.map.picture.scene.drawings, user.space.tables.model.rows.height) == ([], 0)
+    assert (user.map.picture.scene.layers, user.space.tables.model.rows.height) == ([], 0)
     user.run()
     assert "No fix passes" in user.message().text()
 

@@ -58,8 +58,8 @@ def test_a_chart_lies_beneath_the_printed_map_with_its_credit(harbour, tmp_path)
 
 def test_the_windows_density_keeps_its_key_and_every_cell(harbour, tmp_path, monkeypatch):
     scene = compose(harbour.load())
-    cells = density_of(scene.drawings[:1], harbour.load(), scene.view, 800, "transits")
-    scene = replace(scene, drawings=[cells])
+    cells = density_of(scene.layers[:1], harbour.load(), scene.view, 800, "transits")
+    scene = replace(scene, layers=[cells])
     key = cells.key
     monkeypatch.setattr(webmap_data, "_MAX_FEATURES", 100)
     subject = Subject(harbour, scene=scene, thinned=["One fix in nine."])

@@ -70,20 +70,20 @@ def test_a_sample_has_the_lines_and_colours_of_the_whole(ways, tight):
     tight()
     sample, _ = sampling.bounded_scene(result.fleet, result, silent)
     assert sample.legend.equals(whole.legend)
-    assert sum(len(drawing.xy) for drawing in sample.drawings) < 4000
-    for few, many in zip(sample.drawings, whole.drawings, strict=True):
+    assert sum(len(layer.xy) for layer in sample.layers) < 4000
+    for few, many in zip(sample.layers, whole.layers, strict=True):
         for n, row in enumerate(few.rows[few.feature].iter_rows(named=True)):
             place = many.rows["trip"].index_of(row["trip"])
             assert row["colour"] == many.rows["colour"][place]
             assert np.array_equal(few.piece(n), many.piece(place))
-    assert sample.drawings[-1].rows.height == 3
+    assert sample.layers[-1].rows.height == 3
 
 
 def test_a_log_of_one_fix_a_second_is_thinned_along_its_lines(read, tight):
     fleet = repeated(read(track(along([(0, 0), (9000, 0)], 2000), step_s=1)), 5)
     tight()
     scene, notes = sampling.bounded_scene(fleet, None, silent)
-    (trips,) = scene.drawings
+    (trips,) = scene.layers
     assert (len(trips.feature), notes) == (5, ["Lines pass through one fix in 4."])
     assert np.allclose(
         trips.piece(0)[-1], [fleet.trips["end_lon"][0], to_y(fleet.trips["end_lat"][0])]

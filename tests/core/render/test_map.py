@@ -72,7 +72,7 @@ def test_a_map_across_180_degrees_is_drawn_in_one_piece(read):
     fleet = read(passages(origin=(179.97, -20)))
     scene = compose(fleet.load(), wakeline.run("gbwtc", fleet))
     assert scene.view.width < 0.15
-    assert all(np.ptp(drawing.xy[:, 0]) < 0.15 for drawing in scene.drawings)
+    assert all(np.ptp(layer.xy[:, 0]) < 0.15 for layer in scene.layers)
 
 
 def test_a_span_is_cut_between_fixes(read):
@@ -89,15 +89,15 @@ def test_picking_finds_the_line_under_the_pointer(routes):
     (lon,), (lat,) = place([(3000, -4000)])
 
     def without(*names):
-        return [drawing for drawing in scene.drawings if drawing.name not in names]
+        return [layer for layer in scene.layers if layer.name not in names]
 
     hit = pick(without("stretches"), lon, float(to_y(lat)), 0.004)
-    assert (hit.drawing.name, hit.drawing.rows["trip"][hit.row]) == ("off_lane", 1001)
+    assert (hit.layer.name, hit.layer.rows["trip"][hit.row]) == ("off_lane", 1001)
     assert routes.fleet.load().fixes["lat"][hit.fix] == pytest.approx(lat, abs=0.004)
     assert pick(without("stretches", "off_lane"), lon, float(to_y(lat)), 0.004) is None
 
 
-def drawing_of(paths):
+def layer_of(paths):
     rows = pl.DataFrame({"about": ["a line"] * len(paths)})
     xy, offsets = np.vstack(paths).astype(float), offsets_of(list(map(len, paths)))
     return RenderedLayer("a", "A", "trips", "lines", rows, xy, offsets, np.arange(len(paths)), 1)
@@ -109,7 +109,7 @@ paths = st.lists(st.lists(corners, min_size=2, max_size=5), min_size=1, max_size
 @given(paths, corners)
 def test_picking_agrees_with_shapely(paths, point):
     distances = shapely.distance(list(map(shapely.LineString, paths)), shapely.Point(point))
-    hit = pick([drawing_of(paths)], *point, 9.0)
+    hit = pick([layer_of(paths)], *point, 9.0)
     if hit:
         assert distances[hit.row] <= max(distances.min() + 1e-6, 0.9)
     else:
@@ -120,7 +120,7 @@ def test_picking_agrees_with_shapely(paths, point):
 def test_a_lasso_agrees_with_shapely(paths, points):
     area = shapely.MultiPoint(points).convex_hull.buffer(1)
     lines = list(map(shapely.LineString, paths))
-    found = set(lassoed(drawing_of(paths), shapely.get_coordinates(area)))
+    found = set(lassoed(layer_of(paths), shapely.get_coordinates(area)))
     surely, possibly = (
         np.flatnonzero(shapely.dwithin(lines, area.buffer(d), 0)) for d in (-0.3, 0.3)
     )
@@ -129,9 +129,9 @@ def test_a_lasso_agrees_with_shapely(paths, points):
 
 @given(paths.filter(lambda paths: all(path[0] != path[1] for path in paths)))
 def test_hairlines_follow_their_paths(paths):
-    canvas, drawing, each = blank(), drawing_of(paths), np.arange(len(paths))
+    canvas, layer, each = blank(), layer_of(paths), np.arange(len(paths))
     white = np.array([[255, 255, 255]])
-    hairlines(canvas, drawing.xy, drawing.offsets, each, white, (0 * each).astype(np.uint8), 0.9)
+    hairlines(canvas, layer.xy, layer.offsets, each, white, (0 * each).astype(np.uint8), 0.9)
     lines, inked = shapely.MultiLineString(paths), CENTRES[canvas.pixels[..., 0] > 0]
     assert (shapely.distance(inked, lines) < 0.75).all()
     within = shapely.segmentize(lines, 0.5).intersection(shapely.box(2, 2, SIZE - 2, SIZE - 2))
@@ -142,9 +142,9 @@ def test_hairlines_follow_their_paths(paths):
 def test_a_hairline_between_two_crowded_places_is_drawn():
     crowds = [[(x, 5.5), (x, 15.5)] for x in (10.5, 20.5)] * 1000
     lone = [[(10.5, 10.5), (20.5, 10.5)]]
-    canvas, drawing = blank(), drawing_of([*crowds[:1000], *lone, *crowds[1000:]])
+    canvas, layer = blank(), layer_of([*crowds[:1000], *lone, *crowds[1000:]])
     each, white = np.arange(2001), np.array([[255, 255, 255]])
-    hairlines(canvas, drawing.xy, drawing.offsets, each, white, (0 * each).astype(np.uint8), 0.9)
+    hairlines(canvas, layer.xy, layer.offsets, each, white, (0 * each).astype(np.uint8), 0.9)
     assert np.flatnonzero(canvas.pixels[SIZE - 11, :, 0]).tolist() == list(range(10, 21))
 
 

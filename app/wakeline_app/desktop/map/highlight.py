@@ -61,11 +61,11 @@ class Highlight:
             Stroke(path, offsets, palette.HIGHLIGHT, 5 if selection.several else 8),
             Stroke(path, offsets, palette.INK, 1.2 if selection.several else 2),
         ]
-        for drawing in run_view.scene.drawings if selection.trip is not None else ():
-            of_trips = {"vessel", "trip"} <= set(drawing.rows.columns)
-            if drawing.role == "main" and drawing.kind == "lines" and of_trips:
-                own = drawing.rows["trip"].eq_missing(selection.trip).to_numpy()
-                strokes.append(Stroke(*drawing.paths(own), palette.ALERT, 4))
+        for layer in run_view.scene.layers if selection.trip is not None else ():
+            of_trips = {"vessel", "trip"} <= set(layer.rows.columns)
+            if layer.role == "main" and layer.kind == "lines" and of_trips:
+                own = layer.rows["trip"].eq_missing(selection.trip).to_numpy()
+                strokes.append(Stroke(*layer.paths(own), palette.ALERT, 4))
         dots, note = _along(run_view, selection)
         strokes += dots
         starts = path[offsets[:-1]]
@@ -80,14 +80,14 @@ class Highlight:
 def _of_link(run_view: RunView, selection: Selection, trips: Stroke) -> Highlight:
     """The chosen feature, such as a fairway, over its trips, with what its layer says of it."""
     path, strokes, note = trips.xy, [trips], ""
-    for drawing in run_view.scene.drawings:
-        if drawing.kind != "points" and (row := selection.row_in(drawing.rows)) is not None:
-            path, offsets = drawing.paths(np.arange(drawing.rows.height) == row)
+    for layer in run_view.scene.layers:
+        if layer.kind != "points" and (row := selection.row_in(layer.rows)) is not None:
+            path, offsets = layer.paths(np.arange(layer.rows.height) == row)
             strokes += [
                 Stroke(path, offsets, palette.HIGHLIGHT, 8),
                 Stroke(path, offsets, palette.INK, 2),
             ]
-            note = drawing.rows["about"][row] or ""
+            note = layer.rows["about"][row] or ""
     return Highlight(selection, path, strokes, note)
 
 

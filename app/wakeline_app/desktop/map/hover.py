@@ -21,9 +21,9 @@ _LINE_LETTERS = 60
 
 
 def details_of(run_view: RunView, hit: "Hit", zone: tzinfo) -> list[str]:
-    row = hit.drawing.rows.row(hit.row, named=True)
+    row = hit.layer.rows.row(hit.row, named=True)
     lines = wrap(row["about"] or "", _LINE_LETTERS, max_lines=6, placeholder="…")
-    if hit.fix is None or lists_clusters(hit.drawing.rows):
+    if hit.fix is None or lists_clusters(hit.layer.rows):
         return lines
     fix = run_view.tracks.fixes.row(hit.fix, named=True)
     craft = run_view.tracks.tracks.filter(track=fix["track"]).row(0, named=True)
@@ -42,14 +42,14 @@ def details_of(run_view: RunView, hit: "Hit", zone: tzinfo) -> list[str]:
     return lines + [text for parts in (who, motion) if (text := " · ".join(filter(None, parts)))]
 
 
-def selection_within(drawings: list[RenderedLayer], outline: Floats, origin: object) -> Selection:
+def selection_within(layers: list[RenderedLayer], outline: Floats, origin: object) -> Selection:
     """The trips, or events, that have any part inside an outline."""
     from wakeline.render.map.picking import lassoed
 
     choosable = [
-        drawing
-        for drawing in drawings
-        if has_spans(drawing.rows) and drawing.role != STOPS and not lists_clusters(drawing.rows)
+        layer
+        for layer in layers
+        if has_spans(layer.rows) and layer.role != STOPS and not lists_clusters(layer.rows)
     ]
     found = [rows for d in choosable if (rows := d.rows[lassoed(d, outline)]).height]
     if len(found) == 1:

@@ -39,7 +39,7 @@ class RenderRequest:
 
     filtered: FilteredView
     layers: tuple[Layer, ...]
-    look: LayerStyles
+    styles: LayerStyles
     frame: Frame
     scheme: Scheme
     focus: int | None
@@ -50,7 +50,7 @@ class RenderRequest:
 
 @dataclass(frozen=True, eq=False)
 class RenderedMap:
-    order: RenderRequest
+    request: RenderRequest
     beneath: "Canvas"
     scene: Scene
     """As it was drawn, for an export."""
@@ -107,7 +107,7 @@ class Rendering(QObject):
 
     def _no_tiles(self, error: BaseException) -> None:
         off = {chart.name: False for chart in self._state.charts.value}
-        self._state.restyle(visible={**self._state.look.value.visible, **off})
+        self._state.restyle(visible={**self._state.styles.value.visible, **off})
         self.failed.emit(error)
 
     def _draw(self) -> None:
@@ -124,16 +124,16 @@ class Rendering(QObject):
             for layer in state.layers()
             if layer.visible or (selection.whole_cluster and _role(layer) == "area")
         )
-        look, scheme = state.look.value, state.scheme.value
-        order = RenderRequest(
-            state.filtered, layers, look, frame, scheme, focus, playing, self._arrivals
+        styles, scheme = state.styles.value, state.scheme.value
+        request = RenderRequest(
+            state.filtered, layers, styles, frame, scheme, focus, playing, self._arrivals
         )
 
         def work(job: Job) -> RenderedMap:
             picture = self.picture
-            if picture is None or picture.order != order:
-                picture = _beneath(order, mosaics)
-            return _finished(picture, Highlight.of(order.filtered.run_view, selection, similar))
+            if picture is None or picture.request != request:
+                picture = _beneath(request, mosaics)
+            return _finished(picture, Highlight.of(request.filtered.run_view, selection, similar))
 
         self.jobs.submit_latest(Job(work, self._show, self.failed.emit))
 
@@ -143,48 +143,54 @@ class Rendering(QObject):
 
 
 def _role(layer: Layer) -> str:
-    return layer.drawing.role if layer.drawing else ""
+    return layer.rendered.role if layer.rendered else ""
 
 
-def _beneath(order: RenderRequest, mosaics: dict[tuple[str, Frame], Ints]) -> RenderedMap:
+def _beneath(request: RenderRequest, mosaics: dict[tuple[str, Frame], Ints]) -> RenderedMap:
     # These import numba.
     from wakeline.render.map.density import density_of
     from wakeline.render.map.picking import warm_up
     from wakeline.render.map.renderer import Tiles, paint
 
-    filtered, frame = order.filtered, order.frame
+    filtered, frame = request.filtered, request.frame
     view, width = frame.view, round(frame.size[0] / frame.scale)
     layers: list[RenderedLayer | Tiles] = []
-    for layer in order.layers:
-        if layer.drawing:
-            layers.append(layer.drawing.shown_at(layer.opacity))
+    for layer in request.layers:
+        if layer.rendered:
+            layers.append(layer.rendered.shown_at(layer.opacity))
         elif layer.chart:
             image = mosaics.get((layer.name, frame))
             layers += [] if image is None else [Tiles(image, layer.opacity)]
         elif made := density_of(
-            filtered.scene.tracks_drawn, filtered.run_view.tracks, view, width, order.look.measure
+            filtered.scene.tracks_drawn,
+            filtered.run_view.tracks,
+            view,
+            width,
+            request.styles.measure,
         ):
             layers.append(made.shown_at(layer.opacity))
     canvas = paint(
-        layers, view, frame.size, frame.scale, order.focus, order.scheme, filtered.scene.rivers
+        layers, view, frame.size, frame.scale, request.focus, request.scheme, filtered.scene.rivers
     )
-    drawings = [layer for layer in layers if isinstance(layer, RenderedLayer)]
-    scene = replace(filtered.scene, drawings=drawings)
-    others = [c for c in scene.legend["cluster"] if order.focus not in (None, c)]
+    rendered_layers = [layer for layer in layers if isinstance(layer, RenderedLayer)]
+    scene = replace(filtered.scene, layers=rendered_layers)
+    others = [c for c in scene.legend["cluster"] if request.focus not in (None, c)]
     placed = marks(scene, view, width, others)
-    if not placed and order.focus is None and all(d.role != TRAFFIC for d in drawings):
-        for drawing in [d for d in drawings if d.role == TRIPS and d.kind == "lines"][-1:]:
-            placed = arrows(drawing, view, width)
+    if not placed and request.focus is None and all(d.role != TRAFFIC for d in rendered_layers):
+        for rendered in [d for d in rendered_layers if d.role == TRIPS and d.kind == "lines"][-1:]:
+            placed = arrows(rendered, view, width)
     warm_up()
-    return RenderedMap(order, canvas, scene, [m for m in placed if m.number or order.look.arrows])
+    return RenderedMap(
+        request, canvas, scene, [m for m in placed if m.number or request.styles.arrows]
+    )
 
 
 def _finished(picture: RenderedMap, highlight: Highlight) -> RenderedMap:
     from wakeline.render.map.renderer import lines
 
-    canvas, order = picture.beneath.copy(), picture.order
+    canvas, request = picture.beneath.copy(), picture.request
     for stroke in highlight.strokes:
-        lines(canvas, stroke.xy, stroke.offsets, stroke.styles(order.frame.scale, order.scheme))
-    image = QImage(canvas.pixels.data, *order.frame.size, QImage.Format.Format_RGBX8888)
+        lines(canvas, stroke.xy, stroke.offsets, stroke.styles(request.frame.scale, request.scheme))
+    image = QImage(canvas.pixels.data, *request.frame.size, QImage.Format.Format_RGBX8888)
     image = image.convertToFormat(QImage.Format.Format_RGB32)  # the quickest to stretch
     return replace(picture, highlight=highlight, image=image)

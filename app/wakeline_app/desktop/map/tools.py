@@ -94,17 +94,17 @@ class Tools(QObject):
             return None
         from wakeline.render.map.picking import pick  # the picture's thread has imported it
 
-        reach, filtered = _REACH_PX * self._box.viewPixelSize()[0], picture.order.filtered
+        reach, filtered = _REACH_PX * self._box.viewPixelSize()[0], picture.request.filtered
         if (seconds := self._state.moment.value) is not None:
             moment = moment_of(
                 filtered.run_view.tracks, filtered.run_view.gaps, seconds, 0, filtered.kept
             )
             return pick([symbols_of(filtered.run_view, moment)], x, y, 2 * reach)
-        return pick(picture.scene.drawings, x, y, reach)
+        return pick(picture.scene.layers, x, y, reach)
 
     def _hover(self) -> None:
         hit, picture = self._under(*self.pointer) if self.pointer else None, self._rendering.picture
-        run_view = picture.order.filtered.run_view if picture else None
+        run_view = picture.request.filtered.run_view if picture else None
         self.details[:] = (
             details_of(run_view, hit, self._state.zone.value) if hit and run_view else []
         )
@@ -130,10 +130,10 @@ class Tools(QObject):
             self._take(hit, False)
 
     def _take(self, hit: "Hit | None", adding: bool) -> None:
-        if hit and hit.drawing.role == STOPS:
-            self._state.select_vessel(hit.drawing.rows["vessel"][hit.row], self)
+        if hit and hit.layer.role == STOPS:
+            self._state.select_vessel(hit.layer.rows["vessel"][hit.row], self)
         else:
-            found = Selection.of_row(hit.drawing.rows, hit.row, self) if hit else Selection()
+            found = Selection.of_row(hit.layer.rows, hit.row, self) if hit else Selection()
             self._state.select(found, adding)
 
     def _finish(self) -> None:
@@ -149,7 +149,7 @@ class Tools(QObject):
         if picture := self._rendering.picture:
             self.jobs.submit(
                 Job(
-                    lambda _: selection_within(picture.scene.drawings, outline, self),
+                    lambda _: selection_within(picture.scene.layers, outline, self),
                     lambda found: self._state.select(found, adding),
                     self._state.failed.emit,
                 )

@@ -59,7 +59,13 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         state.filtered_changed.connect(self._changed)
         state.wanted_view.changed.connect(self._go)
         state.moment.changed.connect(self._show_moment)
-        for observable in (state.selection, state.similar, state.look, state.charts, state.scheme):
+        for observable in (
+            state.selection,
+            state.similar,
+            state.styles,
+            state.charts,
+            state.scheme,
+        ):
             observable.changed.connect(self._changed)
         for other in (state.cursor, state.keep, state.tool):
             other.changed.connect(self.viewport().update)
@@ -82,7 +88,7 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
 
     def zoom_to_all(self) -> None:
         if filtered := self._state.filtered:
-            self.zoom_to(view_of(filtered.scene.drawings or filtered.run_view.scene.drawings))
+            self.zoom_to(view_of(filtered.scene.layers or filtered.run_view.scene.layers))
 
     def zoom_by(self, factor: float) -> None:
         view = self.view()
@@ -117,13 +123,13 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         self._soon.start(0)
 
     def _show_moment(self) -> None:
-        if self.picture and self.picture.order.playing != (self._state.moment.value is not None):
+        if self.picture and self.picture.request.playing != (self._state.moment.value is not None):
             self._changed()
         self.viewport().update()
 
     def _show_run_view(self) -> None:
         if run_view := self._state.run_view:
-            if self.picture and self.picture.order.filtered.run_view.fleet is not run_view.fleet:
+            if self.picture and self.picture.request.filtered.run_view.fleet is not run_view.fleet:
                 self.rendering.picture = None
             if run_view.fleet is not self._fleet or (self._home and self._home is self._first):
                 self.zoom_to(first := run_view.scene.busy_view)
@@ -161,16 +167,19 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
             font.setPixelSize(11)
             painter.setFont(font)
             if self.picture and self.picture.image:
-                screen, drawn = Screen(painter, self.view(), rect, scheme), self.picture.order.frame
+                screen, drawn = (
+                    Screen(painter, self.view(), rect, scheme),
+                    self.picture.request.frame,
+                )
                 corners = (drawn.view.left, drawn.view.top), (drawn.view.right, drawn.view.bottom)
                 painter.drawImage(QRectF(*(screen.point(*c) for c in corners)), self.picture.image)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self._paint_over(screen, self.picture)
 
     def _paint_over(self, screen: Screen, picture: RenderedMap) -> None:
-        state, filtered, keys = self._state, picture.order.filtered, list(picture.scene.key)
+        state, filtered, keys = self._state, picture.request.filtered, list(picture.scene.key)
         run_view, notes = filtered.run_view, [sketching.HINTS.get(self._state.tool.value, "")]
-        if state.look.value.graticule:
+        if state.styles.value.graticule:
             overlay.draw_graticule(screen)
         overlay.draw_marks(screen, picture.marks)
         sketching.draw_limits(screen, state.keep.value, state.shown_places(), filtered.scene.middle)
@@ -183,13 +192,13 @@ class MapView(pg.GraphicsView):  # type: ignore[misc]
         if times := state.cursor.value:
             spans = state.selection.value.spans
             vessels.draw_markers(screen, vessels.markers_at(run_view, spans, times))
-        charts = [layer.chart for layer in picture.order.layers if layer.chart]
+        charts = [layer.chart for layer in picture.request.layers if layer.chart]
         credits = [chart.credit for chart in charts if chart.credit]
         overlay.draw_margin(screen, " · ".join([*credits, land.CREDIT]))
         overlay.draw_keys(screen, keys)
         notes += wrap(picture.highlight.note, _NOTE_LETTERS) if picture.highlight else []
         notes += [getattr(chart, "trouble", "") for chart in charts]
-        if not picture.scene.drawings and filtered.keep:
+        if not picture.scene.layers and filtered.keep:
             notes.append("Nothing passes the filter.")
         if any(notes):
             screen.card([note for note in notes if note], QPointF(8, 18))

@@ -65,7 +65,7 @@ class RunView:
             left_out = ~kept_fixes(tracks, runs[0].keep, project.members(runs[0].keep))
             left_out |= ~covered(*tracks.rows(result.source().trips), len(left_out))
             if len((rest := of_points(rest, left_out[rest.fix])).xy):
-                scene = replace(scene, drawings=[rest, *scene.drawings])
+                scene = replace(scene, layers=[rest, *scene.layers])
         return RunView(
             project.fleet,
             tracks,
@@ -159,8 +159,8 @@ class FilteredView:
             render_layer(layer, OVERLAY, geometries_of(layer.features, tracks), scene.middle, {})
             for layer in (*project.overlays, *place_layers(project.places))
         ]
-        for drawing in (*scene.drawings, *overlays):
-            _ = drawing.bounds  # or the first hover would work them out
+        for rendered in (*scene.layers, *overlays):
+            _ = rendered.bounds  # or the first hover would work them out
         return FilteredView(
             run_view, keep, kept, scene, tables, trips, overlays, charts, traffic, is_narrower
         )
@@ -216,7 +216,7 @@ def _recounted_scene(scene: Scene, whole: Result, shown: Result) -> Scene:
         rows = None if _follows_filter(layer.rows) else recounted(layer.rows, whole, shown)
         return layer if rows is None else replace(layer, rows=rows)
 
-    return replace(scene, drawings=list(map(recount, scene.drawings)))
+    return replace(scene, layers=list(map(recount, scene.layers)))
 
 
 def _gaps(tracks: Tracks, fleet: Fleet) -> Flags:

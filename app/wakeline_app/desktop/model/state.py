@@ -72,7 +72,7 @@ class WindowState(QObject):
         self.also = Observable[tuple[int, ...]](self, ())
         """The other runs whose layers and tables are shown with it."""
         self.keep = Observable(self, Filter())
-        self.look = Observable(self, LayerStyles())
+        self.styles = Observable(self, LayerStyles())
         self.filtered: FilteredView | None = None
         """It is derived from the five above, in the background."""
         self.deriving = JobQueue(self)
@@ -98,7 +98,7 @@ class WindowState(QObject):
         self.tool = Observable[Tool](self, "pan")
         self.drawing_for: object = None
         self._asked: tuple[object, ...] = ()
-        for observable in (self.project, self.run, self.also, self.keep, self.look):
+        for observable in (self.project, self.run, self.also, self.keep, self.styles):
             observable.changed.connect(self._derive)
 
     @property
@@ -106,7 +106,7 @@ class WindowState(QObject):
         return self.filtered.run_view if self.filtered else None
 
     def open(
-        self, project: Project, run_view: RunView, keep: Filter | None, look: LayerStyles | None
+        self, project: Project, run_view: RunView, keep: Filter | None, styles: LayerStyles | None
     ) -> None:
         """Show other data, whose first document is ready."""
         self.deriving.cancel()
@@ -116,7 +116,7 @@ class WindowState(QObject):
         self.run.set(run_view.run.number if run_view.run else None)
         self.also.set(tuple(run.number for run in run_view.runs[1:]))
         self.keep.set(keep or Filter())
-        self.look.set(look or LayerStyles())
+        self.styles.set(styles or LayerStyles())
         self.moment.set(None)
         self.project.value = project
         self._derive(run_view)
@@ -189,7 +189,7 @@ class WindowState(QObject):
         self.keep.set(replace(self.keep.value, **limits))
 
     def restyle(self, **choices: Any) -> None:
-        self.look.set(replace(self.look.value, **choices))
+        self.styles.set(replace(self.styles.value, **choices))
 
     def show_view(self, view: View) -> None:
         self.wanted_view.value = None
@@ -204,12 +204,14 @@ class WindowState(QObject):
         """From the bottom up."""
         if self.filtered is None:
             return []
-        overlays, drawings = (
+        overlays, rendered_layers = (
             [Layer(d.name, d.title, d.visible, d.opacity, d) for d in group]
-            for group in (self.filtered.overlays, self.filtered.scene.drawings)
+            for group in (self.filtered.overlays, self.filtered.scene.layers)
         )
         density = Layer(DENSITY, "Traffic density", False, 0.9)
-        return self.look.value.arranged([*self.charts.value, *drawings, density, *overlays])
+        return self.styles.value.arranged(
+            [*self.charts.value, *rendered_layers, density, *overlays]
+        )
 
     def shown_places(self) -> Mapping[str, str]:
         project, shown = self.project.value, {x.name for x in self.layers() if x.visible}
@@ -231,9 +233,9 @@ class WindowState(QObject):
     def select_cluster(self, cluster: int, origin: object) -> None:
         """Select a cluster, with its representative if any layer names one."""
         row: Mapping[str, Any] = {"cluster": cluster}
-        for drawing in self.run_view.scene.drawings if self.run_view else ():
-            if drawing.role == "main" and lists_clusters(drawing.rows):
-                row = next(drawing.rows.filter(cluster=cluster).iter_rows(named=True), row)
+        for layer in self.run_view.scene.layers if self.run_view else ():
+            if layer.role == "main" and lists_clusters(layer.rows):
+                row = next(layer.rows.filter(cluster=cluster).iter_rows(named=True), row)
         self.select(Selection.of(row, True, origin))
 
     def select_vessel(self, vessel: str, origin: object) -> None:
@@ -271,7 +273,7 @@ class WindowState(QObject):
 
     def _derive(self, ready: RunView | None = None) -> None:
         project, numbers = self.project.value, self.shown_runs()
-        keep, by = self.keep.value, self.look.value.colour_by
+        keep, by = self.keep.value, self.styles.value.colour_by
         if project is None or self._asked == (project, numbers, keep, by):
             return
         self._asked = (project, numbers, keep, by)

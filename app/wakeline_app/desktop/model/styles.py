@@ -15,13 +15,13 @@ Measure = Literal["transits", "vessel-hours"]
 
 @dataclass(frozen=True)
 class Layer:
-    """One row of the layer list. With neither a drawing nor a chart it is the traffic density."""
+    """One row of the layer list. Without `rendered` or `chart` it is the traffic density."""
 
     name: str
     title: str
     visible: bool
     opacity: float
-    drawing: RenderedLayer | None = None
+    rendered: RenderedLayer | None = None
     chart: TileSource | None = None
 
 

@@ -84,7 +84,7 @@ class LayerPanel(QSplitter):
         self.down.clicked.connect(lambda: self._move(1))
         self.remove_button.clicked.connect(self._remove)
         state.filtered_changed.connect(self._fill)
-        for observable in (state.look, state.charts, state.scheme):
+        for observable in (state.styles, state.charts, state.scheme):
             observable.changed.connect(self._fill)
 
     @property
@@ -92,11 +92,11 @@ class LayerPanel(QSplitter):
         return self._layers[row] if (row := self.list.currentRow()) >= 0 else None
 
     def _fill(self) -> None:
-        look, current = self._state.look.value, self._current
+        styles, current = self._state.styles.value, self._current
         self._layers = self._state.layers()[::-1]
-        self.colour_by.setCurrentText(look.colour_by.capitalize())
-        self.measure.setCurrentText(look.measure.capitalize())
-        self._form.setRowVisible(self.measure, look.visible.get(DENSITY, False))
+        self.colour_by.setCurrentText(styles.colour_by.capitalize())
+        self.measure.setCurrentText(styles.measure.capitalize())
+        self._form.setRowVisible(self.measure, styles.visible.get(DENSITY, False))
         with QSignalBlocker(self.list):
             while self.list.count() > len(self._layers):
                 self.list.takeItem(0)
@@ -117,11 +117,11 @@ class LayerPanel(QSplitter):
             self.setSizes([height, max(self.height() - height, 1)])
 
     def _icon(self, layer: Layer) -> QIcon:
-        scheme, drawing = self._state.scheme.value, layer.drawing
-        if drawing is None:
+        scheme, rendered = self._state.scheme.value, layer.rendered
+        if rendered is None:
             return icon("map-outline") if layer.chart else swatch(palette.TRAFFIC[2], 10)
-        colour = (scheme.wash if drawing.role == "density" else scheme.line)(drawing.swatch)
-        return swatch(colour, 10 if drawing.kind == "areas" else 2, drawing.dashed)
+        colour = (scheme.wash if rendered.role == "density" else scheme.line)(rendered.swatch)
+        return swatch(colour, 10 if rendered.kind == "areas" else 2, rendered.dashed)
 
     def _enable(self) -> None:
         layer, row = self._current, self.list.currentRow()
@@ -130,8 +130,8 @@ class LayerPanel(QSplitter):
         self.opacity.setEnabled(layer is not None)
         is_overlay = bool(
             layer
-            and layer.drawing
-            and layer.drawing.role == OVERLAY
+            and layer.rendered
+            and layer.rendered.role == OVERLAY
             and layer.name not in PLACE_LAYERS
         )
         self.remove_button.setEnabled(is_overlay or bool(layer and layer.chart))
@@ -139,13 +139,13 @@ class LayerPanel(QSplitter):
             self.opacity.setValue(round(100 * layer.opacity) if layer else 0)
 
     def _switched(self, item: QListWidgetItem) -> None:
-        name, look = self._layers[self.list.row(item)].name, self._state.look.value
-        self._state.restyle(visible={**look.visible, name: item.checkState() == CHECKED})
+        name, styles = self._layers[self.list.row(item)].name, self._state.styles.value
+        self._state.restyle(visible={**styles.visible, name: item.checkState() == CHECKED})
 
     def _fade(self, percent: int) -> None:
         if layer := self._current:
             self._state.restyle(
-                opacity={**self._state.look.value.opacity, layer.name: percent / 100}
+                opacity={**self._state.styles.value.opacity, layer.name: percent / 100}
             )
 
     def _move(self, step: int) -> None:

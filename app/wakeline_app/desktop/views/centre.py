@@ -39,7 +39,7 @@ class Centre(QTabWidget):
         row.addWidget(self.clear_button)
         self.setCornerWidget(self._corner)
         state.run_view_changed.connect(self._show_run_view)
-        state.filtered_changed.connect(self._show_sight)
+        state.filtered_changed.connect(self._show_filtered)
         state.tool.changed.connect(self._show_tool)
 
     def show_live_point(self, series: str, x: float, y: float) -> None:
@@ -69,7 +69,7 @@ class Centre(QTabWidget):
         charts_lead = not has_map or (result is not None and result.charts_lead)
         self.setCurrentWidget(self.charts if charts_lead else self.map_page)
 
-    def _show_sight(self) -> None:
+    def _show_filtered(self) -> None:
         if filtered := self._state.filtered:
             total = filtered.run_view.fleet.trips.height
             self.shown.setText(

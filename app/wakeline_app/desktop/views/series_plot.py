@@ -48,15 +48,15 @@ class SeriesPlot(pg.PlotItem):  # type: ignore[misc]
     def add(self, seconds: Floats, values: Floats, joined: Flags, colour: str) -> None:
         if not np.isfinite(values).any():
             return
-        look: dict[str, Any] = {"pen": colour, "antialias": len(values) <= _SMOOTH_FIXES}
+        style: dict[str, Any] = {"pen": colour, "antialias": len(values) <= _SMOOTH_FIXES}
         if len(values) > _THINNED_FIXES:  # thinning takes its breaks from the values alone
             values = np.where(joined, values, np.nan)
-            look |= {"autoDownsample": True, "downsampleMethod": "peak", "connect": "finite"}
+            style |= {"autoDownsample": True, "downsampleMethod": "peak", "connect": "finite"}
         else:
-            look |= {"connect": joined}
+            style |= {"connect": joined}
         if len(values) <= _DOTTED_FIXES:
-            look |= {"symbol": "o", "symbolSize": 4, "symbolPen": None, "symbolBrush": colour}
-        self.curves.append(pg.PlotDataItem(seconds, values, **look))
+            style |= {"symbol": "o", "symbolSize": 4, "symbolPen": None, "symbolBrush": colour}
+        self.curves.append(pg.PlotDataItem(seconds, values, **style))
         self.vb.addItem(self.curves[-1])
 
     def shade(self, start: Floats, end: Floats, colour: str) -> None:

@@ -58,5 +58,5 @@ class BaseMaps(QObject):
 
     def _add(self, layer: Layer) -> None:
         others = (chart for chart in self._state.charts.value if chart.name != layer.name)
-        self._state.restyle(visible={**self._state.look.value.visible, layer.name: True})
+        self._state.restyle(visible={**self._state.styles.value.visible, layer.name: True})
         self._state.charts.set((*others, layer))

@@ -15,11 +15,13 @@ def prepare_export(
     if (project := state.project.value) is None or (filtered := state.filtered) is None:
         return
     layers, view, scene = [layer for layer in state.layers() if layer.visible], None, None
-    if picture and picture.order.filtered is filtered:
+    if picture and picture.request.filtered is filtered:
         view, scene = state.view, picture.scene
     elif "lon" in project.fleet.columns:  # the map is on a tab that has not been looked at
-        drawings = [layer.drawing.shown_at(layer.opacity) for layer in layers if layer.drawing]
-        scene = replace(filtered.scene, drawings=drawings)
+        rendered_layers = [
+            layer.rendered.shown_at(layer.opacity) for layer in layers if layer.rendered
+        ]
+        scene = replace(filtered.scene, layers=rendered_layers)
     underlay = [(layer.chart, layer.opacity) for layer in layers if layer.chart]
 
     def work(job: Job) -> Subject:

@@ -129,7 +129,7 @@ class ProjectController(QObject):
             "run": state.run.value,
             "also": state.also.value,
             "keep": state.keep.value,
-            "look": asdict(state.look.value),
+            "look": asdict(state.styles.value),
             "map": astuple(state.view) if state.view else None,
         }
         return replace(project, view=view)

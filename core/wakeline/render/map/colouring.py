@@ -33,7 +33,7 @@ def coloured(scene: Scene, tracks: Tracks, by: ColourBy) -> Scene:
     if by == "cluster" or not lines:
         return scene
     if by == "ship type":
-        new = [_by_type(drawing, tracks) for drawing in lines]
+        new = [_by_type(layer, tracks) for layer in lines]
         key = type_key(tracks.tracks)
     elif by == "length":
         new, key = _by_length(lines, tracks)
@@ -42,11 +42,11 @@ def coloured(scene: Scene, tracks: Tracks, by: ColourBy) -> Scene:
         own = [values.gather(d.fix).fill_null(0).to_numpy() for d in lines if d.fix is not None]
         edges, key = (_speed_classes if by == "speed" else _time_classes)(own)
         new = [replace(d, shades=_shades(v, edges)) for d, v in zip(lines, own, strict=True)]
-    opacity = max(line_opacity(sum(len(drawing.feature) for drawing in lines)), 0.3)
+    opacity = max(line_opacity(sum(len(layer.feature) for layer in lines)), 0.3)
     changed = {d.name: replace(d, role=TRIPS, opacity=opacity, key=key) for d in new}
     # The clusters' own lines would cover the tracks, in colours that now mean something else.
-    drawings = [changed.get(d.name, d) for d in scene.drawings if not lists_clusters(d.rows)]
-    return replace(scene, drawings=drawings)
+    layers = [changed.get(d.name, d) for d in scene.layers if not lists_clusters(d.rows)]
+    return replace(scene, layers=layers)
 
 
 def type_key(crafts: pl.DataFrame) -> LegendEntry:
@@ -55,11 +55,11 @@ def type_key(crafts: pl.DataFrame) -> LegendEntry:
     return LegendEntry("Ship type", kinds)
 
 
-def _by_type(drawing: RenderedLayer, tracks: Tracks) -> RenderedLayer:
+def _by_type(layer: RenderedLayer, tracks: Tracks) -> RenderedLayer:
     crafts = tracks.tracks
     kind = pl.col("track").replace_strict(crafts["track"], crafts["ship_type"], default=None)
     colour = kind.replace_strict(palette.TYPE_COLOURS, default=palette.MUTED)
-    return replace(drawing, rows=drawing.rows.with_columns(colour=colour))
+    return replace(layer, rows=layer.rows.with_columns(colour=colour))
 
 
 def _by_length(

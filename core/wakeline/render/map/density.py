@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.geo.geodesy import DEGREE_M
 from wakeline.geo.grid import transits, vessel_hours
 from wakeline.geo.mercator import View, to_lat
-from wakeline.render.map.grids import grid_drawing, nearest_round
+from wakeline.render.map.grids import grid_layer, nearest_round
 from wakeline.render.map.layers import TRAFFIC, RenderedLayer
 from wakeline.tracks.model import Tracks
 
@@ -24,13 +24,13 @@ def density_of(
     corner = np.floor(np.array([view.left, view.bottom]) / cell)
     shape = int(view.height / cell) + 2, int(view.width / cell) + 2
     grid, time = np.zeros(shape), tracks.fixes["time"].to_physical().to_numpy()
-    for drawing in lines:
-        x, y = (drawing.xy[:, axis] / cell - corner[axis] for axis in (0, 1))
+    for layer in lines:
+        x, y = (layer.xy[:, axis] / cell - corner[axis] for axis in (0, 1))
         if measure == "transits":
-            grid += transits(x, y, drawing.offsets, shape)
+            grid += transits(x, y, layer.offsets, shape)
         else:
-            grid += vessel_hours(x, y, time[drawing.fix] / 1e6, drawing.offsets, shape)
+            grid += vessel_hours(x, y, time[layer.fix] / 1e6, layer.offsets, shape)
     x, y = ((corner[axis] + np.arange(shape[1 - axis] + 1)) * cell for axis in (0, 1))
     what = "Transits" if measure == "transits" else "Vessel-hours under way"
     title = f"{what} in {cell_m:,g} m squares"
-    return grid_drawing(TRAFFIC, title, np.where(grid > 0, grid, np.nan), x, y)
+    return grid_layer(TRAFFIC, title, np.where(grid > 0, grid, np.nan), x, y)

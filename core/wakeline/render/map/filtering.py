@@ -16,22 +16,22 @@ from wakeline.tracks.model import SPAN, Tracks
 def filter_scene(scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFrame | None) -> Scene:
     """`members` are those of the clusters that are left. A cluster with none disappears."""
     sizes = dict(members["cluster"].value_counts().rows()) if members is not None else {}
-    drawings = []
-    for drawing in scene.drawings:
-        if drawing.role == STOPS:
-            drawing = stops_of(tracks, scene.middle, kept)
-        elif drawing.fix is not None and not lists_clusters(drawing.rows):
-            own = _of_rows(drawing, in_clusters(drawing.rows, members))
-            drawing = of_points(own, kept[own.fix])
+    layers = []
+    for layer in scene.layers:
+        if layer.role == STOPS:
+            layer = stops_of(tracks, scene.middle, kept)
+        elif layer.fix is not None and not lists_clusters(layer.rows):
+            own = _of_rows(layer, in_clusters(layer.rows, members))
+            layer = of_points(own, kept[own.fix])
         else:
-            drawing = _of_rows(drawing, rows_kept(drawing.rows, tracks, kept, members))
-        if drawing.role == TRIPS:
-            opacity = line_opacity(len(drawing.feature), beneath=scene.legend.height > 0)
-            drawing = replace(drawing, opacity=opacity)
-        drawings.append(drawing)
+            layer = _of_rows(layer, rows_kept(layer.rows, tracks, kept, members))
+        if layer.role == TRIPS:
+            opacity = line_opacity(len(layer.feature), beneath=scene.legend.height > 0)
+            layer = replace(layer, opacity=opacity)
+        layers.append(layer)
     trips = pl.col("cluster").replace_strict(sizes, default=0, return_dtype=pl.Int64)
     legend = scene.legend.with_columns(trips=trips)
-    return replace(scene, drawings=[d for d in drawings if len(d.xy)], legend=legend)
+    return replace(scene, layers=[d for d in layers if len(d.xy)], legend=legend)
 
 
 def rows_kept(
@@ -51,21 +51,21 @@ def in_clusters(rows: pl.DataFrame, members: pl.DataFrame | None) -> Flags:
     return (cluster < 0) | np.isin(cluster, members["cluster"].unique().drop_nulls().to_numpy())
 
 
-def of_points(drawing: RenderedLayer, kept: Flags) -> RenderedLayer:
-    """A drawing with only these points. A line breaks where any are left out."""
+def of_points(layer: RenderedLayer, kept: Flags) -> RenderedLayer:
+    """A layer with only these points. A line breaks where any are left out."""
     if kept.all():
-        return drawing
-    _, counts, piece = stretches_of(kept, drawing.offsets)
+        return layer
+    _, counts, piece = stretches_of(kept, layer.offsets)
     return replace(
-        drawing,
-        xy=np.compress(kept, drawing.xy, axis=0),
+        layer,
+        xy=np.compress(kept, layer.xy, axis=0),
         offsets=offsets_of(counts),
-        feature=drawing.feature[piece],
-        fix=None if drawing.fix is None else drawing.fix[kept],
+        feature=layer.feature[piece],
+        fix=None if layer.fix is None else layer.fix[kept],
     )
 
 
-def _of_rows(drawing: RenderedLayer, kept: Flags) -> RenderedLayer:
+def _of_rows(layer: RenderedLayer, kept: Flags) -> RenderedLayer:
     if kept.all():
-        return drawing
-    return of_points(drawing, np.repeat(kept[drawing.feature], np.diff(drawing.offsets)))
+        return layer
+    return of_points(layer, np.repeat(kept[layer.feature], np.diff(layer.offsets)))

@@ -19,16 +19,16 @@ def nearest_round(values: Floats) -> Floats:
     return np.asarray(_ROUND[np.abs(np.log(_ROUND[:, None] / values)).argmin(axis=0)])
 
 
-def raster_drawing(layer: RasterLayer, middle: float) -> RenderedLayer | None:
+def render_raster(layer: RasterLayer, middle: float) -> RenderedLayer | None:
     (west, _, _, north), (width, height) = layer.bounds, layer.cell_deg
     rows, columns = layer.values.shape
     x = west + width * np.arange(columns + 1)
     x = x + (wrap_deg(x.mean(), middle) - x.mean())
     y = to_y(north - height * np.arange(rows + 1))
-    return grid_drawing(layer.name, layer.title, layer.values, x, y, layer.visible)
+    return grid_layer(layer.name, layer.title, layer.values, x, y, layer.visible)
 
 
-def grid_drawing(
+def grid_layer(
     name: str, title: str, values: Floats, x: Floats, y: Floats, visible: bool = True
 ) -> RenderedLayer | None:
     """`x` and `y` are the edges of the columns and rows, on the chart. NaN is no value."""

@@ -37,14 +37,14 @@ def marks(
     pixel = view.width / width_px
     groups = dict(scene.legend.select("cluster", "group").rows())
     numbers, specks, pointers = [], [], []
-    for drawing in scene.drawings:
-        if drawing.role != "main" or drawing.kind != "lines" or drawing.name in hidden:
+    for layer in scene.layers:
+        if layer.role != "main" or layer.kind != "lines" or layer.name in hidden:
             continue
-        rows = drawing.rows[drawing.feature].select("cluster", "colour").rows()
+        rows = layer.rows[layer.feature].select("cluster", "colour").rows()
         for n, (cluster, colour) in enumerate(rows):
             if cluster not in groups or cluster in hidden:
                 continue
-            path = drawing.piece(n) @ np.array([1, 1j])
+            path = layer.piece(n) @ np.array([1, 1j])
             along = np.append(0, np.cumsum(np.abs(np.diff(path))))
             at, ahead = (np.interp((_PLACES + step) * along[-1], along, path) for step in (0, 0.02))
             if along[-1] >= _MIN_LENGTH_PX * pixel:
@@ -64,33 +64,33 @@ def marks(
             spot, heading = at[clear][0], np.angle((ahead - at)[clear][0], deg=True)
             placed.append(Mark(spot.real, spot.imag, float(heading), colour, number))
             taken = np.append(taken, spot)
-    for drawing in scene.drawings:
-        if drawing.name not in hidden and drawing.rows["arrow"].any():
-            one_way = drawing.rows["arrow"].to_numpy()[drawing.feature]
-            placed += arrows(drawing, view, width_px, one_way)
+    for layer in scene.layers:
+        if layer.name not in hidden and layer.rows["arrow"].any():
+            one_way = layer.rows["arrow"].to_numpy()[layer.feature]
+            placed += arrows(layer, view, width_px, one_way)
     return placed
 
 
 def arrows(
-    drawing: RenderedLayer, view: View, width_px: int, chosen: Flags | bool = True
+    layer: RenderedLayer, view: View, width_px: int, chosen: Flags | bool = True
 ) -> list[Mark]:
     """Which way the `chosen` lines run: an arrow on one of them in each square of the screen."""
     pixel = view.width / width_px
-    pieces = np.flatnonzero(drawing.in_view(view) & (np.diff(drawing.offsets) > 1) & chosen)
-    legs = offsets_of(np.diff(drawing.offsets)[pieces] - 1)
+    pieces = np.flatnonzero(layer.in_view(view) & (np.diff(layer.offsets) > 1) & chosen)
+    legs = offsets_of(np.diff(layer.offsets)[pieces] - 1)
     tried = np.linspace(0, legs[-1] - 1, min(legs[-1], _TRIED_LEGS)).astype(int)
     owner = np.searchsorted(legs, tried, side="right") - 1
-    row = drawing.offsets[pieces][owner] + tried - legs[owner]
-    start, end = drawing.xy[row] @ [1, 1j], drawing.xy[row + 1] @ [1, 1j]
+    row = layer.offsets[pieces][owner] + tried - legs[owner]
+    start, end = layer.xy[row] @ [1, 1j], layer.xy[row + 1] @ [1, 1j]
     at = (start + end) / 2
     square = (at - complex(view.left, view.bottom)) / (_ARROWS_APART_PX * pixel)
     off_centre = np.abs(square - np.floor(square.real) - 1j * np.floor(square.imag) - (0.5 + 0.5j))
     fit = np.flatnonzero(view.holds(at.real, at.imag) & (start != end) & (off_centre < 0.4))
     fit = fit[np.argsort(off_centre[fit])]
     best = fit[np.unique(np.floor(square.real[fit]) * 1e4 + np.floor(square.imag[fit]), True)[1]]
-    colours = drawing.rows["colour"].gather(drawing.feature[pieces[owner[best]]]).to_list()
-    if drawing.shades is not None:
-        colours = [palette.RAMP[shade] for shade in drawing.shades[row[best] + 1]]
+    colours = layer.rows["colour"].gather(layer.feature[pieces[owner[best]]]).to_list()
+    if layer.shades is not None:
+        colours = [palette.RAMP[shade] for shade in layer.shades[row[best] + 1]]
     headings = np.angle((end - start)[best], deg=True)
     return [
         Mark(spot.real, spot.imag, heading, colour, None)

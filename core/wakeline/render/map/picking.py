@@ -17,24 +17,24 @@ _LASSO_CELLS = 1024
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    drawing: RenderedLayer
+    layer: RenderedLayer
     row: int
     fix: int | None
     """The nearest fix's row, where the line is a track."""
 
 
-def pick(drawings: Sequence[RenderedLayer], x: float, y: float, reach: float) -> Hit | None:
+def pick(layers: Sequence[RenderedLayer], x: float, y: float, reach: float) -> Hit | None:
     """The nearest line within `reach`. A bold line counts by its edge, and a stop by its core."""
     best, found = reach, None
-    for drawing in reversed(drawings):
-        is_backdrop = drawing.kind == "areas" and drawing.role != "outline"
-        if is_backdrop or not drawing.rows["about"].count():
+    for layer in reversed(layers):
+        is_backdrop = layer.kind == "areas" and layer.role != "outline"
+        if is_backdrop or not layer.rows["about"].count():
             continue
-        bonus = {"main": reach / 2, "network": reach / 4, STOPS: -reach / 4}.get(drawing.role, 0)
-        pieces = np.flatnonzero(drawing.in_view(View(x, y, x, y), reach))
+        bonus = {"main": reach / 2, "network": reach / 4, STOPS: -reach / 4}.get(layer.role, 0)
+        pieces = np.flatnonzero(layer.in_view(View(x, y, x, y), reach))
         distance, piece, point = _nearest(
-            drawing.xy,
-            drawing.offsets,
+            layer.xy,
+            layer.offsets,
             pieces,
             x,
             y,
@@ -42,8 +42,8 @@ def pick(drawings: Sequence[RenderedLayer], x: float, y: float, reach: float) ->
             reach * _NEAR_ENOUGH,
         )
         if piece >= 0:
-            fix = None if drawing.fix is None else int(drawing.fix[point])
-            best, found = distance - bonus, Hit(drawing, int(drawing.feature[piece]), fix)
+            fix = None if layer.fix is None else int(layer.fix[point])
+            best, found = distance - bonus, Hit(layer, int(layer.feature[piece]), fix)
     return found
 
 
@@ -52,17 +52,17 @@ def warm_up() -> None:
     _nearest(np.zeros((1, 2)), np.arange(2), np.arange(0), 0.0, 0.0, 0.0, 0.0)
 
 
-def lassoed(drawing: RenderedLayer, outline: Floats) -> Ints:
-    """The rows of a drawing that have any part inside an outline."""
+def lassoed(layer: RenderedLayer, outline: Floats) -> Ints:
+    """The rows of a layer that have any part inside an outline."""
     low, high = outline.min(axis=0), outline.max(axis=0)
     if (low == high).any():
         return np.empty(0, np.int64)
     canvas = Canvas.blank(view := View(*low, *high), _LASSO_CELLS, _LASSO_CELLS, (0, 0, 0))
     white = np.array([[255.0, 255, 255, 1, 0]])
     canvas.fill(np.array(outline, float), np.array([0, len(outline)]), np.array([0, 1]), white)
-    pieces = np.flatnonzero(drawing.in_view(view))
-    inside = _touching(drawing.xy, drawing.offsets, pieces, canvas.pixels, canvas.transform())
-    return np.unique(drawing.feature[pieces[inside]])
+    pieces = np.flatnonzero(layer.in_view(view))
+    inside = _touching(layer.xy, layer.offsets, pieces, canvas.pixels, canvas.transform())
+    return np.unique(layer.feature[pieces[inside]])
 
 
 @njit(cache=True, nogil=True, fastmath=True)

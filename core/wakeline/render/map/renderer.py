@@ -91,70 +91,70 @@ def lines(canvas: Canvas, xy: Floats, offsets: Ints, styles: Floats) -> None:
 
 
 def _drawn_as_crowd(
-    canvas: Canvas, drawing: RenderedLayer, focus: int | None, scheme: Scheme
+    canvas: Canvas, layer: RenderedLayer, focus: int | None, scheme: Scheme
 ) -> bool:
-    if len(drawing.xy) <= _CROWD_POINTS or drawing.kind == "areas" or drawing.role == "main":
+    if len(layer.xy) <= _CROWD_POINTS or layer.kind == "areas" or layer.role == "main":
         return False
-    shown = drawing.in_view(canvas.view)
-    if np.diff(drawing.offsets) @ shown <= _CROWD_POINTS:
+    shown = layer.in_view(canvas.view)
+    if np.diff(layer.offsets) @ shown <= _CROWD_POINTS:
         return False
     from wakeline.render.map.dense_lines import hairlines
 
-    colours, colour_of = drawing.colour_codes
-    if drawing.shades is not None:
-        colours, colour_of = _RAMP, drawing.shades
-    adapted = _adapted(drawing, colours, scheme)
-    layers = [(shown, drawing.opacity)]
-    if focus is not None and drawing.role != OVERLAY:
-        own = (drawing.rows["cluster"].to_numpy() == focus)[drawing.feature]
-        faded = [(shown & ~own, drawing.opacity * _FADED)] if drawing.kind == "lines" else []
-        layers = [*faded, (shown & own, max(drawing.opacity, _FOCUSED))]
+    colours, colour_of = layer.colour_codes
+    if layer.shades is not None:
+        colours, colour_of = _RAMP, layer.shades
+    adapted = _adapted(layer, colours, scheme)
+    layers = [(shown, layer.opacity)]
+    if focus is not None and layer.role != OVERLAY:
+        own = (layer.rows["cluster"].to_numpy() == focus)[layer.feature]
+        faded = [(shown & ~own, layer.opacity * _FADED)] if layer.kind == "lines" else []
+        layers = [*faded, (shown & own, max(layer.opacity, _FOCUSED))]
     for chosen, opacity in layers:
         paths = np.flatnonzero(chosen)
-        hairlines(canvas, drawing.xy, drawing.offsets, paths, adapted, colour_of, opacity)
+        hairlines(canvas, layer.xy, layer.offsets, paths, adapted, colour_of, opacity)
     return True
 
 
-def _adapted(drawing: RenderedLayer, colours: Ints, scheme: Scheme) -> Floats:
-    if drawing.role == STOPS:
+def _adapted(layer: RenderedLayer, colours: Ints, scheme: Scheme) -> Floats:
+    if layer.role == STOPS:
         return np.full(colours.shape, palette.rgb(scheme.ink), float)
-    return (scheme.washes if drawing.role in ("density", TRAFFIC) else scheme.lines)(colours)
+    return (scheme.washes if layer.role in ("density", TRAFFIC) else scheme.lines)(colours)
 
 
 def _styles(
-    drawing: RenderedLayer, canvas: Canvas, scale: float, focus: int | None, scheme: Scheme
+    layer: RenderedLayer, canvas: Canvas, scale: float, focus: int | None, scheme: Scheme
 ) -> Floats:
     """A row for each piece."""
-    opacity = np.full(drawing.rows.height, drawing.opacity)
-    if focus is not None and drawing.role not in ("density", TRAFFIC, OVERLAY):
-        faded = opacity * (_FADED if drawing.kind == "lines" else 0)
-        own = drawing.rows["cluster"].to_numpy() == focus
+    opacity = np.full(layer.rows.height, layer.opacity)
+    if focus is not None and layer.role not in ("density", TRAFFIC, OVERLAY):
+        faded = opacity * (_FADED if layer.kind == "lines" else 0)
+        own = layer.rows["cluster"].to_numpy() == focus
         opacity = np.where(own, np.maximum(opacity, _FOCUSED), faded)
-    colours, colour_of = drawing.colour_codes
-    width = drawing.rows["width"].to_numpy() * scale
-    own_styles = np.column_stack((opacity, width)).take(drawing.feature, axis=0)
-    each: Floats = np.hstack((_adapted(drawing, colours, scheme)[colour_of], own_styles))
-    if drawing.kind != "areas":
-        each[:, 3] *= drawing.in_view(canvas.view, canvas.view.width / 100)
+    colours, colour_of = layer.colour_codes
+    width = layer.rows["width"].to_numpy() * scale
+    own_styles = np.column_stack((opacity, width)).take(layer.feature, axis=0)
+    each: Floats = np.hstack((_adapted(layer, colours, scheme)[colour_of], own_styles))
+    if layer.kind != "areas":
+        each[:, 3] *= layer.in_view(canvas.view, canvas.view.width / 100)
     return each
 
 
-def _draw(canvas: Canvas, drawing: RenderedLayer, each: Floats, scheme: Scheme) -> None:
-    xy, offsets = drawing.xy, drawing.offsets
-    if drawing.kind == "areas":
-        if drawing.role in (OVERLAY, "outline"):
+def _draw(canvas: Canvas, layer: RenderedLayer, each: Floats, scheme: Scheme) -> None:
+    xy, offsets = layer.xy, layer.offsets
+    if layer.kind == "areas":
+        if layer.role in (OVERLAY, "outline"):
             canvas.stroke(xy, offsets, each)
             each[:, 3] *= _OVERLAY_TINT
-        shapes = runs_of(drawing.feature)
+        shapes = runs_of(layer.feature)
         canvas.fill(xy, offsets, shapes, each[shapes[:-1]])
         pixel = canvas.view.width / canvas.pixels.shape[1]
-        is_grid = drawing.role in ("density", TRAFFIC) and not drawing.on_water
-        if is_grid and np.ptp(drawing.piece(0)[:, 1]) < 1.5 * pixel:
+        is_grid = layer.role in ("density", TRAFFIC) and not layer.on_water
+        if is_grid and np.ptp(layer.piece(0)[:, 1]) < 1.5 * pixel:
             each[:, 4] = 1.2  # a cell of about a pixel must still show
-            if drawing.role == "density":
+            if layer.role == "density":
                 each[:, :3] = palette.rgb(palette.DENSITY_AFAR)
             canvas.stroke(xy, offsets, each)
-    elif drawing.role == "main":
+    elif layer.role == "main":
         # The heaviest go on top, each on a casing that parts it from those below.
         paper = palette.rgb(scheme.paper)
         shown = np.flatnonzero(each[:, 3])
@@ -162,7 +162,7 @@ def _draw(canvas: Canvas, drawing: RenderedLayer, each: Floats, scheme: Scheme) 
             casing = [*paper, 0.7 * each[n, 3], each[n, 4] * _CASING]
             canvas.stroke(xy, offsets[n : n + 2], np.array([casing]))
             canvas.stroke(xy, offsets[n : n + 2], each[n : n + 1])
-    elif drawing.shades is None:
-        canvas.stroke(xy, offsets, each, drawing.dashed)
+    elif layer.shades is None:
+        canvas.stroke(xy, offsets, each, layer.dashed)
     else:
-        canvas.stroke(xy, offsets, each, shading=(drawing.shades, scheme.lines(_RAMP)))
+        canvas.stroke(xy, offsets, each, shading=(layer.shades, scheme.lines(_RAMP)))

@@ -10,7 +10,7 @@ from wakeline.arrays import Flags, Floats, covered
 from wakeline.formatting import TRIP_TITLE, WHO
 from wakeline.geo.mercator import View, middle_of
 from wakeline.render.map.coastline import Rivers, rivers_of
-from wakeline.render.map.grids import raster_drawing
+from wakeline.render.map.grids import render_raster
 from wakeline.render.map.layers import (
     STOPS,
     TRIPS,
@@ -34,7 +34,7 @@ _SAMPLE_PIECES = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    drawings: list[RenderedLayer]
+    layers: list[RenderedLayer]
     """From the bottom up."""
     legend: pl.DataFrame
     """For each cluster its `name`, `group`, `colour` and `trips`."""
@@ -46,15 +46,13 @@ class Scene:
 
     @property
     def tracks_drawn(self) -> list[RenderedLayer]:
-        """The drawings of trips, or of whatever else the result is made of."""
-        return [
-            d for d in self.drawings if d.fix is not None and d.role in (TRIPS, "muted", "alert")
-        ]
+        """The layers of trips, or of whatever else the result is made of."""
+        return [d for d in self.layers if d.fix is not None and d.role in (TRIPS, "muted", "alert")]
 
     @property
     def key(self) -> list[LegendEntry]:
         """For the colours in sight that are no cluster's."""
-        keys = {d.key.title: d.key for d in self.drawings if d.visible and d.key}
+        keys = {d.key.title: d.key for d in self.layers if d.visible and d.key}
         # A layer that has one colour needs no heading of its own.
         plain = [entry for key in keys.values() for entry in key.entries if entry[0] == key.title]
         others = [key for key in keys.values() if key.title not in dict(plain)]
@@ -63,10 +61,10 @@ class Scene:
     @cached_property
     def busy_view(self) -> View:
         """Where most trips in clusters sail, if that is one harbour in a far wider view."""
-        for drawing in self.drawings:
-            clustered = drawing.rows["cluster"].to_numpy()[drawing.feature] >= 0
-            if drawing.role == TRIPS and clustered.any():
-                west, south, east, north = (side[clustered] for side in drawing.bounds)
+        for layer in self.layers:
+            clustered = layer.rows["cluster"].to_numpy()[layer.feature] >= 0
+            if layer.role == TRIPS and clustered.any():
+                west, south, east, north = (side[clustered] for side in layer.bounds)
                 low = np.quantile([west, south], _BUSY_TAIL, axis=1)
                 high = np.quantile([east, north], 1 - _BUSY_TAIL, axis=1)
                 busy = View.around(np.array([low, high]), 0.12)
@@ -95,10 +93,10 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
     colours = colours_by_cluster(legend)
     given = result.layers if result else ()
     layers = [layer for layer in given if isinstance(layer, VectorLayer)]
-    grids = [raster_drawing(layer, middle) for layer in given if isinstance(layer, RasterLayer)]
+    grids = [render_raster(layer, middle) for layer in given if isinstance(layer, RasterLayer)]
 
     own = (result.members if result else None) or _trips(tracks, result, layers)
-    drawings = [
+    rendered_layers = [
         render_layer(layer, layer.role, geometries_of(layer.features, tracks), middle, colours)
         for layer in layers
         if layer is not own
@@ -111,24 +109,26 @@ def compose(tracks: Tracks, result: Result | None = None) -> Scene:
         base.append(stops_of(tracks, middle))
     under = [
         *filter(None, grids),
-        *(d for d in drawings if d.role in ("density", "area", "muted", "outline")),
+        *(d for d in rendered_layers if d.role in ("density", "area", "muted", "outline")),
     ]
-    drawings = [d for d in (*under, *base, *(d for d in drawings if d not in under)) if len(d.xy)]
+    rendered_layers = [
+        d for d in (*under, *base, *(d for d in rendered_layers if d not in under)) if len(d.xy)
+    ]
     return Scene(
-        drawings,
+        rendered_layers,
         legend,
-        view_of(drawings),
+        view_of(rendered_layers),
         middle,
         own.name.replace("_", " "),
         rivers_of(tracks, middle),
     )
 
 
-def view_of(drawings: list[RenderedLayer]) -> View:
+def view_of(layers: list[RenderedLayer]) -> View:
     """All of them, with a margin, but for a few stray positions that lie far from the rest."""
-    bounds = np.vstack([np.empty((0, 4)), *(np.column_stack(d.bounds) for d in drawings)])
+    bounds = np.vstack([np.empty((0, 4)), *(np.column_stack(d.bounds) for d in layers)])
     if len(bounds):
-        points = np.concatenate([np.diff(d.offsets) for d in drawings])
+        points = np.concatenate([np.diff(d.offsets) for d in layers])
         some = slice(None, None, len(bounds) // _SAMPLE_PIECES + 1)
         low, high = (
             np.quantile(sides[some], share, axis=0, weights=points[some], method="inverted_cdf")
