@@ -171,3 +171,15 @@ def test_a_filter_gives_one_count_everywhere(user):
     user.settle()
     tables = {table.name: table.rows for table in user.state.filtered.tables}
     assert tables["lines"]["crossings"].sum() == tables["crossings"].height == 16
+
+
+def test_a_filter_hides_the_fairways_that_its_trips_do_not_sail(user):
+    def shown():
+        table = next(t.rows for t in user.state.filtered.tables if t.name == "fairways")
+        layer = next(x.rendered for x in user.state.layers() if x.name == "fairways")
+        return set(table["direction"]), len(set(layer.feature))
+
+    assert shown() == ({"E", "W", "N"}, 2)
+    user.state.keep.set(Filter(run=1, clusters=[2]))
+    user.settle()
+    assert shown() == ({"N"}, 1)

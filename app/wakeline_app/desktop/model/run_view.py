@@ -136,10 +136,16 @@ class FilteredView:
                     members = keep.of_clusters(members)
                 members = members.filter(spans_kept(members, tracks, passing))
 
-            def within(rows: pl.DataFrame) -> pl.DataFrame:
-                return rows.filter(rows_kept(rows, tracks, passing, members))
+            trips = trips.filter(rows_kept(trips, tracks, passing, members, {}))
+            linked = {
+                key: trips[column].cast(pl.String).str.split(" ").explode().unique()
+                for key, column in (result.links if result and is_narrower else {}).items()
+            }
 
-            scene, trips = filter_scene(scene, tracks, passing, members), within(trips)
+            def within(rows: pl.DataFrame) -> pl.DataFrame:
+                return rows.filter(rows_kept(rows, tracks, passing, members, linked))
+
+            scene = filter_scene(scene, tracks, passing, members, linked)
             tables = [replace(table, rows=within(table.rows)) for table in tables]
             if result and is_narrower:
                 shown = replace(result.with_rows(within), trips=trips)
@@ -186,7 +192,7 @@ def _recounted_table(table: Table, whole: Result, shown: Result) -> Table:
         return table
     if (rows := recounted(table.rows, whole, shown)) is None:
         return replace(
-            table, note=f"Of the whole run: the filter does not apply here. {table.note}"
+            table, note=f"These figures are of the whole run, whatever the filter. {table.note}"
         )
     return replace(
         table, rows=rows, note="The counts follow the filter. Other figures are of the whole run."

@@ -1,5 +1,6 @@
 """A scene with only the fixes that pass a filter."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +13,13 @@ from wakeline.results.outputs import has_spans
 from wakeline.tracks.filtering import spans_kept, stretches_of
 from wakeline.tracks.model import SPAN, Tracks
 
+Linked = Mapping[str, pl.Series]
+"""For a column such as `fairway`, the values that the trips which are left list."""
 
-def filter_scene(scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFrame | None) -> Scene:
+
+def filter_scene(
+    scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFrame | None, linked: Linked
+) -> Scene:
     """`members` are those of the clusters that are left. A cluster with none disappears."""
     sizes = dict(members["cluster"].value_counts().rows()) if members is not None else {}
     layers = []
@@ -24,7 +30,7 @@ def filter_scene(scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFram
             own = _of_rows(layer, in_clusters(layer.rows, members))
             layer = of_points(own, kept[own.fix])
         else:
-            layer = _of_rows(layer, rows_kept(layer.rows, tracks, kept, members))
+            layer = _of_rows(layer, rows_kept(layer.rows, tracks, kept, members, linked))
         if layer.role == TRIPS:
             opacity = line_opacity(len(layer.feature), beneath=scene.legend.height > 0)
             layer = replace(layer, opacity=opacity)
@@ -35,12 +41,15 @@ def filter_scene(scene: Scene, tracks: Tracks, kept: Flags, members: pl.DataFram
 
 
 def rows_kept(
-    rows: pl.DataFrame, tracks: Tracks, kept: Flags, members: pl.DataFrame | None
+    rows: pl.DataFrame, tracks: Tracks, kept: Flags, members: pl.DataFrame | None, linked: Linked
 ) -> Flags:
     """Which rows of a table or a layer are about something that is left."""
     left = in_clusters(rows, members)
     if has_spans(rows) and not lists_clusters(rows) and not any(rows[n].has_nulls() for n in SPAN):
         return left & spans_kept(rows, tracks, kept)
+    for column in linked.keys() & rows.columns:
+        is_listed = rows[column].cast(pl.String).is_in(linked[column].implode())
+        left = left & is_listed.fill_null(True).to_numpy()
     return left
 
 
