@@ -27,6 +27,7 @@ from wakeline.progress import Progress, silent, within
 from wakeline.project.model import PLACE, RUN, Project, Run, is_line
 from wakeline.project.notes import follow_notes
 from wakeline.results.lines import with_lines
+from wakeline.results.names import FEATURE
 from wakeline.results.outputs import VectorLayer
 from wakeline.results.result import Result
 from wakeline.store.track_store import TrackStore
@@ -75,6 +76,9 @@ def add_run(
     if earlier:
         old = earlier[0]
         run = replace(run, notes=follow_notes(old.notes, old.result, result))
+        unmoved = _shapes_by_label(old.result).items() & _shapes_by_label(result).items()
+        names = {key: old.names[key] for key, _ in unmoved if key in old.names}
+        run = replace(run, names={**names, **run.names})
         if not result.stable_clusters:
             same = _same_clusters(old.result, result)
             names = {
@@ -290,6 +294,16 @@ def _parsed(places: Mapping[str, str | None]) -> dict[str, Any]:
     return {
         name: shapely.force_2d(shapely.from_wkt(wkt, on_invalid="fix"))
         for name, wkt in places.items()
+    }
+
+
+def _shapes_by_label(result: Result) -> dict[str, bytes]:
+    """By the keys of their names. The user's own lines and zones are the same in every run."""
+    return {
+        f"{FEATURE}{label}": shape
+        for layer in result.layers
+        if isinstance(layer, VectorLayer) and layer.key and "geometry" in layer.features.columns
+        for label, shape in layer.features.select(layer.key, "geometry").rows()
     }
 
 

@@ -121,7 +121,7 @@ def _features_of(result: Result) -> dict[str, _Features]:
     if not found:
         raise WakelineError(
             f"'{result.record.title}' has no routes, zones, lines or clusters to count. "
-            "If an older Wakeline made that run, run it again."
+            "Choose a run that has. If an older Wakeline made it, first run it again."
         )
     return found
 

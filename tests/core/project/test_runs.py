@@ -159,6 +159,13 @@ def test_a_place_has_changed_only_if_its_shape_has(days):
     assert outdated_runs(moved) == {1: "its places have changed"}
 
 
+def test_a_line_that_was_renamed_in_a_run_keeps_that_name(days):
+    project = add_run(Project(wakeline.read(days[0])), "passage-lines", {"lines": GATE})
+    project = project.with_run(project.run(1).renamed("Gate", "Narrows"))
+    project, messages = update_runs(add_files(project, days[1]))
+    assert (set(project.result(1).table("lines")["line"]), messages) == ({"Narrows"}, [])
+
+
 def test_lines_become_places_that_any_run_can_take(days):
     project = add_run(Project(wakeline.read(days[0])), "passage-lines", {"lines": GATE})
     assert (project.places, project.run(1).settings) == (GATE, {"lines": "place:Gate"})

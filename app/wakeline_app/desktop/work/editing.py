@@ -36,7 +36,7 @@ def selected_for_renaming(state: WindowState) -> tuple[int | str, str] | None:
             else None
         )
     for layer in result.layers:
-        if isinstance(layer, VectorLayer) and layer.key and selection.row:
+        if isinstance(layer, VectorLayer) and layer.key and layer.members and selection.row:
             for label in layer.features[layer.key]:
                 if (shown := names.get(f"{FEATURE}{label}", label)) == selection.row.get(layer.key):
                     return str(label), str(shown)
