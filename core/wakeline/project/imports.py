@@ -11,9 +11,10 @@ from wakeline.compute.scratch import Scratch
 from wakeline.compute.workers import Scheduler
 from wakeline.errors import NothingNewError, NoTracksError, WakelineError
 from wakeline.hashing import sha256_of
+from wakeline.io.importer import Earlier
 from wakeline.io.inputs import concerning, files_in
 from wakeline.io.options import Answers, checked
-from wakeline.io.pipeline import Earlier, import_fleet
+from wakeline.io.pipeline import import_fleet
 from wakeline.plugin.registry import Registry, installed
 from wakeline.progress import Progress, silent, within
 from wakeline.project.file import is_project

@@ -20,13 +20,14 @@ from wakeline.arrays import Flags, runs_of
 from wakeline.clean.build_tracks import ROW_KEY, CleaningConfig, build_tracks
 from wakeline.clean.deduplicate import REASONS, ROUNDED
 from wakeline.clean.flags import COARSE, as_reported
-from wakeline.clean.overlaps import Overlaps, find_overlaps
+from wakeline.clean.overlaps import Overlaps
 from wakeline.clean.vessel_registry import VesselRegistry
 from wakeline.compute.scratch import Scratch
 from wakeline.compute.workers import Threads
 from wakeline.errors import WakelineError
 from wakeline.progress import Progress, silent, within
 from wakeline.store import track_store
+from wakeline.store.clocks import compare_clocks, set_back
 from wakeline.store.external_sort import RowBuffer, discard, gather, plan
 from wakeline.store.serialisation import Blob
 from wakeline.store.track_store import (
@@ -37,12 +38,13 @@ from wakeline.store.track_store import (
     extents_of,
     limits_of,
     margins_of,
+    overlapping,
     stored_rows,
     track_extents,
     widened,
 )
 from wakeline.tracks.filtering import trips_within
-from wakeline.tracks.fleet import Fleet, Part
+from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.model import (
     AT_EDGE,
     CLEANING_FLAGS,
@@ -52,7 +54,6 @@ from wakeline.tracks.model import (
     RESUMED,
     TRIP_COLUMNS,
     Tracks,
-    among,
 )
 from wakeline.tracks.report import ImportReport, InputFile
 from wakeline.tracks.ship_types import UNKNOWN
@@ -60,7 +61,6 @@ from wakeline.tracks.ship_types import UNKNOWN
 PARTITION_ROWS = 2_500_000
 _NEW = 2**48  # is added to the tracks of a new import, until they have their ids
 _ALWAYS = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
-_COMPARED_VESSELS = 5
 _first, _last, _start, _end = map(pl.col, ("first", "last", "start", "end"))
 _track, _time, _source = map(pl.col, ("track", "time", "source"))
 
@@ -69,9 +69,9 @@ def add_fleet(
     store: TrackStore, fleet: Fleet, scratch: Scratch, progress: Progress = silent
 ) -> TrackStore:
     extents = extents_of(fleet).with_columns(_track + _NEW)
-    overlaps = _compare_clocks(store, fleet, extents)
+    overlaps = compare_clocks(store, fleet, extents)
     if late_s := overlaps.late_s and overlaps.late_s[1] - overlaps.late_s[0]:
-        fleet = _set_back(fleet, late_s)  # the project's own times stay, since notes refer to them
+        fleet = set_back(fleet, late_s)  # the project's own times stay, since notes refer to them
         extents = extents.with_columns(pl.col("first", "last") - timedelta(seconds=late_s))
     number, imports = store.next_ids["import"], list(store.imports)
     if overlaps.sources:
@@ -165,7 +165,7 @@ class _Merge:
         windows = self._windows(periods.join(margins_of(store.index, store.margin_s), "vessel"))
         context = windows.select("vessel", _start - LEAD_IN, _end + LEAD_IN)
         windows = windows.drop("margin")
-        touched = _overlapping(store.index, context)["chunk"].unique(maintain_order=True)
+        touched = overlapping(store.index, context)["chunk"].unique(maintain_order=True)
         of_tracks = self.owners.join(windows, "vessel").sort("track")
         cleaned = list(self._clean(touched, context, windows, within(progress, 0, 0.6)))
 
@@ -505,11 +505,6 @@ def _during(rows: pl.DataFrame, periods: pl.DataFrame) -> Flags:
     return np.asarray((start <= time) & (time <= end))
 
 
-def _overlapping(index: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
-    joined = index.join(periods, "vessel", maintain_order="left")
-    return joined.filter(_first <= _end, _last >= _start)
-
-
 def _renumbered(track: pl.Series, ids: dict[int, int]) -> pl.Series:
     runs = runs_of(numbers := track.to_numpy())
     new = [ids.get(old, old) for old in numbers[runs[:-1]].tolist()]
@@ -535,57 +530,3 @@ def _meet(one: ImportReport, other: ImportReport) -> bool:
         and other.period
         and max(one.period[0], other.period[0]) <= min(one.period[1], other.period[1])
     )
-
-
-def _compare_clocks(store: TrackStore, fleet: Fleet, extents: pl.DataFrame) -> Overlaps:
-    """Whether the store, as source 0, and the fleet, as source 1, have the same ships at once."""
-    periods = extents.group_by("vessel").agg(start=_first.min(), end=_last.max())
-    shared = store.index.join(periods, "vessel").filter(_first < _end, _last > _start)
-    sailing = _overlapping(
-        fleet.trips.select("vessel", "length_nm", first="start", last="end"),
-        shared.group_by("vessel").agg(start=_first.min(), end=_last.max()),
-    )
-    sailed = sailing.group_by("vessel").agg(pl.col("length_nm").sum())
-    vessels = shared.select("vessel").unique().join(sailed, "vessel", "left").fill_null(0)
-    vessels = vessels.sort("length_nm", "vessel", descending=True).head(_COMPARED_VESSELS)
-    if vessels.is_empty():
-        return Overlaps()
-    shared, own = (rows.join(vessels, "vessel", "semi") for rows in (shared, fleet.tracks))
-    old = (store.chunks[name].load() for name in shared["chunk"].unique().sort())
-    new = fleet.map(lambda tracks: among(tracks.fixes, "track", own["track"]))
-    rows = pl.concat(
-        piece.select("track", "time", "lon", "lat")
-        .join(owners.select("track", "vessel").unique(), "track")
-        .with_columns(pl.col("vessel").cast(pl.Categorical), source=pl.lit(source, pl.UInt32))
-        for source, pieces, owners in ((0, old, shared), (1, new, own))
-        for piece in pieces
-    )
-    return find_overlaps(lambda columns: iter([rows.select(columns)]), fleet.report.sources[:1] * 2)
-
-
-@dataclass(frozen=True, eq=False)
-class _SetBack:
-    part: Part
-    lag: timedelta
-
-    def load(self) -> Tracks:
-        tracks = self.part.load()
-        fixes, trips = (_earlier(table, self.lag) for table in (tracks.fixes, tracks.trips))
-        return Tracks(fixes, tracks.tracks, trips)
-
-
-def _earlier(table: pl.DataFrame, lag: timedelta) -> pl.DataFrame:
-    return table.with_columns(pl.selectors.datetime() - lag)
-
-
-def _set_back(fleet: Fleet, seconds: int) -> Fleet:
-    lag, report = timedelta(seconds=seconds), fleet.report
-    report = replace(
-        report,
-        period=report.period and (report.period[0] - lag, report.period[1] - lag),
-        clocks={s.name: report.clocks.get(s.name, 0) + seconds for s in report.sources},
-        _listed=[_earlier(rows, lag) for rows in report.dropped_pieces()],
-        stored=[],
-    )
-    parts = tuple(_SetBack(part, lag) for part in fleet.parts)
-    return replace(fleet, trips=_earlier(fleet.trips, lag), parts=parts, report=report, whole=None)

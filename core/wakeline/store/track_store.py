@@ -353,6 +353,12 @@ def track_extents(fixes: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def overlapping(index: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
+    """The rows that reach into their vessel's period."""
+    joined = index.join(periods, "vessel", maintain_order="left")
+    return joined.filter(_first <= _end, _last >= _start)
+
+
 def margins_of(extents: pl.DataFrame, margin_s: float) -> pl.DataFrame:
     """Each `vessel`'s `margin`. It is longer for one that is seldom heard, and so has few rows."""
     interval = (_last.max() - _first.min()) / pl.col("rows").sum()
