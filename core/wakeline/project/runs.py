@@ -75,19 +75,18 @@ def add_run(
     run = replace(run, imports=project.import_numbers)
     if earlier:
         old = earlier[0]
-        run = replace(run, notes=follow_notes(old.notes, old.result, result))
         unmoved = _shapes_by_label(old.result).items() & _shapes_by_label(result).items()
         names = {key: old.names[key] for key, _ in unmoved if key in old.names}
-        run = replace(run, names={**names, **run.names})
         if not result.stable_clusters:
             same = _same_clusters(old.result, result)
-            names = {
+            names |= {
                 str(new): old.names[str(was)] for was, new in same.items() if str(was) in old.names
             }
-            run = replace(run, names={**names, **run.names})
             project = _with_clusters_followed(project, number, same) if replacing else project
         elif not result.model:  # its clusters are fixed, as the kinds of event are
-            run = replace(run, names={**old.names, **run.names})
+            names = dict(old.names)
+        notes = follow_notes(old.notes, old.result, result)
+        run = replace(run, names={**names, **run.names}, notes=notes)
     return project.with_run(run)
 
 

@@ -58,15 +58,21 @@ def _own_layers(result: Result) -> list[VectorLayer | RasterLayer]:
 
 def _in_own_colours(layers: list[VectorLayer | RasterLayer]) -> list[VectorLayer | RasterLayer]:
     """Bold layers all have one colour by default, which would not tell the runs apart."""
-    plain = {
-        layer.title: layer
+    plain = [
+        layer
         for layer in layers
         if isinstance(layer, VectorLayer) and layer.role == "main" and not layer.category
+    ]
+    titles = pl.Enum(list(dict.fromkeys(layer.title for layer in plain)))
+    coloured = {
+        layer.name: replace(
+            layer,
+            features=layer.features.with_columns(layer=pl.lit(layer.title, titles)),
+            category="layer",
+        )
+        for layer in plain
     }
-    for title, layer in plain.items():
-        rows = layer.features.with_columns(layer=pl.lit(title, pl.Enum(list(plain))))
-        plain[title] = replace(layer, features=rows, category="layer")
-    return [plain.get(layer.title, layer) for layer in layers]
+    return [coloured.get(layer.name, layer) for layer in layers]
 
 
 def _unlinked(rows: pl.DataFrame) -> pl.DataFrame:
